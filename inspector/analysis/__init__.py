@@ -1,0 +1,1 @@
+"""Facts about tokenizers and encoded text, for the window and the command line."""

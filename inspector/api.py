@@ -1,0 +1,94 @@
+"""The public face: a Tokenizer, and the functions that make one."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from inspector import files
+from inspector.engine.definition import Definition
+from inspector.engine.encoding import Encoding
+from inspector.engine.pipeline import Pipeline
+from inspector.engine.text import to_text
+from inspector.formats import saving
+from inspector.library import catalog
+from inspector.paths import StrPath
+from inspector.progress import finish
+from inspector.training import run
+
+
+class Tokenizer:
+    """An immutable tokenizer. Get one from `load` or `train`.
+
+    >>> tokenizer = load("starter")
+    >>> encoding = tokenizer.encode("the end<|endoftext|>")
+    >>> encoding.spans.tolist()
+    [[0, 3], [3, 7], [7, 20]]
+    >>> tokenizer.decode(encoding.ids)
+    'the end<|endoftext|>'
+    """
+
+    def __init__(self, definition: Definition) -> None:
+        self._pipeline = Pipeline(definition)
+
+    def __repr__(self) -> str:
+        definition = self._pipeline.definition
+        return f"<Tokenizer {definition.name!r}: {definition.model.describe()}, {self.vocab_size:,} tokens>"
+
+    @property
+    def vocab_size(self) -> int:
+        """The number of tokens, special ones included."""
+        return len(self._pipeline.vocabulary)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed where the files are silent, and anything else that a user should know."""
+        definition = self._pipeline.definition
+        return tuple(filter(None, [definition.notice, *definition.assumptions.values()]))
+
+    def encode(self, text: str | bytes, *, parse_special: bool = True, add_special: bool = False) -> Encoding:
+        """Return the tokens of a text. In bytes, each one that is not valid UTF-8 counts as a character.
+
+        With `parse_special`, text that spells a special token becomes that token. With `add_special`,
+        the tokenizer adds what it puts around every input, such as BOS or [CLS].
+        """
+        if not isinstance(text, str):
+            text = to_text(memoryview(text).tobytes())
+        return self._pipeline.encode(text, parse_special=parse_special)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """Return the text of these IDs, special tokens included. Invalid UTF-8 becomes U+FFFD."""
+        return self._pipeline.decode(ids)
+
+    def decode_bytes(self, ids: Iterable[int]) -> bytes:
+        """Return the exact bytes of these IDs, special tokens included."""
+        return self._pipeline.decode_bytes(ids)
+
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the tokenizer to a folder, replacing files of the same names."""
+        files.write_files(saving.files_for(self._pipeline.definition, Path(path), format))
+
+
+def load(source: StrPath, *, preset: str | None = None) -> Tokenizer:
+    """Open a file, a folder or a library name. `preset` gives the split where the files do not."""
+    return Tokenizer(catalog.read(source, preset))
+
+
+def train(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    model: str = "bpe",
+    vocab_size: int = 16_384,
+    split: str = "gpt2",
+    min_frequency: int = 2,
+    special_tokens: Sequence[str] = (),
+) -> Tokenizer:
+    """Learn a tokenizer from files and folders. `vocab_size` includes the special tokens."""
+    sources = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    work = run.train(
+        sources,
+        vocab_size=vocab_size,
+        split=split,
+        min_frequency=min_frequency,
+        special_tokens=special_tokens,
+    )
+    return Tokenizer(finish(work))

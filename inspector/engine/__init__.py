@@ -1,0 +1,1 @@
+"""The tokenizer itself. It knows nothing of files or windows."""

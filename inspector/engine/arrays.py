@@ -1,0 +1,82 @@
+"""Small array idioms that the vectorised paths share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.integer[Any]]
+Spans = NDArray[np.integer[Any]]  # shape (n, 2)
+Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+
+def indices(values: Any = ()) -> Indices:
+    return np.asarray(values, dtype=np.intp)
+
+
+def offsets(lengths: Indices) -> Indices:
+    """Return where each of these lengths starts when they are laid end to end.
+
+    >>> offsets(np.array([2, 3, 1])).tolist()
+    [0, 2, 5]
+    """
+    return np.cumsum(lengths, dtype=np.intp) - lengths
+
+
+def concatenated_ranges(starts: Indices, lengths: Indices) -> Indices:
+    """Return every index of the given ranges, in order.
+
+    >>> concatenated_ranges(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
+    result = np.repeat(starts - offsets(lengths), lengths)
+    result += np.arange(len(result))
+    return result
+
+
+def before(mask: Mask) -> Mask:
+    """Return, for each place, the value at the place before it."""
+    return np.concatenate(([False], mask))[:-1]
+
+
+def after(mask: Mask) -> Mask:
+    """Return, for each place, the value at the place after it."""
+    return np.concatenate((mask, [False]))[1:]
+
+
+def runs(mask: Mask) -> tuple[Indices, Indices]:
+    """Return the starts and ends of the runs of true values.
+
+    >>> [edge.tolist() for edge in runs(np.array([True, True, False, True]))]
+    [[0, 3], [2, 4]]
+    """
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def to_end_of_run(seeds: Mask, mask: Mask) -> Mask:
+    """Return the part of each run in `mask` from its first seed onwards.
+
+    >>> to_end_of_run(np.array([0, 1, 0, 0, 0], bool), np.array([1, 1, 1, 0, 1], bool)).astype(int).tolist()
+    [0, 1, 1, 0, 0]
+    """
+    starts = np.flatnonzero(seeds & mask)
+    run_ends = np.flatnonzero(mask & ~after(mask)) + 1
+    ends = run_ends[np.searchsorted(run_ends, starts, side="right")]
+    first = np.diff(ends, prepend=-1) != 0
+    result = np.zeros(len(mask), bool)
+    result[concatenated_ranges(starts[first], (ends - starts)[first])] = True
+    return result
+
+
+def every_second(follows: Mask) -> Mask:
+    """Choose the first, third, fifth … link of each chain, where `follows` ties a link to the one before.
+
+    >>> every_second(np.array([False, True, True, False])).tolist()
+    [True, False, True, True]
+    """
+    places = np.arange(len(follows))
+    chain_starts = np.maximum.accumulate(np.where(follows, 0, places))
+    chosen: Mask = (places - chain_starts) % 2 == 0
+    return chosen

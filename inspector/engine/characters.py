@@ -1,0 +1,78 @@
+"""Facts about characters, looked up for whole arrays at once."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import regex
+
+from inspector import paths
+from inspector.engine.arrays import Bytes
+from inspector.engine.text import CodePoints, code_points, from_code_points
+
+_NOT_YET_KNOWN = 255
+
+
+class CharacterTable:
+    """A small number for each character, worked out the first time that the character is met."""
+
+    def __init__(self, describe: Callable[[str], int]) -> None:
+        self._describe = describe
+        self._table = np.full(0x110000, _NOT_YET_KNOWN, np.uint8)
+
+    def __call__(self, codes: CodePoints) -> Bytes:
+        values = self._table.take(codes)
+        if values.max(initial=0) == _NOT_YET_KNOWN:
+            for code in np.unique(codes[values == _NOT_YET_KNOWN]).tolist():
+                self._table[code] = self._describe(chr(code))
+            values = self._table.take(codes)
+        return values
+
+
+@cache
+def _unassigned_edges() -> list[int]:
+    """Return the edges, start and end in turn, of the ranges that Unicode 16 leaves unassigned."""
+    edges: list[int] = json.loads((paths.resources() / "unicode-16-unassigned.json").read_bytes())
+    return edges
+
+
+_ASSIGNED = regex.compile(r"\P{Cn}")
+
+
+def _is_newer(character: str) -> bool:
+    return bisect_right(_unassigned_edges(), ord(character)) % 2 == 1 and bool(_ASSIGNED.match(character))
+
+
+_newer = CharacterTable(_is_newer)
+_NEVER_ASSIGNED = 0x10FFFF
+
+
+def as_unicode_16(text: str) -> str:
+    """Return the text with the characters added since Unicode 16 swapped for an unassigned one.
+
+    The reference libraries class characters by Unicode 16 and `regex` by the latest version, so
+    patterns are matched against this text instead. Positions stay the same.
+    """
+    if text.isascii():
+        return text
+    codes = code_points(text)
+    newer = _newer(codes)
+    return from_code_points(np.where(newer, _NEVER_ASSIGNED, codes)) if newer.any() else text
+
+
+LOWER, UPPER, CASELESS, NUMBER, NEWLINE, BLANK, MARK, SYMBOL = (1 << bit for bit in range(8))
+LETTER = LOWER | UPPER | CASELESS
+WHITESPACE = NEWLINE | BLANK
+
+# One group for each of the classes above, in their order.
+_CLASSES = regex.compile(r"(\p{Ll})|([\p{Lu}\p{Lt}])|(\p{L})|(\p{N})|([\r\n])|(\s)|(\p{M})|(.)")
+
+
+def _class_of(character: str) -> int:
+    match = None if _is_newer(character) else _CLASSES.match(character)
+    return 1 << (match.lastindex - 1) if match and match.lastindex else SYMBOL
+
+
+character_classes = CharacterTable(_class_of)

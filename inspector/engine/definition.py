@@ -1,0 +1,27 @@
+"""A tokenizer as it was read or trained: plain data that a Pipeline is built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from inspector.engine.added_tokens import AddedToken
+from inspector.engine.models.base import ModelSettings
+from inspector.engine.stages import Stage
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    tokens: Mapping[str, int]  # the model's own tokens, as the file spells them
+    model: ModelSettings
+    added_tokens: tuple[AddedToken, ...] = ()
+    normalizers: tuple[Stage, ...] = ()
+    pre_tokenizers: tuple[Stage, ...] = ()
+    roles: Mapping[str, str] = field(default_factory=dict)  # "eos": "<|endoftext|>"
+    # What the files left open, by topic, and what was assumed about it.
+    assumptions: Mapping[str, str] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
+    notice: str = ""  # something that anyone who counts with this tokenizer should know
+
+    def assuming(self, topic: str, assumption: str) -> "Definition":
+        return replace(self, assumptions={**self.assumptions, topic: assumption})

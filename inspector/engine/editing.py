@@ -1,0 +1,58 @@
+"""Following an edit without encoding the whole text again."""
+
+from dataclasses import dataclass
+
+from inspector.engine.encoding import Encoding, count_below, joined, sliced
+from inspector.engine.pipeline import Pipeline
+from inspector.progress import Work
+
+
+@dataclass(frozen=True)
+class Change:
+    """The range from `start` to `old_end` was replaced by what now runs from `start` to `new_end`."""
+
+    start: int
+    old_end: int
+    new_end: int
+
+    @property
+    def growth(self) -> int:
+        return self.new_end - self.old_end
+
+    def then(self, later: "Change") -> "Change":
+        """Return one change that covers this one and the next."""
+        end = max(self.new_end, later.old_end)
+        return Change(min(self.start, later.start), end - self.growth, end + later.growth)
+
+
+def affected(pipeline: Pipeline, text: str, change: Change) -> Change:
+    """Widen a change to the nearest cuts that are safe both before and after it."""
+    splitter = pipeline.splitter
+    start = splitter.cut_before(text, change.start - splitter.reach)
+    end = splitter.cut_after(text, change.new_end + splitter.reach)
+    return Change(start, end - change.growth, end)
+
+
+def reencode(
+    pipeline: Pipeline, old: Encoding, text: str, stretch: Change, *, parse_special: bool
+) -> Work[Encoding]:
+    """Return the encoding of the new text, given the old one and the stretch that `affected` names."""
+    middle = yield from pipeline.encode_in_steps(
+        text[stretch.start : stretch.new_end], parse_special=parse_special
+    )
+    first = count_below(old.spans[:, 0], stretch.start)
+    last = count_below(old.spans[:, 0], stretch.old_end) if stretch.new_end < len(text) else len(old)
+    return joined(
+        [
+            sliced(old, 0, first),
+            sliced(middle, 0, shift=stretch.start),
+            sliced(old, last, shift=stretch.growth),
+        ]
+    )
+
+
+def without_changed(old: Encoding, change: Change) -> Encoding:
+    """Return the old tokens that a change did not touch, at their new places."""
+    first = count_below(old.spans[:, 1], change.start + 1)
+    last = max(first, count_below(old.spans[:, 0], change.old_end))
+    return joined([sliced(old, 0, first), sliced(old, last, shift=change.growth)])

@@ -1,0 +1,62 @@
+"""The result of encoding a text."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inspector.engine.arrays import Indices, Spans
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Token IDs, and for each the range of code points in the original text that it came from.
+
+    Tokens that share a character each span the whole character. A token that comes from no text
+    has an empty span. Both arrays are read-only.
+    """
+
+    ids: Indices
+    spans: Spans
+
+    def __post_init__(self) -> None:
+        self.ids.setflags(write=False)
+        self.spans.setflags(write=False)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Encoding):
+            return NotImplemented
+        return np.array_equal(self.ids, other.ids) and np.array_equal(self.spans, other.spans)
+
+
+EMPTY = Encoding(np.empty(0, np.int32), np.empty((0, 2), np.int32))
+
+
+def joined(parts: Sequence[Encoding]) -> Encoding:
+    parts = [EMPTY, *parts]
+    return Encoding(
+        np.concatenate([part.ids for part in parts], dtype=np.int32),
+        np.concatenate([part.spans for part in parts], dtype=np.int32),
+    )
+
+
+def sliced(encoding: Encoding, first: int, last: int | None = None, shift: int = 0) -> Encoding:
+    spans = encoding.spans[first:last]
+    return Encoding(encoding.ids[first:last], spans + np.int32(shift) if shift else spans)
+
+
+def count_below(column: Indices, value: int) -> int:
+    """Return how many of these sorted values are below the given one.
+
+    `np.searchsorted` would first copy a column of spans, which is slow for millions of tokens.
+    """
+    return bisect_left(column, value)
+
+
+def tokens_in(encoding: Encoding, start: int, end: int) -> range:
+    """Return the tokens that overlap this range of the text."""
+    return range(count_below(encoding.spans[:, 1], start + 1), count_below(encoding.spans[:, 0], end))

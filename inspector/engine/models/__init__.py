@@ -1,0 +1,1 @@
+"""Models turn one piece of text into tokens."""

@@ -1,0 +1,72 @@
+"""What the pipeline asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
+from inspector.engine.strings import Strings
+
+Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
+
+
+@dataclass(frozen=True)
+class PieceTokens:
+    """The tokens of many pieces, end to end."""
+
+    ids: Indices
+    starts: Indices
+    ends: Indices
+    counts: Indices  # one for each piece
+
+    @classmethod
+    def of(cls, pieces: Sequence[Sequence[Token]]) -> "PieceTokens":
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(pieces)), np.int32)
+        ids, starts, ends = numbers.reshape(-1, 3).T
+        return cls(ids, starts, ends, indices([len(piece) for piece in pieces]))
+
+    @classmethod
+    def joined(cls, groups: Sequence["PieceTokens"]) -> "PieceTokens":
+        columns = zip(*((g.ids, g.starts, g.ends, g.counts) for g in [cls.of([]), *groups]), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    @cached_property
+    def firsts(self) -> Indices:
+        return offsets(self.counts)
+
+    def of_pieces(self, pieces: Indices) -> "PieceTokens":
+        counts = self.counts[pieces]
+        rows = concatenated_ranges(self.firsts[pieces], counts)
+        return PieceTokens(self.ids[rows], self.starts[rows], self.ends[rows], counts)
+
+    def only(self, rows: Indices) -> "PieceTokens":
+        """Return the same pieces with only these tokens, given in order."""
+        counts = np.diff(np.searchsorted(rows, np.append(self.firsts, len(self.ids))))
+        return PieceTokens(self.ids[rows], self.starts[rows], self.ends[rows], counts)
+
+
+class Model(ABC):
+    @abstractmethod
+    def encode_piece(self, piece: str) -> Sequence[Token]: ...
+
+    @abstractmethod
+    def token_bytes(self, spelling: str) -> bytes:
+        """Return the bytes that a token stands for."""
+
+    def encode_many(self, pieces: Strings) -> PieceTokens:
+        return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
+
+
+class ModelSettings(ABC):
+    """A model as plain data."""
+
+    @abstractmethod
+    def build(self, tokens: Mapping[str, int]) -> Model: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Name the kind of model."""

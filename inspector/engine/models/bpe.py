@@ -1,0 +1,102 @@
+"""Byte-pair encoding: start from base symbols, and merge neighbours in the order of the rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from inspector.display import quoted
+from inspector.engine.arrays import Indices, Mask, indices
+from inspector.engine.models.alphabets import ByteAlphabet
+from inspector.engine.models.base import Model, ModelSettings, PieceTokens, Token
+from inspector.engine.models.merge_rounds import merge_segments
+from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.strings import Strings
+from inspector.errors import InspectorError
+
+_BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
+_CACHED_PIECES, _LONGEST_CACHED = 20_000, 64
+_EDGE_CLASSES = 512  # enough to tell the characters of the byte-level alphabet apart
+
+
+@dataclass(frozen=True)
+class BpeSettings(ModelSettings):
+    merges: Sequence[tuple[str, str]]
+
+    def build(self, tokens: Mapping[str, int]) -> "Bpe":
+        return Bpe(tokens, self)
+
+    def describe(self) -> str:
+        return "byte-level BPE"
+
+
+class Bpe(Model):
+    def __init__(self, tokens: Mapping[str, int], settings: BpeSettings) -> None:
+        self.settings = settings
+        self.alphabet = ByteAlphabet(tokens)
+        self.table = _merge_table(tokens, settings)
+        self._tokens = tokens
+        self._cached = lru_cache(_CACHED_PIECES)(self._encode)
+
+    def token_bytes(self, spelling: str) -> bytes:
+        return self.alphabet.token_bytes(spelling)
+
+    def encode_piece(self, piece: str) -> Sequence[Token]:
+        return self._cached(piece) if len(piece) <= _LONGEST_CACHED else self._encode(piece)
+
+    def _encode(self, piece: str) -> list[Token]:
+        symbols = self.alphabet.symbols(piece)
+        merged = self.table.merge([symbol for symbol, _, _ in symbols])
+        firsts = [place for place, token_id in enumerate(merged) if token_id >= 0]
+        return [(merged[a], symbols[a][1], symbols[b - 1][2]) for a, b in pairwise([*firsts, len(merged)])]
+
+    def encode_many(self, pieces: Strings) -> PieceTokens:
+        batches = np.flatnonzero(np.diff(np.cumsum(pieces.lengths) // _BATCH_BYTES, prepend=-1)).tolist()
+        return PieceTokens.joined(
+            [self._encode_batch(pieces[a:b]) for a, b in pairwise([*batches, len(pieces)])]
+        )
+
+    def _encode_batch(self, pieces: Strings) -> PieceTokens:
+        symbols = self.alphabet.symbols_of_many(pieces)
+        if not len(symbols.ids):
+            return symbols
+        is_last = np.append(~self._can_join(symbols.ids[:-1], symbols.ids[1:]), True)
+        is_last[np.cumsum(symbols.counts) - 1] = True
+        merged = merge_segments(self.table, symbols.ids, is_last)
+        firsts = np.flatnonzero(merged >= 0)
+        ends = symbols.ends[np.append(firsts[1:], len(merged)) - 1]
+        return replace(symbols.only(firsts), ids=merged[firsts], ends=ends)
+
+    def _can_join(self, lefts: Indices, rights: Indices) -> Mask:
+        """Say which neighbours could ever share a token: those that some rule has at its seam."""
+        first, last, seams = self._seams
+        return seams[last[lefts] * _EDGE_CLASSES + first[rights]]
+
+    @cached_property
+    def _seams(self) -> tuple[Indices, Indices, Mask]:
+        ids = indices(list(self._tokens.values()))
+        first, last = np.zeros((2, ids.max(initial=0) + 1), np.intp)
+        first[ids] = [ord(spelling[:1] or "\0") % _EDGE_CLASSES for spelling in self._tokens]
+        last[ids] = [ord(spelling[-1:] or "\0") % _EDGE_CLASSES for spelling in self._tokens]
+        lefts, rights, results = self.table.lefts, self.table.rights, self.table.results
+        # Two spellings that share an ID can give a token other edges than its parts have.
+        regular = (first[results] == first[lefts]).all() and (last[results] == last[rights]).all()
+        seams = np.full(_EDGE_CLASSES**2, not regular)
+        seams[last[lefts] * _EDGE_CLASSES + first[rights]] = True
+        return first, last, seams
+
+
+def _merge_table(tokens: Mapping[str, int], settings: BpeSettings) -> MergeTable:
+    try:
+        return MergeTable(
+            np.array([tokens[left] for left, _ in settings.merges], np.int32),
+            np.array([tokens[right] for _, right in settings.merges], np.int32),
+            np.array([tokens[left + right] for left, right in settings.merges], np.int32),
+        )
+    except KeyError as missing:
+        raise InspectorError(
+            f"A merge needs the token {quoted(missing.args[0])}, which is not in the vocabulary. "
+            "Are the merges and the vocabulary from the same tokenizer?"
+        ) from None

@@ -1,0 +1,135 @@
+"""Split patterns: the named ones, and any other under a time limit."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import regex
+
+from inspector import limits
+from inspector.display import quoted
+from inspector.engine import split_masks
+from inspector.engine.arrays import Bytes, Indices, Mask, concatenated_ranges, indices
+from inspector.engine.characters import as_unicode_16, character_classes
+from inspector.engine.text import CodePoints, code_points
+from inspector.errors import InspectorError
+
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_LEADER = r"[^\r\n\p{L}\p{N}]?"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
+_WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+
+NAMED = {
+    "gpt2": rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{_SYMBOLS}|\s+(?!\S)|\s+",
+    "cl100k": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|\s++\z|{_WHITESPACE}",
+    "llama3": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}",
+    "qwen2": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}",
+    "o200k": (
+        rf"{_LEADER}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEADER}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+        rf"|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n/]*|{_WHITESPACE}"
+    ),
+}
+_NAMES = {source: name for name, source in NAMED.items()}
+_MASKS: dict[str, Callable[[CodePoints, Bytes], Mask | None]] = {
+    "gpt2": split_masks.gpt2,
+    "cl100k": split_masks.cl100k,
+    "llama3": split_masks.llama3,
+    "qwen2": split_masks.qwen2,
+    "o200k": split_masks.o200k,
+}
+# Below this many characters, numpy's cost for each call outweighs its speed.
+_MASKS_FROM = 1000
+# `regex` writes out counted repeats when it compiles, so `(a{9999}){9999}` would take gigabytes.
+_COUNTED_REPEAT = regex.compile(r"(?<!\\[xu])\{(\d{1,12})")
+_MOST_REPEATS = 1_000_000
+
+
+@lru_cache(maxsize=256)
+def compiled(source: str) -> regex.Pattern[str]:
+    repeats = 1
+    for count in _COUNTED_REPEAT.findall(source):
+        repeats = min(repeats * max(int(count), 1), _MOST_REPEATS + 1)
+    if repeats > _MOST_REPEATS:
+        raise InspectorError(f"The pattern {quoted(source)} counts too many repeats. Use + or * instead.")
+    try:
+        # Version 1 has `&&` and nested classes, as the reference engines do.
+        return regex.compile(f"(?V1-f){source}")
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        reason = getattr(error, "msg", error)
+        raise InspectorError(f"The pattern {quoted(source)} is not valid: {reason}. Correct it.") from None
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A regular expression in the syntax of the `regex` package."""
+
+    source: str
+
+    def __post_init__(self) -> None:
+        if not self.name:
+            compiled(self.source)
+
+    @classmethod
+    def named_or_written(cls, split: str) -> "Pattern":
+        if split.lower() in NAMED:
+            return cls(NAMED[split.lower()])
+        if not split or regex.fullmatch(r"[\w-]+", split):
+            raise InspectorError(
+                f"There is no split named {quoted(split)}. Choose one of {', '.join(NAMED)}, or give a pattern."
+            )
+        return cls(split)
+
+    @property
+    def name(self) -> str | None:
+        return _NAMES.get(self.source)
+
+    def find(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+        """Return the starts and ends of the matches in these stretches, each searched on its own."""
+        found = self.find_by_masks(text, starts, ends) if len(text) >= _MASKS_FROM else None
+        return found or self.find_by_regex(text, starts, ends)
+
+    def find_by_regex(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+        pattern, text = compiled(self.source), as_unicode_16(text)
+        seconds = limits.pattern_seconds(len(text))
+        deadline = time.process_time() + seconds
+        edges: list[int] = []
+        counts = []
+        try:
+            for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+                found = len(edges)
+                for match in pattern.finditer(
+                    text[start:end], timeout=max(deadline - time.process_time(), 0)
+                ):
+                    edges += match.span()
+                counts.append(len(edges) - found)
+        except (TimeoutError, MemoryError):
+            raise InspectorError(
+                f"The pattern {quoted(self.source)} was stopped at its time limit of {seconds:.0f} s for "
+                "this text. It probably backtracks without end: remove its nested repeats."
+            ) from None
+        shifted = indices(edges) + np.repeat(starts, indices(counts))
+        return shifted[::2], shifted[1::2]
+
+    def find_by_masks(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices] | None:
+        """Lay the stretches end to end with an edge around each, and split them all at once."""
+        if self.name not in _MASKS or not len(starts):
+            return None
+        if len(starts) == 1:
+            codes = code_points(f"\0{text[starts[0] : ends[0]]}\0").copy()
+        else:
+            codes = code_points(text + "\0")[np.append(0, concatenated_ranges(starts, ends - starts + 1))]
+        edges = np.append(0, np.cumsum(ends - starts + 1))
+        codes[edges] = 0
+        classes = character_classes(codes)
+        classes[edges] = 0
+        mask = _MASKS[self.name](codes, classes)
+        if mask is None:
+            return None
+        mask[edges] = True
+        cuts = np.flatnonzero(mask)
+        pieces = classes[cuts[:-1]] != 0
+        shifts = np.repeat(starts - edges[:-1] - 1, np.diff(np.searchsorted(cuts, edges)) - 1)
+        return cuts[:-1][pieces] + shifts, cuts[1:][pieces] + shifts

@@ -1,0 +1,113 @@
+"""Text on its way through the pipeline: cut into pieces, and aligned with the original."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from inspector.engine.arrays import Indices, Spans, concatenated_ranges, indices, offsets
+
+Edit = tuple[int, int, str]  # start, end, replacement
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Added tokens that were found. They lie between the pieces, out of the later stages' reach."""
+
+    ids: Indices = field(default_factory=indices)
+    positions: Indices = field(default_factory=indices)  # in the current text
+    spans: Spans = field(default_factory=lambda: indices().reshape(0, 2))  # in the original
+
+
+@dataclass(frozen=True)
+class Pieces:
+    text: str
+    starts: Indices
+    ends: Indices
+    # The original range of each character. None until an edit moves one.
+    origins: Spans | None = None
+    matches: Matches = field(default_factory=Matches)
+
+    @classmethod
+    def whole(cls, text: str) -> "Pieces":
+        return cls(text, indices(), indices()).cut(indices([0]), indices([len(text)]))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        """Yield each piece with its start."""
+        for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True):
+            yield start, self.text[start:end]
+
+    def cut(self, starts: Indices, ends: Indices) -> "Pieces":
+        """Return the same text with these pieces, less the empty ones."""
+        kept = starts < ends
+        if not kept.all():
+            starts, ends = starts[kept], ends[kept]
+        return replace(self, starts=starts, ends=ends)
+
+    def between(self, starts: Indices, ends: Indices) -> "Pieces":
+        """Return what is left of the pieces when these ranges, which lie inside them, are taken out."""
+        return self.cut(_merged(self.starts, ends), _merged(self.ends, starts))
+
+    def cut_at(self, places: Indices) -> "Pieces":
+        return self.between(places, places)
+
+    def original_spans(self, starts: Indices, ends: Indices) -> Spans:
+        """Return the ranges of the original text that these non-empty ranges came from."""
+        if self.origins is not None:
+            starts, ends = self.origins[starts, 0], self.origins[ends - 1, 1]
+        return np.stack((starts, ends), axis=1, dtype=np.int32)
+
+    def edited(self, edits: Iterable[Edit]) -> "Pieces":
+        """Apply edits, given in order and each within one piece.
+
+        Every character of a replacement comes from the whole range that it replaces, so an
+        inserted one comes from an empty range.
+        """
+        parts, numbers, done = [], [], 0
+        for start, end, replacement in edits:
+            parts += [self.text[done:start], replacement]
+            numbers += [start, end, len(replacement)]
+            done = end
+        if not parts:
+            return self
+        starts, ends, lengths = indices(numbers).reshape(-1, 3).T
+        shifts = np.append(0, np.cumsum(lengths - (ends - starts)))
+        # An insertion between two touching pieces leads the second; otherwise it ends the first.
+        new_starts = self.starts + shifts[np.searchsorted(starts, self.starts)]
+        new_ends = self.ends + shifts[np.searchsorted(ends, self.ends, side="right")]
+        new_ends[:-1] = np.minimum(new_ends[:-1], new_starts[1:])
+        positions = self.matches.positions
+        matches = replace(
+            self.matches, positions=positions + shifts[np.searchsorted(ends, positions, "right")]
+        )
+        text = "".join(parts) + self.text[done:]
+        origins = self._origins_after(starts, ends, lengths)
+        return Pieces(text, new_starts, new_ends, origins, matches).cut(new_starts, new_ends)
+
+    def all_origins(self) -> Spans:
+        if self.origins is not None:
+            return self.origins
+        places = np.arange(len(self.text), dtype=np.int32)
+        return np.stack((places, places + 1), axis=1)
+
+    def _origins_after(self, starts: Indices, ends: Indices, lengths: Indices) -> Spans:
+        old = self.all_origins()
+        firsts = np.append(old[:, 0], old[-1, 1])[starts]
+        replaced = np.stack((firsts, np.where(ends > starts, old[ends - 1, 1], firsts)), axis=1)
+        kept_starts = np.append(0, ends)
+        kept_lengths = np.append(starts, len(old)) - kept_starts
+        new_starts = offsets(kept_lengths + np.append(lengths, 0))
+        new = np.empty((kept_lengths.sum() + lengths.sum(), 2), np.int32)
+        new[concatenated_ranges(new_starts, kept_lengths)] = old[
+            concatenated_ranges(kept_starts, kept_lengths)
+        ]
+        new[concatenated_ranges(new_starts[1:] - lengths, lengths)] = np.repeat(replaced, lengths, axis=0)
+        return new
+
+
+def _merged(first: Indices, second: Indices) -> Indices:
+    # The stable sort finds the two sorted runs and merges them in linear time.
+    return np.sort(np.concatenate((first, second)), kind="stable")

@@ -1,0 +1,136 @@
+"""A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inspector import limits
+from inspector.engine.arrays import Indices, concatenated_ranges, indices
+from inspector.engine.definition import Definition
+from inspector.engine.encoding import Encoding, joined
+from inspector.engine.models.base import PieceTokens
+from inspector.engine.pieces import Pieces
+from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
+from inspector.engine.strings import Strings
+from inspector.engine.vocabulary import Vocabulary
+from inspector.errors import InspectorError
+from inspector.progress import Progress, Work, finish
+
+# Shorter texts are quicker without numpy's cost for each call.
+_VECTORISED_FROM = 2000
+# The distinct pieces of this many blocks go to the model together: more save work, fewer save memory.
+_BLOCKS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class _Block:
+    start: int
+    pieces: Pieces
+    distinct: Strings
+    places: Indices  # of each piece among the distinct ones
+
+
+class Pipeline:
+    """Immutable, so that threads can share one."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.splitter = Splitter(definition.added_tokens, definition.normalizers, definition.pre_tokenizers)
+        self.model = definition.model.build(definition.tokens)
+        self.vocabulary = Vocabulary(definition.tokens, definition.added_tokens, self.model.token_bytes)
+
+    def encode(self, text: str, *, parse_special: bool = True) -> Encoding:
+        return finish(self.encode_in_steps(text, parse_special=parse_special))
+
+    def encode_in_steps(self, text: str, *, parse_special: bool = True) -> Work[Encoding]:
+        if len(text) > limits.TEXT_CHARACTERS:
+            raise InspectorError(
+                f"One text can have {limits.TEXT_CHARACTERS:,} characters. Encode it in parts."
+            )
+        if len(text) < _VECTORISED_FROM:
+            return self.encode_plainly(text, parse_special=parse_special)
+        return (yield from self.encode_vectorised(text, parse_special=parse_special))
+
+    def encode_plainly(self, text: str, *, parse_special: bool = True) -> Encoding:
+        """Encode piece by piece. This defines what the vectorised path must give."""
+        pieces = self.splitter.split(text, parse_special=parse_special)
+        tokens = [
+            (token_id, offset + start, offset + end)
+            for offset, piece in pieces
+            for token_id, start, end in self.model.encode_piece(piece)
+        ]
+        ids, starts, ends = indices(tokens).reshape(-1, 3).T
+        return joined([_with_matches(pieces, ids, starts, ends, 0)])
+
+    def encode_vectorised(
+        self, text: str, *, parse_special: bool = True, block_size: int = BLOCK_CHARACTERS
+    ) -> Work[Encoding]:
+        """Encode each distinct piece once, and copy its tokens to wherever it occurs."""
+        parts: list[Encoding] = []
+        blocks: list[_Block] = []
+        for start, block_text in self.splitter.blocks(text, block_size):
+            pieces = self.splitter.split(block_text, parse_special=parse_special)
+            blocks.append(
+                _Block(start, pieces, *Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct())
+            )
+            progress = Progress("Encoding", start + len(block_text), len(text), "characters")
+            yield progress
+            if len(blocks) == _BLOCKS_AT_ONCE or progress.done == len(text):
+                for part in self._encode_blocks(blocks):
+                    parts.append(part)
+                    yield progress
+                blocks = []
+        return joined(parts)
+
+    def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
+        distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
+        tokens = self.model.encode_many(distinct)
+        for block in blocks:
+            own, places = places[: len(block.distinct)], places[len(block.distinct) :]
+            yield _gather(block, tokens.of_pieces(own))
+
+    def checked_ids(self, ids: Iterable[int]) -> list[int]:
+        """Return the IDs as a list, after making sure that the vocabulary has them all."""
+        listed = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
+        if all(isinstance(i, int | np.integer) and int(i) in self.vocabulary for i in set(listed)):
+            return listed
+        place, wrong = next(
+            (place, i)
+            for place, i in enumerate(listed, 1)
+            if not isinstance(i, int | np.integer) or int(i) not in self.vocabulary
+        )
+        raise InspectorError(
+            f"ID {wrong!r}, number {place:,} in the list, is not in {self.definition.name}, whose highest ID is "
+            f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
+        )
+
+    def decode_bytes(self, ids: Iterable[int]) -> bytes:
+        listed = self.checked_ids(ids)
+        data = {token_id: self.vocabulary.bytes_of(token_id) for token_id in set(listed)}
+        return b"".join(map(data.__getitem__, listed))
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return self.decode_bytes(ids).decode("utf-8", "replace")
+
+
+def _gather(block: _Block, tokens: PieceTokens) -> Encoding:
+    places = block.places.astype(np.intp)
+    counts = tokens.counts[places]
+    rows = concatenated_ranges(tokens.firsts[places], counts)
+    piece_starts = np.repeat(block.pieces.starts.astype(np.int32), counts)
+    starts, ends = piece_starts + tokens.starts[rows], piece_starts + tokens.ends[rows]
+    return _with_matches(block.pieces, tokens.ids[rows], starts, ends, block.start)
+
+
+def _with_matches(pieces: Pieces, ids: Indices, starts: Indices, ends: Indices, shift: int) -> Encoding:
+    """Put the added tokens back among the model's, and point every span into the original text."""
+    spans = pieces.original_spans(starts, ends)
+    if len(pieces.matches.ids):
+        at = np.searchsorted(starts, pieces.matches.positions)
+        ids, spans = (
+            np.insert(ids, at, pieces.matches.ids),
+            np.insert(spans, at, pieces.matches.spans, axis=0),
+        )
+    spans += shift
+    return Encoding(ids, spans)

@@ -1,0 +1,105 @@
+"""The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import regex
+
+from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
+from inspector.engine.characters import as_unicode_16
+from inspector.engine.pieces import Pieces
+from inspector.engine.stages import Cuts, Stage
+
+# Arrays for this many characters stay in the processor's cache.
+BLOCK_CHARACTERS = 1 << 18
+
+_CUT_PATTERNS = {
+    Cuts.BETWEEN_WORDS: r"(?<=[A-Za-z0-9])(?= [A-Za-z0-9])",
+    # An apostrophe or a mark can continue a word.
+    Cuts.AFTER_WORDS: r"(?<=\S)(?= )|(?<=\p{L})(?=[^\p{L}\p{M}'])|(?<=\p{N})(?=\P{N})",
+}
+
+
+def _common_cuts(stages: Iterable[Stage]) -> Cuts:
+    cuts = max(Cuts)
+    for stage in stages:
+        cuts = min(cuts, stage.tolerates)
+        if stage.separates:
+            return cuts
+    return Cuts.NOWHERE
+
+
+class Splitter:
+    def __init__(
+        self,
+        added_tokens: Sequence[AddedToken],
+        normalizers: Sequence[Stage],
+        pre_tokenizers: Sequence[Stage],
+    ) -> None:
+        self._normalizers, self._pre_tokenizers = normalizers, pre_tokenizers
+        self._raw = AddedTokenMatcher({t.text: t for t in added_tokens if not t.normalized})
+        self._normalized = AddedTokenMatcher(
+            {self.normalize(t.text): t for t in added_tokens if t.normalized}
+        )
+        self.cuts = _common_cuts([*normalizers, *pre_tokenizers])
+        if normalizers and any(t.normalized and regex.search(r"\s", t.text) for t in added_tokens):
+            self.cuts = Cuts.NOWHERE  # Such a token could cover a cut without showing in the raw text.
+        source = _CUT_PATTERNS.get(self.cuts, "(*FAIL)")
+        self._forwards, self._backwards = regex.compile(source), regex.compile(source, regex.REVERSE)
+        # How far to each side the text decides whether a place is a safe cut.
+        self.reach = max(self._raw.longest, self._normalized.longest) + 2
+
+    def normalize(self, text: str) -> str:
+        pieces = Pieces.whole(text)
+        for stage in self._normalizers:
+            pieces = stage.apply(pieces)
+        return pieces.text
+
+    def split(self, text: str, *, parse_special: bool = True) -> Pieces:
+        pieces = self._raw.take_from(Pieces.whole(text), parse_special=parse_special)
+        for stage in self._normalizers:
+            pieces = stage.apply(pieces)
+        pieces = self._normalized.take_from(pieces, parse_special=parse_special)
+        for stage in self._pre_tokenizers:
+            pieces = stage.apply(pieces)
+        return pieces
+
+    def _first_safe(self, text: str, candidates: Iterable[regex.Match[str]]) -> int | None:
+        for candidate in candidates:
+            place = candidate.start()
+            pair = text[place - 1 : place + 1]
+            touched = self._raw.touches(text, place) or self._normalized.touches(text, place)
+            if not touched and as_unicode_16(pair) == pair:
+                return place
+        return None
+
+    def cut_after(self, text: str, place: int) -> int:
+        """Return the first place from here on where the text can be encoded in two halves, or its end."""
+        if not self.cuts or place >= len(text):
+            return len(text)
+        return self._first_safe(text, self._forwards.finditer(text, place)) or len(text)
+
+    def cut_before(self, text: str, place: int) -> int:
+        """Return the last such place before this one, or 0."""
+        if not self.cuts or place <= 0:
+            return 0
+        return self._first_safe(text, self._backwards.finditer(text, 0, place)) or 0
+
+    def blocks(self, text: str, size: int = BLOCK_CHARACTERS) -> Iterator[tuple[int, str]]:
+        """Yield parts of the text that can be encoded separately, each with its start."""
+        start = 0
+        while start < len(text):
+            end = self.cut_after(text, start + size)
+            yield start, text[start:end]
+            start = end
+
+    def recut(self, parts: Iterable[str]) -> Iterator[str]:
+        """Yield a stream of text again, cut only where that is safe."""
+        held: list[str] = []
+        for part in parts:
+            cut = self.cut_before(part, len(part) - self.reach)
+            if cut > self.reach:
+                yield "".join([*held, part[:cut]])
+                held, part = [], part[cut:]
+            held.append(part)
+        if rest := "".join(held):
+            yield rest

@@ -1,0 +1,37 @@
+"""What the pipeline asks of the stages that prepare text for the model."""
+
+from abc import ABC, abstractmethod
+from enum import IntEnum
+
+from inspector.engine.pieces import Pieces
+
+
+class Cuts(IntEnum):
+    """Where text can be cut so that a stage treats the halves as it would treat the whole."""
+
+    NOWHERE = 0
+    # Before a single space that has an ASCII letter or digit on each side.
+    BETWEEN_WORDS = 1
+    # There, before any space that follows other text, and at the end of any word or number.
+    AFTER_WORDS = 2
+
+
+class Stage(ABC):
+    """A normalizer or a pre-tokenizer. Stages are frozen dataclasses, so they are also their settings."""
+
+    @abstractmethod
+    def apply(self, pieces: Pieces) -> Pieces: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say in a few words what the stage does."""
+
+    @property
+    def tolerates(self) -> Cuts:
+        """The cuts that make no difference to this stage, and that the next stage would still see."""
+        return Cuts.NOWHERE
+
+    @property
+    def separates(self) -> bool:
+        """Whether no piece crosses such a cut after this stage, so that later stages cannot notice it."""
+        return False

@@ -1,0 +1,5 @@
+"""The errors that a user can cause. Each message says what, where, and what to do."""
+
+
+class InspectorError(Exception):
+    """The base of every error that a user can cause."""

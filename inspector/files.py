@@ -1,0 +1,149 @@
+"""Reading files as people really save them, and writing them so that a crash loses nothing."""
+
+import codecs
+import json
+import os
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from inspector import limits
+from inspector.display import file_size
+from inspector.errors import InspectorError
+
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to read into advice."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InspectorError(f"{path}: there is no such file. Check the path.") from None
+    except IsADirectoryError:
+        raise InspectorError(f"{path} is a folder. Choose a file inside it.") from None
+    except OSError as error:
+        reason = error.strerror or error
+        raise InspectorError(
+            f"{path} cannot be read: {reason}. Check the file and its permissions."
+        ) from None
+
+
+def read_bytes(path: Path, limit: int = limits.TOKENIZER_FILE_BYTES, what: str = "a tokenizer file") -> bytes:
+    with reading(path), path.open("rb") as file:
+        # A pipe or a device has no size, so the read is bounded too.
+        if os.fstat(file.fileno()).st_size > limit or len(data := file.read(limit + 1)) > limit:
+            raise InspectorError(
+                f"{path.name} is over the limit of {file_size(limit)} for {what}. Choose a smaller file."
+            )
+    return data
+
+
+def marked_encoding(head: bytes) -> tuple[str, int]:
+    """Return the encoding that these first bytes announce, and the length of their byte-order mark."""
+    for mark, encoding in BYTE_ORDER_MARKS.items():
+        if head.startswith(mark):
+            return encoding, len(mark)
+    return "utf-8", 0
+
+
+def likely_encoding(head: bytes) -> tuple[str, int]:
+    """Like `marked_encoding`, but also know UTF-16 without a mark by its zero in every second byte."""
+    encoding, skipped = marked_encoding(head)
+    if not skipped and len(head) >= 4:
+        for zeros, others, name in (
+            (head[1:4:2], head[:4:2], "utf-16-le"),
+            (head[:4:2], head[1:4:2], "utf-16-be"),
+        ):
+            if not any(zeros) and all(others):
+                return name, 0
+    return encoding, skipped
+
+
+def decode_strictly(data: bytes, name: str) -> str:
+    """Return the text of a file whose every character matters."""
+    encoding, skipped = likely_encoding(data)
+    try:
+        return data[skipped:].decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[skipped : skipped + error.start].decode(encoding, "replace").count("\n") + 1
+        raise InspectorError(
+            f"{name}, line {line}: byte {skipped + error.start:,} is not valid {encoding.upper()}. "
+            "Save the file as UTF-8, or download it again if it was cut short."
+        ) from None
+
+
+def decode_blocks(blocks: Iterable[bytes], name: str) -> Iterator[str]:
+    """Yield the text of a user's file: a byte-order mark decides, and invalid UTF-8 bytes are kept.
+
+    The first block must hold the whole mark, if there is one.
+    """
+    decoder = None
+    try:
+        for block in blocks:
+            if decoder is None:
+                encoding, skipped = marked_encoding(block)
+                errors = "surrogateescape" if encoding == "utf-8" else "strict"
+                decoder, block = codecs.getincrementaldecoder(encoding)(errors), block[skipped:]
+            yield decoder.decode(block)
+        if decoder:
+            yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        raise InspectorError(
+            f"{name} is marked as {error.encoding.upper()} but is not: {error.reason}. Save it as UTF-8."
+        ) from None
+
+
+def read_pane_text(path: Path) -> str:
+    return "".join(decode_blocks([read_bytes(path, limits.PANE_BYTES, "text in the window")], path.name))
+
+
+def parse_json(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InspectorError(
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg}). "
+            "Mend that place, or download the file again if it was cut short."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InspectorError(
+            f"{name}: its JSON is nested too deeply or holds an absurd number. Check that it is the right file."
+        ) from None
+
+
+def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
+    """Write each file under a temporary name, and rename them only when all are complete."""
+    temporary = {path: path.parent / f".{path.name}.{secrets.token_hex(4)}.tmp" for path in files}
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with temporary[path].open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path in files:
+            temporary[path].replace(path)
+    except OSError as error:
+        raise InspectorError(
+            f"{path} cannot be written: {error.strerror or error}. Choose another place, or free some space."
+        ) from None
+    finally:
+        for leftover in temporary.values():
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def json_bytes(value: object, indent: int | None = 2) -> bytes:
+    # A lone surrogate can only be inside a string, where its backslash form is JSON's own escape.
+    return (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode("utf-8", "backslashreplace")

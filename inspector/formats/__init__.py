@@ -1,0 +1,1 @@
+"""Readers make a Definition from files, and writers do the reverse."""

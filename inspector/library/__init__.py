@@ -1,0 +1,1 @@
+"""Tokenizers that are known by a name."""

@@ -1,0 +1,16 @@
+"""Sizes past which input is refused. Below them, time and memory grow in step with the input."""
+
+MEGABYTE = 1_000_000
+
+PANE_BYTES = 50 * MEGABYTE
+TOKENIZER_FILE_BYTES = 256 * MEGABYTE
+VOCABULARY_TOKENS = 2_000_000
+# Tables are indexed by ID, so gaps cost memory too.
+TOKEN_ID = 2 * VOCABULARY_TOKENS
+# Spans are 32-bit.
+TEXT_CHARACTERS = 2**31 - 1
+
+
+def pattern_seconds(characters: int) -> float:
+    """Return how long a pattern may search this much text: some fifty times what sound ones need."""
+    return 2 + characters * 1e-5

@@ -1,0 +1,175 @@
+"""Every pair of neighbouring symbols in a corpus, with its count and its places."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.engine.arrays import Indices, concatenated_ranges, every_second, indices, offsets
+from inspector.engine.models.merge_table import pair_keys
+
+_SEPARATOR = -1
+_NO_PAIR = 0  # Row 0 is no pair. It absorbs updates, which saves filtering them out.
+_PLACES_AT_ONCE = 1 << 20
+
+
+def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
+    if size <= len(array):
+        return array
+    grown = np.zeros(size * 3 // 2, array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+class Pairs:
+    """The distinct words lie end to end as a linked list, and each place weighs its word's count.
+
+    A pair's count only falls once it exists, so pairs below `min_count` are never stored. Nor are
+    those that would make a token of more than `longest` base symbols.
+    """
+
+    def __init__(
+        self,
+        symbols: Indices,
+        lengths: Indices,
+        weights: Indices,
+        *,
+        base: int,
+        min_count: int,
+        longest: int | None,
+    ) -> None:
+        self._min_count, self._longest = max(min_count, 1), longest
+        self._token_lengths = np.ones(base, np.intp)
+        self._lay_out(symbols, lengths, weights)
+        self.size = 1
+        self.keys, self.counts = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        # Pair p was made at the places pool[bounds[p] : bounds[p + 1]]. Stale ones are dropped when read.
+        self._pool, self._bounds = np.zeros(0, np.int32), np.zeros(2, np.int64)
+        self._add_first_pairs(base)
+
+    def _lay_out(self, symbols: Indices, lengths: Indices, weights: Indices) -> None:
+        size = len(symbols) + len(lengths) + 1
+        inside = np.ones(size, bool)
+        inside[0] = inside[np.cumsum(lengths + 1)] = False
+        self._symbols = np.full(size, _SEPARATOR, np.int32)
+        self._symbols[inside] = symbols
+        narrow = weights.astype(np.int32 if weights.max(initial=0) < 2**31 else np.int64)
+        self._weights = np.repeat(np.append(narrow, narrow.dtype.type(0)), np.append(lengths + 1, 1))
+        self._next = np.arange(1, size + 1, dtype=np.int32)
+        self._previous = np.arange(-1, size - 1, dtype=np.int32)
+        self._pair_at = np.zeros(size, np.int32)
+
+    def _add_first_pairs(self, base: int) -> None:
+        """Add the pairs a few left symbols at a time, since sorting them all at once takes much memory."""
+        totals = np.zeros(base + 1, np.int64)
+        np.add.at(totals, self._symbols, 1)
+        firsts = np.flatnonzero(np.diff(offsets(totals[:base]) // _PLACES_AT_ONCE, prepend=-1)).tolist()
+        self._pool = np.zeros(len(self._symbols) * 2, np.int32)
+        for low, high in zip(firsts, [*firsts[1:], base], strict=False):
+            self._add_pairs_at(np.flatnonzero((self._symbols >= low) & (self._symbols < high)))
+
+    def merge(self, pairs: Indices) -> None:
+        """Turn each pair into a new symbol. They must not overlap one another, and only the last may be (x, x)."""
+        first_new = len(self._token_lengths)
+        keys = self.keys[pairs]
+        new_lengths = self._token_lengths[keys >> 32] + self._token_lengths[keys & 0xFFFFFFFF]
+        self._token_lengths = np.append(self._token_lengths, new_lengths)
+
+        lefts, which = self._places_of(pairs)
+        rights = self._next[lefts].astype(np.intp)
+        for places in (lefts, rights, self._previous[lefts].astype(np.intp)):
+            np.subtract.at(self.counts, self._pair_at[places], self._weights[places].astype(np.int64))
+            self._pair_at[places] = _NO_PAIR
+        self._symbols[lefts] = first_new + which
+        self._next[lefts] = following = self._next[rights]
+        self._previous[following] = lefts
+
+        preceding = self._previous[lefts]
+        symbols = self._symbols[preceding]
+        self._add_pairs_at(
+            np.concatenate((lefts, preceding[(symbols != _SEPARATOR) & (symbols < first_new)]))
+        )
+
+    def _places_of(self, pairs: Indices) -> tuple[Indices, Indices]:
+        """Return the places to merge, and for each its index in `pairs`."""
+        sizes = self._bounds[pairs + 1] - self._bounds[pairs]
+        places = self._pool[concatenated_ranges(self._bounds[pairs], sizes)].astype(np.intp)
+        which = np.repeat(np.arange(len(pairs)), sizes)
+        live = self._pair_at[places] == pairs[which]
+        places, which = places[live], which[live]
+        left, right = divmod(int(self.keys[pairs[-1]]), 1 << 32)
+        if left != right:
+            return places, which
+        # In a run such as `aaa` the places overlap, and merging goes from the left.
+        first = np.searchsorted(which, len(pairs) - 1)
+        run = np.sort(places[first:])
+        run = run[every_second(self._previous[run] == np.append(-1, run[:-1]))]
+        return np.append(places[:first], run), which[: first + len(run)]
+
+    def _add_pairs_at(self, places: Indices) -> None:
+        lefts, rights = self._symbols[places], self._symbols[self._next[places]]
+        wanted = rights != _SEPARATOR
+        if self._longest is not None:
+            wanted &= self._token_lengths[lefts] + self._token_lengths[rights] <= self._longest
+        keys = pair_keys(lefts[wanted], rights[wanted])
+        order = np.argsort(keys)
+        keys, places = keys[order], places[wanted][order]
+
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        sizes = np.diff(firsts, append=len(keys))
+        counts = np.add.reduceat(self._weights[places], firsts, dtype=np.int64)
+        kept = counts >= self._min_count
+        self._store(keys[firsts[kept]], counts[kept], sizes[kept], places[np.repeat(kept, sizes)])
+
+    def _store(self, keys: Indices, counts: Indices, sizes: Indices, places: Indices) -> None:
+        first, self.size = self.size, self.size + len(keys)
+        used = int(self._bounds[first])
+        self.keys, self.counts = _with_room(self.keys, self.size), _with_room(self.counts, self.size)
+        self._bounds, self._pool = (
+            _with_room(self._bounds, self.size + 1),
+            _with_room(self._pool, used + len(places)),
+        )
+        self.keys[first : self.size], self.counts[first : self.size] = keys, counts
+        self._bounds[first + 1 : self.size + 1] = used + np.cumsum(sizes)
+        self._pool[used : used + len(places)] = places
+        self._pair_at[places] = np.repeat(np.arange(first, self.size), sizes)
+
+
+class Queue:
+    """The best pairs in order: the highest count first, and on a tie the smallest (left, right).
+
+    Only a short list is kept. It holds every pair that is at least as good as a floor, and is
+    filled again when it runs dry.
+    """
+
+    def __init__(self, pairs: Pairs, min_count: int, length: int = 2048) -> None:
+        self._pairs, self._min_count, self._length = pairs, max(min_count, 1), length
+        self._listed, self._seen = indices(), pairs.size
+        self._floor = (0, 0)
+
+    def best(self) -> Indices:
+        listed = np.append(self._listed, np.arange(self._seen, self._pairs.size))
+        counts, (floor_count, floor_key) = self._pairs.counts[listed], self._floor
+        listed = listed[
+            (counts > floor_count) | (counts == floor_count) & (self._pairs.keys[listed] <= floor_key)
+        ]
+        self._listed, self._seen = self._sorted(listed), self._pairs.size
+        if not len(self._listed):
+            self._refill()
+        return self._listed
+
+    def _sorted(self, pairs: Indices) -> Indices:
+        return pairs[np.lexsort((self._pairs.keys[pairs], -self._pairs.counts[pairs]))]
+
+    def _refill(self) -> None:
+        counts = self._pairs.counts
+        live = np.flatnonzero(counts[: self._pairs.size] >= self._min_count)
+        if len(live) > self._length:
+            lowest = np.partition(counts[live], -self._length)[-self._length]
+            tied = live[counts[live] == lowest]
+            if len(tied) > self._length:
+                tied = tied[np.argpartition(self._pairs.keys[tied], self._length)[: self._length]]
+            live = np.append(live[counts[live] > lowest], tied)
+        self._listed = self._sorted(live)
+        if len(live):
+            self._floor = (int(counts[self._listed[-1]]), int(self._pairs.keys[self._listed[-1]]))
