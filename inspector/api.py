@@ -42,8 +42,7 @@ class Tokenizer:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed where the files are silent, and anything else that a user should know."""
-        definition = self._pipeline.definition
-        return tuple(filter(None, [definition.notice, *definition.assumptions.values()]))
+        return self._pipeline.definition.notes
 
     def encode(self, text: str | bytes, *, parse_special: bool = True, add_special: bool = False) -> Encoding:
         """Return the tokens of a text. In bytes, each one that is not valid UTF-8 counts as a character.

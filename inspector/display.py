@@ -5,6 +5,7 @@ import regex
 WHITESPACE_MARKS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
 
 _UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
+_MARK = regex.compile(r"\p{M}")
 _UNSAFE = regex.compile(r"[[\p{Cc}\p{Cs}\p{Bidi_Control}]--\n]", regex.V1)
 
 
@@ -27,7 +28,8 @@ def text_label(text: str) -> str:
     >>> text_label(" a\u00a0b\n")
     '·a‹U+00A0›b↵'
     """
-    return _UNSEEN.sub(lambda match: character_label(match[0]), text)
+    label = _UNSEEN.sub(lambda match: character_label(match[0]), text)
+    return "◌" + label if _MARK.match(label) else label
 
 
 def token_label(data: bytes) -> str:

@@ -23,5 +23,9 @@ class Definition:
     files: tuple[Path, ...] = ()
     notice: str = ""  # something that anyone who counts with this tokenizer should know
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.notice, *self.assumptions.values()]))
+
     def assuming(self, topic: str, assumption: str) -> "Definition":
         return replace(self, assumptions={**self.assumptions, topic: assumption})

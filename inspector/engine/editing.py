@@ -19,6 +19,9 @@ class Change:
     def growth(self) -> int:
         return self.new_end - self.old_end
 
+    def shifted(self, distance: int) -> "Change":
+        return Change(self.start + distance, self.old_end + distance, self.new_end + distance)
+
     def then(self, later: "Change") -> "Change":
         """Return one change that covers this one and the next."""
         end = max(self.new_end, later.old_end)
@@ -31,6 +34,15 @@ def affected(pipeline: Pipeline, text: str, change: Change) -> Change:
     start = splitter.cut_before(text, change.start - splitter.reach)
     end = splitter.cut_after(text, change.new_end + splitter.reach)
     return Change(start, end - change.growth, end)
+
+
+def affected_nearby(pipeline: Pipeline, text: str, change: Change, distance: int) -> Change | None:
+    """Like `affected`, but look no further than this, and give None if that is not far enough."""
+    low, high = max(change.start - distance, 0), min(change.new_end + distance, len(text))
+    near = affected(pipeline, text[low:high], change.shifted(-low)).shifted(low)
+    reach = pipeline.splitter.reach
+    clear = (low == 0 or near.start >= low + reach) and (high == len(text) or near.new_end <= high - reach)
+    return near if clear else None
 
 
 def reencode(

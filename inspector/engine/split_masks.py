@@ -46,7 +46,9 @@ def _contractions(codes: CodePoints, allowed: Mask, *, any_case: bool) -> tuple[
     starts = np.flatnonzero((codes == ord("'")) & allowed)
     first, second = codes.take(starts + 1, mode="clip"), codes.take(starts + 2, mode="clip")
     if any_case:
-        first, second = np.where(first == ord("ſ"), ord("s"), first | 0x20), second | 0x20
+        first[first == ord("ſ")] = ord("s")
+        first |= 0x20
+        second |= 0x20
     short = np.isin(first, list(b"stmd"))
     long = np.isin(first, list(b"rv")) & (second == ord("e")) | (first == ord("l")) & (second == ord("l"))
     return starts[short | long], (starts + 2 + long)[short | long]
@@ -65,7 +67,7 @@ def _whitespace_starts(classes: Bytes, tail: Mask, *, whole_at_end: bool) -> Mas
     if whole_at_end:
         ends_run &= after(classes != 0)
     blank_starts, blank_ends = runs(blank)
-    starts = _run_starts(white) | ends_run & after(classes != 0)
+    starts: Mask = _run_starts(white) | ends_run & after(classes != 0)
     starts[blank_starts[ends_run[blank_ends - 1]]] = True
     return starts
 
@@ -112,7 +114,7 @@ def _case_starts(classes: Bytes, word: Mask) -> Mask:
     """Cut words at a capital after lower case, and before closing capitals after a caseless letter."""
     upper, caseless = word & (classes == UPPER), word & _is(classes, CASELESS | MARK)
     lower = word & (classes == LOWER)
-    starts = upper & before(lower | to_end_of_run(before(lower), caseless))
+    starts: Mask = upper & before(lower | to_end_of_run(before(lower), caseless))
     capitals, ends = runs(upper)
     starts[capitals[caseless[capitals - 1] & ~word[ends]]] = True
     return starts

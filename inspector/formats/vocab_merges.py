@@ -41,7 +41,8 @@ def read(vocabulary: Source | None, merges_file: Source, preset: str | None) -> 
 
 
 def _read_merges(source: Source) -> tuple[Merges, list[int]]:
-    merges, numbers = [], []
+    merges: Merges = []
+    numbers = []
     for number, line in enumerate(source.lines, 1):
         parts = line.split(" ")
         if len(parts) != 2 or not all(parts):

@@ -72,7 +72,7 @@ class Bpe(Model):
     def _can_join(self, lefts: Indices, rights: Indices) -> Mask:
         """Say which neighbours could ever share a token: those that some rule has at its seam."""
         first, last, seams = self._seams
-        return seams[last[lefts] * _EDGE_CLASSES + first[rights]]
+        return seams.take(last[lefts] * _EDGE_CLASSES + first[rights])
 
     @cached_property
     def _seams(self) -> tuple[Indices, Indices, Mask]:

@@ -1,0 +1,125 @@
+"""Finding tokens and merges by text, ID, rank, hex or regular expression."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+import regex
+
+from inspector import limits
+from inspector.display import WHITESPACE_MARKS, quoted
+from inspector.engine.arrays import Indices, Mask
+from inspector.engine.patterns import compiled
+from inspector.engine.text import to_bytes, to_text
+from inspector.engine.vocabulary import Vocabulary
+from inspector.errors import InspectorError
+
+_UNMARK = str.maketrans({mark: character for character, mark in WHITESPACE_MARKS.items()})
+_NUMBER = regex.compile(r"\s*(#?)(\d[\d,]{0,14})\s*")
+_HEX_PREFIX = regex.compile(r"0x|\\x|[‹›<>,]", regex.IGNORECASE)
+_CLEARLY_HEX = regex.compile(r"(?i)\s*(?:(?:0x|\\x)[0-9a-f]{2}.*|[0-9a-f]{2}(?: [0-9a-f]{2})+\s*)")
+
+
+class Mode(StrEnum):
+    ANY = "Anything"
+    TEXT = "Text"
+    ID = "ID"
+    RANK = "Rank"
+    HEX = "Hex bytes"
+    REGEX = "Regex"
+
+
+@dataclass(frozen=True)
+class Found:
+    """Masks over the rows: all that match, and those that are just what was asked for."""
+
+    matching: Mask
+    exact: Mask
+
+
+class TokenSearch:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [to_text(data) for data in self._vocabulary.all_bytes]
+
+    @cached_property
+    def byte_order(self) -> Indices:
+        """Each token's place when all are sorted by their bytes."""
+        data = self._vocabulary.all_bytes
+        return np.argsort(sorted(range(len(data)), key=data.__getitem__))
+
+    def find(self, query: str, mode: Mode, ids: Indices, ranks: Indices) -> Found:
+        """Search rows that each have a token and a rank, counted from 0 and -1 for none."""
+        if not query:
+            return Found(np.ones(len(ids), bool), np.zeros(len(ids), bool))
+        matching, exact = np.zeros((2, len(ids)), bool)
+        if mode == Mode.REGEX:
+            return Found(self._by_regex(query)[ids], exact)
+        for needle in self._needles(query, mode):
+            holds = _mask([needle in data for data in self._vocabulary.all_bytes])[ids]
+            matching |= holds
+            exact |= holds & (self._vocabulary.byte_lengths[ids] == len(needle))
+        if mode in (Mode.ANY, Mode.TEXT) and not matching.any():
+            # Only as a fallback: the spelling of one token is often the text of quite another.
+            matching, exact = (mask[ids] for mask in self._by_spelling(query))
+        numbered = _by_number(query, mode, ids, ranks)
+        return Found(matching | numbered, numbered if numbered.any() else exact)
+
+    def _needles(self, query: str, mode: Mode) -> set[bytes]:
+        needles = (
+            {to_bytes(query), to_bytes(query.translate(_UNMARK))} if mode in (Mode.ANY, Mode.TEXT) else set()
+        )
+        if mode == Mode.HEX or (mode == Mode.ANY and _CLEARLY_HEX.fullmatch(query)):
+            try:
+                needles.add(bytes.fromhex(_HEX_PREFIX.sub(" ", query)))
+            except ValueError:
+                if mode == Mode.HEX:
+                    raise InspectorError(
+                        f"{quoted(query)} is not hex. Type two digits a byte, like E2 80."
+                    ) from None
+        return needles
+
+    def _by_spelling(self, query: str) -> tuple[Mask, Mask]:
+        spellings = self._vocabulary.spellings
+        return _mask([query in (s or "") for s in spellings]), _mask([query == s for s in spellings])
+
+    def _by_regex(self, query: str) -> Mask:
+        search = compiled(query).search
+        seconds = limits.pattern_seconds(len(self._texts))
+        deadline = time.monotonic() + seconds
+        found: list[bool] = []
+        try:
+            for text in self._texts:
+                # Asking the clock for a time-out costs more than a search, and a few characters cannot take long.
+                timeout = seconds if len(text) > 10 else None
+                found.append(search(text, concurrent=False, timeout=timeout) is not None)
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+        except TimeoutError:
+            raise InspectorError(
+                f"The pattern {quoted(query)} takes too long. Remove its nested repeats."
+            ) from None
+        return _mask(found)
+
+
+def _mask(values: list[bool]) -> Mask:
+    return np.frombuffer(bytes(values), bool)
+
+
+def _by_number(query: str, mode: Mode, ids: Indices, ranks: Indices) -> Mask:
+    found = np.zeros(len(ids), bool)
+    if not (match := _NUMBER.fullmatch(query)):
+        if mode in (Mode.ID, Mode.RANK):
+            raise InspectorError(f"{quoted(query)} is not a number. Type digits, or search by Text.")
+        return found
+    number = int(match[2].replace(",", ""))
+    if mode == Mode.ID or (mode == Mode.ANY and not match[1]):
+        found |= ids == number
+    if mode in (Mode.RANK, Mode.ANY) and number > 0:
+        found |= ranks == number - 1
+    return found

@@ -1,0 +1,72 @@
+"""Counts for a text, and whether its tokens give it back."""
+
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import numpy as np
+
+from inspector.display import token_label
+from inspector.engine.arrays import before
+from inspector.engine.characters import WHITESPACE, character_classes
+from inspector.engine.encoding import Encoding
+from inspector.engine.pipeline import Pipeline
+from inspector.engine.text import code_points, to_bytes, to_text
+from inspector.progress import Progress, Work
+
+_STEP = 1 << 16
+
+
+@dataclass(frozen=True)
+class Counts:
+    tokens: int
+    words: int  # runs of anything but whitespace
+    characters: int  # code points
+    bytes: int
+
+    @property
+    def bytes_per_token(self) -> float | None:
+        return self.bytes / self.tokens if self.tokens else None
+
+    @property
+    def tokens_per_word(self) -> float | None:
+        return self.tokens / self.words if self.words else None
+
+
+def count(text: str, tokens: int) -> Work[Counts]:
+    words = size = 0
+    in_word = False
+    for start in range(0, len(text), _STEP):
+        part = text[start : start + _STEP]
+        solid = character_classes(code_points(part)) & WHITESPACE == 0
+        words += int(np.count_nonzero(solid & ~before(solid))) - bool(in_word and solid[0])
+        in_word, size = solid[-1], size + len(to_bytes(part))
+        yield Progress("Counting", start, len(text), "characters")
+    return Counts(tokens, words, len(text), size)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The first place where decoding does not give the text back."""
+
+    position: int
+    reason: str
+
+
+def round_trip(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[Loss | None]:
+    parts = []
+    for first in range(0, len(encoding), _STEP):
+        parts.append(pipeline.decode_bytes(encoding.ids[first : first + _STEP]))
+        yield Progress("Decoding", first, len(encoding), "tokens")
+    original, decoded = to_bytes(text), b"".join(parts)
+    if original == decoded:
+        return None
+    same = _common_length(original, decoded)
+    had, got = token_label(original[same : same + 12]), token_label(decoded[same : same + 12])
+    position = len(commonprefix([text[: same + 1], to_text(original[:same])]))
+    return Loss(position, f"“{had}” comes back as “{got}”")
+
+
+def _common_length(first: bytes, second: bytes) -> int:
+    size = min(len(first), len(second))
+    differs = np.frombuffer(first, np.uint8, size) != np.frombuffer(second, np.uint8, size)
+    return int(differs.argmax()) if differs.any() else size

@@ -1,0 +1,51 @@
+"""The `token-inspector` command: thin commands over the same functions as the window."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from inspector.cli import decode, encode, gui, train
+from inspector.cli.terminal import tell
+from inspector.errors import InspectorError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="token-inspector",
+        description="A debugger for LLM tokenizers. With no command, it opens the window.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (gui, encode, decode, train):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = _parser().parse_args((sys.argv[1:] if argv is None else argv) or ["gui"])
+    try:
+        status: int = arguments.run(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+    except InspectorError as error:
+        tell(f"token-inspector: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough. This stops Python from complaining when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        tell(f"token-inspector: {error.filename or 'the output'}: {error.strerror or error}.")
+        return BAD_INPUT
+    return status

@@ -1,0 +1,46 @@
+"""The writing system of a token."""
+
+from functools import cache
+
+import regex
+
+# Every script of Unicode 16. The first that matches names the character, so common ones come first.
+SCRIPTS = """
+Common Latin Han Cyrillic Arabic Inherited Hiragana Katakana Hangul Devanagari Greek Hebrew Thai Bengali Tamil
+Adlam Ahom Anatolian_Hieroglyphs Armenian Avestan Balinese Bamum Bassa_Vah Batak Bhaiksuki Bopomofo Brahmi Braille
+Buginese Buhid Canadian_Aboriginal Carian Caucasian_Albanian Chakma Cham Cherokee Chorasmian Coptic Cuneiform
+Cypriot Cypro_Minoan Deseret Dives_Akuru Dogra Duployan Egyptian_Hieroglyphs Elbasan Elymaic Ethiopic Garay
+Georgian Glagolitic Gothic Grantha Gujarati Gunjala_Gondi Gurmukhi Gurung_Khema Hanifi_Rohingya Hanunoo Hatran
+Imperial_Aramaic Inscriptional_Pahlavi Inscriptional_Parthian Javanese Kaithi Kannada Kawi Kayah_Li Kharoshthi
+Khitan_Small_Script Khmer Khojki Khudawadi Kirat_Rai Lao Lepcha Limbu Linear_A Linear_B Lisu Lycian Lydian
+Mahajani Makasar Malayalam Mandaic Manichaean Marchen Masaram_Gondi Medefaidrin Meetei_Mayek Mende_Kikakui
+Meroitic_Cursive Meroitic_Hieroglyphs Miao Modi Mongolian Mro Multani Myanmar Nabataean Nag_Mundari Nandinagari
+New_Tai_Lue Newa Nko Nushu Nyiakeng_Puachue_Hmong Ogham Ol_Chiki Ol_Onal Old_Hungarian Old_Italic
+Old_North_Arabian Old_Permic Old_Persian Old_Sogdian Old_South_Arabian Old_Turkic Old_Uyghur Oriya Osage Osmanya
+Pahawh_Hmong Palmyrene Pau_Cin_Hau Phags_Pa Phoenician Psalter_Pahlavi Rejang Runic Samaritan Saurashtra Sharada
+Shavian Siddham SignWriting Sinhala Sogdian Sora_Sompeng Soyombo Sundanese Sunuwar Syloti_Nagri Syriac Tagalog
+Tagbanwa Tai_Le Tai_Tham Tai_Viet Takri Tangsa Tangut Telugu Thaana Tibetan Tifinagh Tirhuta Todhri Toto
+Tulu_Tigalari Ugaritic Vai Vithkuqi Wancho Warang_Citi Yezidi Yi Zanabazar_Square
+""".split()  # noqa: SIM905
+
+
+@cache
+def _any_script() -> regex.Pattern[str]:
+    return regex.compile("|".join(rf"(\p{{Script={name}}})" for name in SCRIPTS))
+
+
+@cache
+def script_of(character: str) -> str:
+    match = _any_script().match(character)
+    return SCRIPTS[match.lastindex - 1].replace("_", " ") if match and match.lastindex else "Unknown"
+
+
+def token_script(data: bytes) -> str:
+    """Name the scripts of a token's whole characters. Digits, spaces and most symbols are "Common".
+
+    >>> token_script(" мир".encode()), token_script(b"42"), token_script(b"\\xe9")
+    ('Cyrillic', 'Common', '')
+    """
+    found = dict.fromkeys(map(script_of, data.decode("utf-8", "ignore")))
+    own = [name for name in found if name not in ("Common", "Inherited")]
+    return " + ".join(own) or ("Common" if found else "")

@@ -1,0 +1,115 @@
+"""Questions and messages. Each shows a user's text as plain text, and is deleted when it closes."""
+
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
+
+from inspector.errors import InspectorError
+from inspector.gui import theme
+from inspector.gui.widgets import basics, clipboard
+
+
+def choose_file(parent: QWidget, title: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title)
+    return Path(name) if name else None
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title)
+    return Path(name) if name else None
+
+
+def choose_target(parent: QWidget, title: str, suggested: str) -> Path | None:
+    """Ask where to save one file, and before replacing one."""
+    suffix = Path(suggested).suffix
+    name, _ = QFileDialog.getSaveFileName(
+        parent, title, suggested, f"{suffix[1:].upper()} files (*{suffix});;All files (*)"
+    )
+    if not name:
+        return None
+    path = Path(name)
+    if path.suffix or path.exists():
+        return path
+    return path.with_suffix(suffix) if may_replace(parent, [path.with_suffix(suffix)]) else None
+
+
+def _message_box(parent: QWidget, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setWindowTitle(title)
+    box.setText(text)
+    return box
+
+
+def ask(parent: QWidget, title: str, question: str, *choices: str) -> str | None:
+    """Return the choice that was made, or None for Cancel."""
+    box = _message_box(parent, title, question)
+    buttons = {box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices}
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    answer = next((choice for button, choice in buttons.items() if button is box.clickedButton()), None)
+    box.deleteLater()
+    return answer
+
+
+def may_replace(parent: QWidget, paths: Iterable[Path]) -> bool:
+    existing = [path for path in paths if path.exists()]
+    names = ", ".join(path.name for path in existing)
+    return not existing or bool(
+        ask(parent, "Replace files?", f"{existing[0].parent} already has {names}.", "Replace")
+    )
+
+
+def inform(parent: QWidget, title: str, text: str) -> None:
+    box = _message_box(parent, title, text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+class TextDialog(QDialog):
+    """An explanation over a box of text, with one action. An error from the action keeps it open."""
+
+    def __init__(
+        self, parent: QWidget, title: str, explanation: str, verb: str, action: Callable[[str], object]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._action = action
+        self.text, self.problem = QPlainTextEdit(tabChangesFocus=True), basics.Notice()
+        self.text.setFont(theme.mono(13))
+        self.text.setAccessibleName(title)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setProperty("role", "primary")
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        basics.column(
+            self, basics.label(explanation, wrap=True), self.text, self.problem, buttons
+        ).setContentsMargins(16, 16, 16, 16)
+        self.resize(600, 340)
+
+    def accept(self) -> None:
+        try:
+            self._action(self.text.toPlainText())
+        except InspectorError as error:
+            self.problem.say(str(error), error=True)
+        else:
+            super().accept()
+
+
+def report_crash(parent: QWidget, error: BaseException) -> None:
+    """Show an exception that is our fault. While one is on show, later ones join it."""
+    dialog = next((each for each in parent.findChildren(TextDialog, "crash") if each.isVisible()), None)
+    if dialog is None:
+        explanation = (
+            "Token Inspector ran into a fault of its own. Your text is safe, and you can go on working."
+        )
+        dialog = TextDialog(parent, "Unexpected error", explanation, "Copy details", clipboard.copy)
+        dialog.setObjectName("crash")
+        dialog.text.setReadOnly(True)
+        dialog.text.setMaximumBlockCount(500)
+        dialog.show()
+    dialog.text.appendPlainText("".join(traceback.format_exception(error)))

@@ -1,0 +1,127 @@
+"""Work off the UI thread: one running job, plus one waiting that a newer request replaces."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from inspector.errors import InspectorError
+from inspector.progress import Work
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Work[Any]
+    done: Callable[[Any], None]
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    result: Any = None
+    error: Exception | None = None
+
+
+def in_one_step(function: Callable[[], T]) -> Work[T]:
+    yield from ()
+    return function()
+
+
+class Jobs(QObject):
+    """The work must hold plain data only: a Qt object that is freed on its thread can crash."""
+
+    progressed = Signal(object)
+    failed = Signal(object)  # an InspectorError
+    busy_changed = Signal()
+    _stepped = Signal(object, object)
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: tuple[_Job, threading.Thread] | None = None
+        self._waiting: _Job | None = None
+        self._closed = False
+        self._stepped.connect(self._report, Qt.ConnectionType.QueuedConnection)
+        self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a result is still to come."""
+        return self._waiting is not None or (
+            self._running is not None and not self._running[0].cancelled.is_set()
+        )
+
+    def start(self, work: Work[T], done: Callable[[T], None]) -> None:
+        """Run the work in place of any before it. `done` is called on the UI thread."""
+        if self._closed:
+            return
+        self._drop()
+        self._waiting = _Job(work, done)
+        self._start_waiting()
+        self.busy_changed.emit()
+
+    def cancel(self) -> None:
+        if self.busy:
+            self._drop()
+            self.busy_changed.emit()
+
+    def close(self) -> None:
+        self._closed = True
+        self.wait()
+
+    def wait(self) -> None:
+        """Cancel, and block until the step in hand is over."""
+        self._drop()
+        if self._running:
+            self._running[1].join()
+
+    def _drop(self) -> None:
+        self._waiting = None
+        if self._running:
+            self._running[0].cancelled.set()
+
+    def _start_waiting(self) -> None:
+        if self._waiting and not self._running:
+            job, self._waiting = self._waiting, None
+            self._running = job, threading.Thread(target=self._run, args=(job,), daemon=True)
+            self._running[1].start()
+
+    def _run(self, job: _Job) -> None:
+        try:
+            with closing(job.work):
+                # The first step always runs, so a save that was asked for is never skipped.
+                while True:
+                    self._stepped.emit(job, next(job.work))
+                    if job.cancelled.is_set():
+                        break
+        except StopIteration as end:
+            job.result = end.value
+        except MemoryError:
+            job.error = InspectorError(
+                "There is not enough memory for this. Close other programs, or use less input."
+            )
+        except Exception as error:
+            job.error = error
+        self._ended.emit(job)
+
+    def _report(self, job: _Job, progress: object) -> None:
+        if not job.cancelled.is_set():
+            self.progressed.emit(progress)
+
+    def _finish(self, job: _Job) -> None:
+        if self._running:
+            self._running[1].join()
+        self._running = None
+        self._start_waiting()
+        if job.cancelled.is_set():
+            return
+        try:
+            if isinstance(job.error, InspectorError):
+                self.failed.emit(job.error)
+            elif job.error:
+                raise job.error
+            else:
+                job.done(job.result)
+        finally:
+            self.busy_changed.emit()

@@ -1,0 +1,77 @@
+"""The Merges page: every rule, in the order of its priority."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.display import counted, hex_bytes
+from inspector.engine.arrays import Indices, Spans
+from inspector.engine.encoding import Encoding
+from inspector.engine.models.merge_table import MergeTable
+from inspector.gui.session import Opened, Session
+from inspector.gui.widgets.browser import Browser, Listing
+from inspector.gui.widgets.table import Column
+
+
+class MergesPage(Browser):
+    name, noun = "merges", "merge"
+
+    def __init__(self, session: Session) -> None:
+        columns = [
+            Column("Rank", lambda rule: str(rule + 1), 78, number=True),
+            self._token_column("Left", lambda table: table.lefts, 120, 0),
+            self._token_column("Right", lambda table: table.rights, 120, 3),
+            self._token_column("Result", lambda table: table.results, 170, 1),
+            Column("ID", self.cell(lambda listing, rule: str(listing.ids[rule])), 72, number=True),
+            Column("Fires", self.cell(lambda listing, rule: str(listing.uses[rule] or "")), 76, number=True),
+            Column("Bytes", self.cell(_bytes), 110, muted=True),
+        ]
+        super().__init__(session, columns)
+        session.merge_requested.connect(self.reveal)
+
+    def _token_column(
+        self, title: str, tokens: Callable[[MergeTable], Indices], width: int, colour: int
+    ) -> Column:
+        def token(rule: int) -> int:
+            return int(tokens(self.listing.opened.graph.table)[rule]) if self.listing else 0
+
+        return Column(
+            title,
+            lambda rule: self.token_text(token(rule)),
+            width,
+            chip=lambda rule: self.token_colours(token(rule), colour),
+        )
+
+    @staticmethod
+    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+        table, vocabulary = opened.graph.table, opened.pipeline.vocabulary
+        ranks = np.arange(len(table))
+        fires = opened.graph.fires(np.bincount(encoding.ids, minlength=len(vocabulary.spellings)))
+        numbers = {"Rank": ranks, "ID": table.results, "Fires": fires}
+        tokens = {"Left": table.lefts, "Right": table.rights}
+
+        @cache
+        def sort_keys(title: str) -> NDArray[Any]:
+            return (
+                numbers[title]
+                if title in numbers
+                else opened.search.byte_order[tokens.get(title, table.results)]
+            )
+
+        return Listing(opened, encoding, ranks >= 0, table.results, ranks, fires, sort_keys)
+
+    @staticmethod
+    def places(listing: Listing, key: int) -> Spans:
+        return listing.opened.graph.places(key, listing.encoding)
+
+    def describe(self, listing: Listing, key: int) -> str:
+        fires = f"fires {counted(int(listing.uses[key]), 'time')}" if listing.uses[key] else "never fires"
+        self.details.show_token(listing.opened, int(listing.ids[key]), fires, rule=key)
+        return f"merge #{key + 1} fires"
+
+
+def _bytes(listing: Listing, rule: int) -> str:
+    return hex_bytes(listing.opened.pipeline.vocabulary.bytes_of(int(listing.ids[rule]))[:64])

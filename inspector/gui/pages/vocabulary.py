@@ -1,0 +1,92 @@
+"""The Vocabulary page: every token, by ID."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.display import counted, hex_bytes
+from inspector.engine.arrays import Mask, Spans
+from inspector.engine.encoding import Encoding
+from inspector.engine.scripts import token_script
+from inspector.engine.vocabulary import Kind, Vocabulary
+from inspector.gui.session import Opened, Session
+from inspector.gui.widgets.browser import Browser, Listing
+from inspector.gui.widgets.table import Column
+
+
+def _vocabulary(listing: Listing) -> Vocabulary:
+    return listing.opened.pipeline.vocabulary
+
+
+class VocabularyPage(Browser):
+    name, noun = "vocabulary", "token"
+
+    def __init__(self, session: Session) -> None:
+        cell = self.cell
+        columns = [
+            Column("ID", str, 72, number=True),
+            Column("Token", self.token_text, 190, chip=lambda token: self.token_colours(token, token)),
+            Column("Kind", cell(lambda listing, token: _vocabulary(listing).kind(token)), 150, muted=True),
+            Column(
+                "Length",
+                cell(lambda listing, token: str(_vocabulary(listing).byte_lengths[token])),
+                78,
+                number=True,
+            ),
+            Column(
+                "Script",
+                cell(lambda listing, token: token_script(_vocabulary(listing).bytes_of(token))),
+                100,
+                muted=True,
+            ),
+            Column("Uses", cell(lambda listing, token: str(listing.uses[token] or "")), 70, number=True),
+            Column(
+                "Bytes",
+                cell(lambda listing, token: hex_bytes(_vocabulary(listing).bytes_of(token)[:64])),
+                100,
+                muted=True,
+            ),
+        ]
+        super().__init__(session, columns, list(Kind))
+        session.token_requested.connect(self.reveal)
+
+    @staticmethod
+    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+        vocabulary = opened.pipeline.vocabulary
+        ids = np.arange(len(vocabulary.spellings))
+        uses = np.bincount(encoding.ids, minlength=len(ids))
+
+        @cache
+        def sort_keys(title: str) -> NDArray[Any]:
+            if title == "Kind":
+                return np.array([vocabulary.kind(token).value for token in range(len(ids))], object)
+            if title == "Script":
+                return np.array([token_script(data) for data in vocabulary.all_bytes], object)
+            numbers = {"ID": ids, "Length": vocabulary.byte_lengths, "Uses": uses}
+            return opened.search.byte_order if title in ("Token", "Bytes") else numbers[title]
+
+        def of_kind(kind: str) -> Mask:
+            return np.asarray(sort_keys("Kind") == kind, bool)
+
+        return Listing(
+            opened,
+            encoding,
+            np.isin(ids, vocabulary.ids),
+            ids,
+            opened.graph.first_rules,
+            uses,
+            sort_keys,
+            of_kind,
+        )
+
+    @staticmethod
+    def places(listing: Listing, key: int) -> Spans:
+        spans: Spans = listing.encoding.spans[listing.encoding.ids == key]
+        return spans
+
+    def describe(self, listing: Listing, key: int) -> str:
+        uses = counted(int(listing.uses[key]), "time") if listing.uses[key] else "not used"
+        self.details.show_token(listing.opened, key, uses, colour=key)
+        return f"token {key} is used"

@@ -1,0 +1,119 @@
+"""What the pages share: the open tokenizer, the text, the settings, and ways to reach one another."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from inspector import files
+from inspector.analysis.merge_graph import MergeGraph
+from inspector.analysis.search import TokenSearch
+from inspector.engine.definition import Definition
+from inspector.engine.pipeline import Pipeline
+from inspector.gui.document import Document
+from inspector.gui.jobs import Jobs, in_one_step
+from inspector.gui.settings import Settings, with_recent
+from inspector.library import catalog
+from inspector.progress import Progress, Work
+
+ZOOM_RANGE = range(-4, 13)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A tokenizer, with the indexes that the pages build on."""
+
+    source: str
+    preset: str
+    pipeline: Pipeline
+    graph: MergeGraph
+    search: TokenSearch
+
+    @classmethod
+    def of(cls, definition: Definition, source: str, preset: str = "") -> "Opened":
+        pipeline = Pipeline(definition)
+        # Whatever is built on first use would otherwise be built on the UI thread, at the first key.
+        pipeline.encode("a b")
+        _ = pipeline.vocabulary.byte_lengths, pipeline.vocabulary.ids
+        return cls(source, preset, pipeline, MergeGraph(pipeline), TokenSearch(pipeline.vocabulary))
+
+
+def _open(source: str, preset: str) -> Work[Opened]:
+    yield Progress(f"Opening {Path(source).name}", 0, 0)
+    definition = catalog.read(source, preset or None)
+    yield Progress(f"Opening {Path(source).name}", 0, 0)
+    return Opened.of(definition, source, preset)
+
+
+class Session(QObject):
+    tokenizer_changed = Signal()
+    appearance_changed = Signal()
+    problem = Signal(object)  # an InspectorError
+    told = Signal(str)  # with no text, the last message no longer holds
+    page_requested = Signal(str)
+    merge_requested = Signal(int)
+    token_requested = Signal(int)
+
+    def __init__(self, parent: QObject, settings: Settings) -> None:
+        super().__init__(parent)
+        self.settings = settings
+        self.opened: Opened | None = None
+        self.document = Document(self)
+        self.document.refused.connect(self.problem)
+        self.opening, self.reading = self.new_jobs(), self.new_jobs()
+        self._fell_back = False
+        self.opening.failed.connect(lambda _error: self.fall_back())
+
+    def new_jobs(self) -> Jobs:
+        jobs = Jobs(self)
+        jobs.failed.connect(self.problem)
+        return jobs
+
+    def zoomed(self, pixels: int) -> int:
+        return round(pixels * (1 + 0.1 * min(max(self.settings.zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])))
+
+    def zoom_by(self, steps: int) -> None:
+        self.settings.zoom = min(max(self.settings.zoom + steps, ZOOM_RANGE[0]), ZOOM_RANGE[-1])
+        self.appearance_changed.emit()
+
+    def open_tokenizer(self, source: str, preset: str = "") -> None:
+        if self.opened:
+            self.told.emit("")
+        self.opening.start(_open(source, preset), self.use)
+
+    def fall_back(self) -> None:
+        """Open the Starter if the first tokenizer did not open, so that the window is never without one."""
+        if self.opened is None and not self._fell_back:
+            self._fell_back = True
+            self.open_tokenizer(catalog.STARTER)
+
+    def use(self, opened: Opened) -> None:
+        self.opened = opened
+        source = opened.source
+        if Path(source).exists() and source != catalog.STARTER:
+            source = str(Path(source).absolute())
+        if source != catalog.STARTER:
+            self.settings.recent_tokenizers = with_recent(self.settings.recent_tokenizers, source)
+        self.settings.tokenizer, self.settings.preset = source, opened.preset
+        self.document.use(opened.pipeline, parse_special=self.settings.parse_special)
+        self.tokenizer_changed.emit()
+
+    def set_parse_special(self, parse_special: bool) -> None:
+        self.settings.parse_special = parse_special
+        self.document.use(self.document.pipeline, parse_special=parse_special)
+
+    def open_text(self, path: Path) -> None:
+        def show(text: str) -> None:
+            self.document.set_text(text)
+            self.settings.recent_texts = with_recent(self.settings.recent_texts, str(path.absolute()))
+
+        if self.opened:
+            self.told.emit("")
+        self.reading.start(in_one_step(lambda: files.read_pane_text(path)), show)
+
+    def write(self, contents: dict[Path, bytes | Iterable[bytes]], message: str) -> None:
+        """Write files in the background. Each write has its own job, so that none replaces another."""
+        jobs = self.new_jobs()
+        jobs.busy_changed.connect(lambda: None if jobs.busy else jobs.deleteLater())
+        jobs.start(in_one_step(lambda: files.write_files(contents)), lambda _: self.told.emit(message))

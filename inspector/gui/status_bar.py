@@ -1,0 +1,163 @@
+"""The counts for the text and the selection, the round trip, and the progress of slow work."""
+
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QStatusBar, QWidget
+
+from inspector.analysis import statistics
+from inspector.analysis.statistics import Counts, Loss
+from inspector.display import counted
+from inspector.engine.encoding import Encoding
+from inspector.engine.pipeline import Pipeline
+from inspector.gui.jobs import Jobs
+from inspector.gui.session import Session
+from inspector.gui.widgets import basics
+from inspector.progress import Progress, Work
+
+# Counting waits for a pause in the typing, and a progress bar for work that is not over in a blink.
+_PAUSE_MS, _BLINK_MS = 120, 200
+
+
+@dataclass(frozen=True)
+class _Report:
+    counts: Counts
+    loss: Loss | None
+
+
+def _report(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[_Report]:
+    counts = yield from statistics.count(text, len(encoding))
+    return _Report(counts, (yield from statistics.round_trip(pipeline, text, encoding)))
+
+
+def _figures(counts: Counts) -> str:
+    ratios = ((counts.bytes_per_token, "bytes/token"), (counts.tokens_per_word, "tokens/word"))
+    totals = [
+        counted(counts.words, "word"),
+        counted(counts.characters, "character"),
+        counted(counts.bytes, "byte"),
+    ]
+    return "     ".join([*totals, *(f"{ratio:.2f} {unit}" for ratio, unit in ratios if ratio is not None)])
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._document = session, session.document
+        self._whole: _Report | None = None
+        self._counting, self._counting_selection = session.new_jobs(), session.new_jobs()
+        self._watched: list[Jobs] = [session.opening, session.reading, self._document.jobs]
+        self._pause = basics.delayed(self, _PAUSE_MS, self._count)
+        self._blink = basics.delayed(self, _BLINK_MS, self._show_busy)
+        self._lay_out()
+        self._document.encoding_changed.connect(self._forget)
+        self._document.selection_changed.connect(lambda _source: self._count_selection())
+        for jobs in self._watched:
+            jobs.progressed.connect(self._show_progress)
+            jobs.busy_changed.connect(lambda: self._blink.start() if self._working else self._show_busy())
+
+    def _lay_out(self) -> None:
+        self.tokens, self.figures = basics.label(role="title"), basics.label(role="muted")
+        self.selected_tokens, self.selected_figures = basics.label(role="title"), basics.label(role="muted")
+        self.round_trip = basics.tool_button("", self._go_to_loss)
+        self.phase, self.bar = basics.label(role="muted"), QProgressBar(textVisible=False)
+        self.cancel = basics.tool_button("Cancel", self._cancel, "link")
+        self.bar.setFixedWidth(120)
+        self.bar.setAccessibleName("Progress")
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(12, 0, 8, 0)
+        figures = QWidget()
+        grid = QGridLayout(figures)
+        grid.setHorizontalSpacing(16)
+        grid.setVerticalSpacing(0)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setColumnStretch(1, 1)
+        for place, label in enumerate(
+            (self.tokens, self.figures, self.selected_tokens, self.selected_figures)
+        ):
+            # A fixed height keeps the page from jumping when a selection comes and goes.
+            label.setFixedHeight(label.fontMetrics().height() + 2)
+            grid.addWidget(label, *divmod(place, 2))
+        for label in (self.figures, self.selected_figures):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.addWidget(figures, 1)
+        for widget in (self.phase, self.bar, self.cancel, self.round_trip):
+            self.addPermanentWidget(widget)
+        self._show_busy()
+
+    @property
+    def busy(self) -> bool:
+        return self._pause.isActive()
+
+    @property
+    def _working(self) -> bool:
+        return any(jobs.busy for jobs in self._watched)
+
+    def _show_busy(self) -> None:
+        for widget in (self.phase, self.bar, self.cancel):
+            widget.setVisible(self._working)
+        if not self._working:
+            self._show_progress(Progress("Working", 0, 0))
+
+    def _show_progress(self, progress: Progress) -> None:
+        self.phase.setText(f"{progress.phase}…")
+        self.bar.setRange(0, 1000 if progress.total else 0)
+        self.bar.setValue(1000 * progress.done // max(progress.total, 1))
+
+    def _cancel(self) -> None:
+        self._document.stop()
+        self._session.reading.cancel()
+        if self._session.opening.busy:
+            self._session.opening.cancel()
+            self._session.fall_back()
+
+    def _forget(self) -> None:
+        self._counting.cancel()
+        self._counting_selection.cancel()
+        self._whole = None
+        self._pause.start()
+
+    def _count(self) -> None:
+        document = self._document
+        self._count_selection()
+        if document.pipeline and document.settled:
+            self._counting.start(
+                _report(document.pipeline, document.text, document.encoding), self._show_report
+            )
+        else:
+            self.tokens.setText("No count" if document.problem else "Counting…")
+            self.figures.clear()
+            self.round_trip.hide()
+
+    def _show_report(self, report: _Report) -> None:
+        self._whole = report
+        self.tokens.setText(counted(report.counts.tokens, "token"))
+        self.figures.setText(_figures(report.counts))
+        loss = report.loss
+        self.round_trip.setText(
+            f"Round trip differs at character {loss.position:,}" if loss else "✓ Round trip exact"
+        )
+        self.round_trip.setToolTip(
+            basics.tooltip(loss.reason if loss else "Decoding the tokens gives back every byte.")
+        )
+        basics.restyle(self.round_trip, "role", "warning" if loss else "good")
+        self.round_trip.setVisible(bool(self._document.text))
+
+    def _count_selection(self) -> None:
+        selection, document = self._document.selection, self._document
+        if selection.start < selection.end and document.settled:
+            work = statistics.count(document.text[selection.start : selection.end], len(selection.tokens))
+            self._counting_selection.start(work, self._show_selection)
+        else:
+            self._counting_selection.cancel()
+            self.selected_tokens.clear()
+            self.selected_figures.setText("Select some text for its own counts." if document.text else "")
+
+    def _show_selection(self, counts: Counts) -> None:
+        self.selected_tokens.setText(f"{counts.tokens:,} selected")
+        self.selected_figures.setText(_figures(counts))
+
+    def _go_to_loss(self) -> None:
+        if self._whole and (loss := self._whole.loss):
+            self._session.page_requested.emit("inspect")
+            self._document.select_range(loss.position, min(loss.position + 1, len(self._document.text)))
+            self._session.told.emit(f"Round trip, at character {loss.position:,}: {loss.reason}.")

@@ -1,0 +1,105 @@
+"""The light and dark palettes. They are explicit because bare X11 offers Qt no dark one."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtWidgets import QWidget
+
+from inspector import colours, paths
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    panel: str
+    subtle: str
+    border: str
+    handle: str
+    text: str
+    muted: str
+    accent: str
+    button: str
+    selected: str
+    good: str
+    warning: str
+    bad: str
+    bad_ground: str
+    special: str
+    special_text: str
+    tokens: tuple[str, ...]
+
+    def token_colours(self, index: int, special: bool = False) -> tuple[QColor, QColor]:
+        """Return the ground and the ink for the token at this place in a text."""
+        if special:
+            return colour(self.special), colour(self.special_text)
+        return colour(self.tokens[index % len(self.tokens)]), colour(self.text)
+
+
+LIGHT = Theme(
+    window="#f3f4f7", panel="#ffffff", subtle="#eff1f5", border="#dadee6", handle="#c3c9d5",
+    text="#1b2130", muted="#5d677c", accent="#2458d8", button="#2b5fe0", selected="#e2ebff",
+    good="#16733a", warning="#8f5400", bad="#b3261e", bad_ground="#fde7e5",
+    special="#2b3245", special_text="#ffffff", tokens=colours.LIGHT_TOKENS,
+)  # fmt: skip
+DARK = Theme(
+    window="#13161d", panel="#1c202a", subtle="#282d3a", border="#353b4a", handle="#4a5266",
+    text="#eef1f7", muted="#a0a9bc", accent="#8ab0ff", button="#3566e0", selected="#26344f",
+    good="#6fd394", warning="#f0b95c", bad="#ff9a91", bad_ground="#45221f",
+    special="#e4e8f1", special_text="#1b2130", tokens=colours.DARK_TOKENS,
+)  # fmt: skip
+
+_FONTS = ("Noto Sans Mono", "Cascadia Mono", "Menlo", "Consolas", "DejaVu Sans Mono")
+_current = LIGHT
+
+
+def current() -> Theme:
+    return _current
+
+
+@cache
+def colour(name: str, alpha: int = 255) -> QColor:
+    result = QColor(name)
+    result.setAlpha(alpha)
+    return result
+
+
+@cache
+def mono(pixels: int, *, bold: bool = False) -> QFont:
+    system = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    font = QFont(next(filter(QFontDatabase.hasFamily, _FONTS), system))
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    return font
+
+
+def apply(window: QWidget, name: str) -> None:
+    """Switch to "light", "dark" or "system"."""
+    global _current
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _current = DARK if name == "dark" or (name == "system" and system_is_dark) else LIGHT
+    QGuiApplication.setPalette(_palette(_current))
+    sheet = Template((paths.resources() / "style.qss").read_text("utf-8"))
+    window.setStyleSheet(sheet.substitute(asdict(_current), resources=paths.resources().as_posix()))
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(colour(theme.panel), colour(theme.window))
+    for name, roles in (
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)),
+        (theme.panel, (role.Base, role.ToolTipBase)),
+        (theme.subtle, (role.AlternateBase,)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Link, role.Accent)),
+    ):
+        for each in roles:
+            palette.setColor(each, colour(name))
+    # Translucent, so that token colours show through selected text.
+    palette.setColor(role.Highlight, colour(theme.accent, 70))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, colour(theme.muted))
+    return palette

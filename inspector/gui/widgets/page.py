@@ -1,0 +1,21 @@
+"""What the window asks of a page."""
+
+from PySide6.QtWidgets import QWidget
+
+from inspector.gui.session import Session
+
+
+class Page(QWidget):
+    name = ""  # as `--page` and the settings know it
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def focus_main(self) -> None:
+        """Give the keyboard to what a user most likely wants on this page."""
+
+    @property
+    def busy(self) -> bool:
+        """Whether the page is waiting for something that is not a job."""
+        return False

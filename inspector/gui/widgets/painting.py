@@ -1,0 +1,59 @@
+"""Drawing that the token views share."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from inspector.display import hex_bytes, shortened
+from inspector.engine.vocabulary import Vocabulary
+from inspector.gui import theme
+from inspector.gui.widgets.basics import tooltip
+
+CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine
+
+
+def chip(painter: QPainter, rect: QRectF, ground: QColor, radius: float = 5) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(ground)
+    painter.drawRoundedRect(rect, radius, radius)
+
+
+@lru_cache(maxsize=2048)
+def _ground(width: int, height: int, rgba: int, radius: float, scale: float) -> QImage:
+    image = QImage(round(width * scale), round(height * scale), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(scale)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        chip(painter, QRectF(0, 0, width, height), QColor.fromRgba(rgba), radius)
+    return image
+
+
+def token_ground(painter: QPainter, rect: QRectF, ground: QColor, radius: float) -> None:
+    """Like `chip` with a hairline gap after it, but stamped from a cache: smooth corners are slow to draw."""
+    left, top = round(rect.left()), round(rect.top())
+    width, scale = max(round(rect.right()) - left - 1, 2), painter.device().devicePixelRatioF()
+    painter.drawImage(left, top, _ground(width, round(rect.height()), ground.rgba(), radius, scale))
+
+
+def outline(painter: QPainter, rect: QRectF, *, strong: bool, radius: float = 5) -> None:
+    """Ring the selected token, or more lightly the one under the pointer."""
+    colours = theme.current()
+    painter.setPen(QPen(theme.colour(colours.accent if strong else colours.text), 2 if strong else 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(rect, radius, radius)
+
+
+def arrow(painter: QPainter, start: QPointF, end: QPointF, head: float) -> None:
+    """Draw a level arrow. Lines need no font that has one."""
+    back = head if end.x() < start.x() else -head
+    painter.drawLine(start, end)
+    painter.drawPolyline([end + QPointF(back, -head), end, end + QPointF(back, head)])
+
+
+def token_tooltip(vocabulary: Vocabulary, token_id: int) -> str:
+    data = shortened(hex_bytes(vocabulary.bytes_of(token_id)), 96)
+    return tooltip(
+        f"{shortened(vocabulary.label(token_id), 96)}\nID {token_id} · {vocabulary.kind(token_id)}\n{data}"
+    )

@@ -1,0 +1,64 @@
+"""Drawings for the characters that have no shape of their own."""
+
+import regex
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from inspector.display import escaped_byte
+from inspector.gui import theme
+from inspector.gui.widgets import painting
+from inspector.gui.widgets.display_map import FRAGILE
+from inspector.gui.widgets.token_boxes import Line
+
+_WHITESPACE_OR_FRAGILE = regex.compile(rf"\s|{FRAGILE.pattern}")
+
+
+def paint(painter: QPainter, line: Line, *, whitespace: bool) -> None:
+    pen = QPen(theme.colour(theme.current().text, 130), max(line.height / 18, 1))
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+    painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    dots = []
+    text = line.text + "\n" * (line.end - line.start - len(line.text))
+    for match in (_WHITESPACE_OR_FRAGILE if whitespace else FRAGILE).finditer(text):
+        for rect in line.rects(line.start + match.start(), line.start + match.end())[:1]:
+            if match[0] == " ":
+                dots.append(rect.center())
+            else:
+                _paint_one(painter, rect, match[0])
+    pen.setWidthF(max(line.height / 9, 2))
+    painter.setPen(pen)
+    for dot in dots:
+        painter.drawPoint(dot)
+
+
+def _paint_one(painter: QPainter, rect: QRectF, character: str) -> None:
+    middle, size = rect.center(), rect.height() / 7
+    if character == "\n":
+        corner = middle + QPointF(size, size / 2)
+        painter.drawLine(corner - QPointF(0, 1.6 * size), corner)
+        painting.arrow(painter, corner, corner - QPointF(2 * size, 0), size * 0.7)
+    elif character == "\t":
+        painting.arrow(
+            painter, QPointF(rect.left() + 3, middle.y()), QPointF(rect.right() - 3, middle.y()), size
+        )
+    elif (byte := escaped_byte(character)) or character < "\xa0":
+        _paint_code(
+            painter, rect, "CR" if character == "\r" else f"{byte or ord(character):02X}", bad=bool(byte)
+        )
+    elif FRAGILE.match(character):
+        painter.drawRect(rect.adjusted(2.5, 1.5 * size, -2.5, -1.5 * size))
+    else:  # a space, but not the usual one
+        painter.drawEllipse(middle, size * 0.8, size * 0.8)
+
+
+def _paint_code(painter: QPainter, rect: QRectF, code: str, *, bad: bool) -> None:
+    """Fit two characters into one cell, one above the other."""
+    painter.save()
+    painter.setPen(theme.colour(theme.current().bad if bad else theme.current().text))
+    painter.setFont(theme.mono(max(round(rect.height() * 0.46), 6), bold=bad))
+    half = rect.height() / 2
+    for number, character in enumerate(code):
+        cell = QRectF(rect.left(), rect.top() + number * (half - 2) + 1, rect.width(), half)
+        painter.drawText(cell, painting.CENTRED | Qt.TextFlag.TextDontClip, character)
+    painter.restore()

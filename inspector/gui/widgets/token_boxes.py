@@ -1,0 +1,111 @@
+"""The rectangles of the tokens that are on screen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import regex
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QTextBlock, QTextLine
+
+from inspector.engine.encoding import Encoding, tokens_in
+from inspector.engine.vocabulary import Vocabulary
+from inspector.gui.widgets.exact_edit import ExactEdit
+from inspector.gui.widgets.line_geometry import RIGHT_TO_LEFT, LineGeometry
+
+_LEADING_PART = regex.compile(rb"[\x80-\xbf]{1,3}")
+_TRAILING_PART = regex.compile(rb"[\xc0-\xff][\x80-\xbf]{0,2}\Z")
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line on screen. It runs from `start` to `end` in the text, its newline included."""
+
+    start: int
+    end: int
+    text: str  # without the newline
+    qt_line: QTextLine
+    origin: QPointF  # of its paragraph
+    top: float
+    height: float
+    geometry: LineGeometry
+    newline: tuple[float, float]  # where the newline's marker goes
+
+    def rects(self, start: float, end: float) -> list[QRectF]:
+        start, end = max(start - self.start, 0), min(end, self.end) - self.start
+        length = len(self.text)
+        intervals = self.geometry.intervals(start, min(end, length)) if start < min(end, length) else []
+        if end > length:
+            left, right = self.newline
+            if intervals and abs(intervals[-1][1] - left) < 1:
+                left = intervals.pop()[0]
+            intervals.append((left, right))
+        x = self.origin.x()
+        return [QRectF(x + left, self.top, max(right - left, 3), self.height) for left, right in intervals]
+
+
+def visible_lines(edit: ExactEdit) -> Iterator[Line]:
+    block, offset, height = edit.firstVisibleBlock(), edit.contentOffset(), edit.viewport().height()
+    while (
+        block.isValid()
+        and (origin := edit.blockBoundingGeometry(block).translated(offset).topLeft()).y() < height
+    ):
+        # While an input method composes, the layout holds characters that the text does not.
+        if not block.layout().preeditAreaText():
+            yield from _lines_of(edit, block, origin, height)
+        block = block.next()
+
+
+def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, height: int) -> Iterator[Line]:
+    layout, text, position = block.layout(), edit.source.text, block.position()
+    start, block_end = edit.map.to_text(position), edit.map.to_text(position + block.length() - 1)
+    mixed = not (paragraph := text[start:block_end]).isascii() and bool(RIGHT_TO_LEFT.search(paragraph))
+    has_newline = (
+        text[block_end : block_end + 1] == "\n" and edit.map.to_editor(block_end) < position + block.length()
+    )
+    for number in range(layout.lineCount()):
+        line, is_last = layout.lineAt(number), number == layout.lineCount() - 1
+        end = block_end if is_last else edit.map.to_text(position + line.textStart() + line.textLength())
+        top = origin.y() + line.y()
+        if -line.height() < top < height:
+            geometry = LineGeometry(layout, line, text[start:end], mixed=mixed)
+            width = edit.fontMetrics().horizontalAdvance("0")
+            if not mixed:
+                x = geometry.x(end - start)
+            elif block.textDirection() == Qt.LayoutDirection.RightToLeft:
+                x = line.naturalTextRect().left() - width
+            else:
+                x = line.naturalTextRect().right()
+            stop = end + (is_last and has_newline)
+            yield Line(
+                start,
+                stop,
+                text[start:end],
+                line,
+                origin,
+                top + 1,
+                line.height() - 2,
+                geometry,
+                (x, x + width),
+            )
+        start = end
+
+
+def token_extents(
+    encoding: Encoding, vocabulary: Vocabulary, start: int, end: int
+) -> Iterator[tuple[int, float, float]]:
+    """Yield each token in a range with its start and end. Tokens that share a character divide it by bytes."""
+    tokens = tokens_in(encoding, start, end)
+    spans: list[list[float]] = encoding.spans[tokens.start : tokens.stop].tolist()
+    seams = [(spans[i][0], i) for i in range(1, len(spans)) if spans[i][0] < spans[i - 1][1]]
+    for character, group in groupby(seams, key=lambda seam: seam[0]):
+        followers = [i for _, i in group]
+        data = [
+            vocabulary.bytes_of(int(encoding.ids[tokens.start + i])) for i in (followers[0] - 1, *followers)
+        ]
+        parts = [_TRAILING_PART.search(data[0]), *map(_LEADING_PART.match, data[1:])]
+        sizes = [len(part[0]) if part else 1 for part in parts]
+        for number, i in enumerate(followers, 1):
+            spans[i - 1][1] = spans[i][0] = character + sum(sizes[:number]) / sum(sizes)
+    for index, (token_start, token_end) in zip(tokens, spans, strict=True):
+        yield index, token_start, token_end

@@ -1,0 +1,118 @@
+"""Everything about one token, with links to its rows in the other pages."""
+
+import html
+import json
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QLabel, QStackedLayout, QVBoxLayout, QWidget
+
+from inspector.display import counted, harmless, hex_bytes, shortened
+from inspector.engine.scripts import token_script
+from inspector.engine.vocabulary import Kind
+from inspector.gui import theme
+from inspector.gui.session import Opened, Session
+from inspector.gui.widgets import basics
+from inspector.gui.widgets.line_geometry import RIGHT_TO_LEFT
+from inspector.gui.widgets.merge_tree import MergeTree
+
+_FACTS = ("Bytes", "In the file", "Kind", "Made by", "In the text")
+_UNMERGED = {
+    Kind.BYTE: "no merge: it is a base symbol",
+    Kind.SPECIAL: "no merge: it is matched whole",
+    Kind.ADDED: "no merge: it is matched whole",
+}
+
+
+def _link(target: str, text: str) -> str:
+    return f'<a href="{target}" style="text-decoration:none;color:{theme.current().accent}">{html.escape(text)}</a>'
+
+
+class TokenDetails(QWidget):
+    def __init__(self, session: Session, *below: QWidget) -> None:
+        super().__init__()
+        self._session = session
+        self.chip, self.token_id = basics.label(), self._linked_label()
+        self.chip.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.facts = {name: basics.label(wrap=True) for name in _FACTS} | {"Made by": self._linked_label()}
+        self.tree_title, self.tree = basics.label("Merged from", "title"), MergeTree(session)
+        self.excuse = basics.label(role="muted", wrap=True)
+        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+        number = basics.fill(QVBoxLayout(), basics.label("ID", "muted"), self.token_id)
+        number.setSpacing(0)
+        heading = basics.row(self.chip, number, None)
+        heading.setSpacing(14)
+        content = QWidget()
+        layout = basics.column(content, heading, spacing=10)
+        layout.addLayout(self._form())
+        basics.fill(layout, self.tree_title, self.tree, *below, None)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.excuse)
+        self._stack.addWidget(basics.scrolled(content))
+
+    def _form(self) -> QFormLayout:
+        form = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
+        for name, value in self.facts.items():
+            title = basics.label(name, "muted")
+            title.setAlignment(Qt.AlignmentFlag.AlignTop)
+            form.addRow(title, value)
+        return form
+
+    def _linked_label(self) -> QLabel:
+        label = basics.label(wrap=True)
+        label.setTextFormat(Qt.TextFormat.RichText)
+        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        label.linkActivated.connect(self._follow)
+        return label
+
+    def _follow(self, target: str) -> None:
+        kind, _, number = target.partition(":")
+        (self._session.merge_requested if kind == "merge" else self._session.token_requested).emit(
+            int(number)
+        )
+
+    def show_nothing(self, excuse: str) -> None:
+        self.excuse.setText(excuse)
+        self._stack.setCurrentIndex(0)
+
+    def show_token(
+        self, opened: Opened, token_id: int, place: str, *, colour: int = 1, rule: int | None = None
+    ) -> None:
+        """Show a token. `place` says where it is in the text, and `rule` picks one of its merges."""
+        vocabulary = opened.pipeline.vocabulary
+        data, kind = vocabulary.bytes_of(token_id), vocabulary.kind(token_id)
+        if rule is None and token_id not in vocabulary.added:
+            rule = opened.graph.made_by(token_id)
+        self._show_heading(shortened(vocabulary.label(token_id), 16), token_id, colour, kind == Kind.SPECIAL)
+        spelling = harmless(json.dumps(shortened(vocabulary.spelling(token_id), 200), ensure_ascii=False))
+        texts = (
+            shortened(hex_bytes(data), 192),
+            # A zero-width space lets a long spelling wrap.
+            "\u200b".join(spelling[at : at + 24] for at in range(0, len(spelling), 24)),
+            " · ".join(filter(None, (kind, counted(len(data), "byte"), token_script(data)))),
+            _UNMERGED.get(kind, "no merge") if rule is None else self._merge_links(opened, rule),
+            place,
+        )
+        for name, text in zip(_FACTS, texts, strict=True):
+            self.facts[name].setText(text)
+        for name in ("Bytes", "In the file", "Made by"):
+            self.facts[name].setFont(theme.mono(13))
+        self.tree_title.setVisible(rule is not None)
+        self.tree.setVisible(rule is not None)
+        self.tree.show_tree(opened.graph, token_id, rule)
+        self._stack.setCurrentIndex(1)
+
+    def _show_heading(self, label: str, token_id: int, colour: int, special: bool) -> None:
+        ground, ink = theme.current().token_colours(colour, special)
+        self.chip.setFont(theme.mono(22 if len(label) < 12 else 17))
+        self.chip.setStyleSheet(
+            f"background:{ground.name()};color:{ink.name()};border-radius:8px;padding:6px 16px"
+        )
+        self.chip.setText("\u200e" + label if RIGHT_TO_LEFT.search(label) else label)
+        self.token_id.setFont(theme.mono(18, bold=True))
+        self.token_id.setText(_link(f"token:{token_id}", str(token_id)))
+
+    def _merge_links(self, opened: Opened, rule: int) -> str:
+        label = opened.pipeline.vocabulary.label
+        parts = (_link(f"token:{part}", shortened(label(part), 20)) for part in opened.graph.parts(rule))
+        return _link(f"merge:{rule}", f"merge #{rule + 1}") + " &nbsp;" + "&lrm; + ".join(parts)

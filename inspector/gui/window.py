@@ -1,0 +1,202 @@
+"""The main window: the picker and the tabs above, a page in the middle, the counts below."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
+
+from inspector import paths
+from inspector.display import harmless
+from inspector.errors import InspectorError
+from inspector.formats import detect, saving
+from inspector.gui import dialogs, menus, theme
+from inspector.gui.jobs import Jobs
+from inspector.gui.memory import Memory
+from inspector.gui.pages.inspect import InspectPage
+from inspector.gui.pages.merges import MergesPage
+from inspector.gui.pages.vocabulary import VocabularyPage
+from inspector.gui.picker import Picker
+from inspector.gui.session import Session
+from inspector.gui.settings import Store
+from inspector.gui.startup import Request
+from inspector.gui.status_bar import StatusBar
+from inspector.gui.widgets import basics, clipboard
+from inspector.gui.widgets.page import Page
+
+_MESSAGE_MS = 10_000
+
+
+class Window(QMainWindow):
+    def __init__(self, store: Store, request: Request) -> None:
+        super().__init__()
+        self.session = Session(self, store.load())
+        settings = self.session.settings
+        self.session.open_tokenizer(
+            request.tokenizer or settings.tokenizer,
+            request.preset or ("" if request.tokenizer else settings.preset),
+        )
+        self.set_theme(request.theme or settings.theme)
+        self.setWindowTitle("Token Inspector")
+        self.setWindowIcon(QIcon(str(paths.resources() / "icon.svg")))
+        self.setAcceptDrops(True)
+        self.resize(1280, 800)
+
+        self.inspect = InspectPage(self.session)
+        pages = (self.inspect, MergesPage(self.session), VocabularyPage(self.session))
+        self.pages: dict[str, Page] = {page.name: page for page in pages}
+        self._lay_out()
+        menus.build(self)
+        self._connect()
+        self.memory = Memory(self, self.session, store)
+        self.memory.restore(text=request.text_file is None)
+        self.show_page(request.page or (settings.page if settings.page in self.pages else "inspect"))
+        if request.text_file:
+            self.session.open_text(request.text_file)
+        self.message.say(store.problem, error=True)
+
+    def _lay_out(self) -> None:
+        self.picker, self.tabs, self._stack = Picker(self.session), QTabBar(drawBase=False), QStackedWidget()
+        self.tabs.setObjectName("pages")
+        self.tabs.setAccessibleName("Pages")
+        for page in self.pages.values():
+            self.tabs.addTab(page.name.capitalize())
+            self._stack.addWidget(page)
+        header = QFrame()
+        header.setObjectName("header")
+        tools = basics.fill(QHBoxLayout(header), self.picker, basics.button("Open…", self.choose_tokenizer))
+        tools.setContentsMargins(14, 0, 14, 0)
+        tools.addSpacing(24)
+        basics.fill(tools, self.tabs, None)
+
+        self.notes = basics.label(role="muted", wrap=True)
+        self.message = basics.Notice(basics.tool_button("Dismiss", lambda: self.message.say(""), "link"))
+        body, centre = QWidget(), QWidget()
+        layout = basics.column(body, self.notes, self.message)
+        layout.addWidget(self._stack, 1)
+        layout.setContentsMargins(14, 8, 14, 12)
+        basics.column(centre, header, spacing=0).addWidget(body, 1)
+        self.setCentralWidget(centre)
+        self.status = StatusBar(self.session)
+        self.setStatusBar(self.status)
+
+    def _connect(self) -> None:
+        self._message_timer = basics.delayed(self, _MESSAGE_MS, lambda: self.message.say(""))
+        self.tabs.currentChanged.connect(self._change_page)
+        self.session.page_requested.connect(self.show_page)
+        self.session.tokenizer_changed.connect(self._describe_tokenizer)
+        self.session.problem.connect(self._show_problem)
+        self.session.told.connect(self._tell)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_colours)
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._ring_focused_panel)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything on screen is still waiting for its results."""
+        working = any(jobs.busy for jobs in self.findChildren(Jobs))
+        return working or self.status.busy or any(page.busy for page in self.pages.values())
+
+    def show_page(self, name: str) -> None:
+        self.tabs.setCurrentIndex(list(self.pages).index(name))
+        self.pages[name].focus_main()
+
+    def _change_page(self, number: int) -> None:
+        self._stack.setCurrentIndex(number)
+        self.session.settings.page = list(self.pages)[number]
+
+    def search(self) -> None:
+        self.show_page("merges" if self.session.settings.page == "merges" else "vocabulary")
+
+    def _ring_focused_panel(self, _old: QWidget | None, new: QWidget | None) -> None:
+        for panel in self.findChildren(basics.Panel):
+            basics.restyle(panel, "focused", new is not None and panel.isAncestorOf(new))
+
+    def set_theme(self, name: str) -> None:
+        self.session.settings.theme = name
+        theme.apply(self, name)
+        self.session.appearance_changed.emit()
+
+    def _follow_system_colours(self) -> None:
+        self.set_theme(self.session.settings.theme)
+
+    def keep_text(self, keep: bool) -> None:
+        self.session.settings.keep_text = keep
+        self.memory.save()
+
+    def _describe_tokenizer(self) -> None:
+        if opened := self.session.opened:
+            definition = opened.pipeline.definition
+            self.setWindowTitle(f"{harmless(definition.name)} – Token Inspector")
+            self.notes.setText(harmless("  ·  ".join(definition.notes)))
+            self.notes.setVisible(bool(definition.notes))
+
+    def _show_problem(self, error: InspectorError) -> None:
+        self._message_timer.stop()
+        self.message.say(harmless(str(error)), error=True)
+
+    def _tell(self, message: str) -> None:
+        self.message.say(harmless(message))
+        self._message_timer.start()
+
+    def open_tokenizer(self, path: Path | None) -> None:
+        if path:
+            self.session.open_tokenizer(str(path.absolute()))
+
+    def open_text(self, path: Path | None) -> None:
+        if path:
+            self.session.open_text(path)
+            self.show_page("inspect")
+
+    def choose_tokenizer(self) -> None:
+        self.open_tokenizer(dialogs.choose_file(self, "Open a tokenizer file"))
+
+    def choose_tokenizer_folder(self) -> None:
+        self.open_tokenizer(dialogs.choose_folder(self, "Open a tokenizer's folder"))
+
+    def choose_text(self) -> None:
+        self.open_text(dialogs.choose_file(self, "Open a text file"))
+
+    def save_tokenizer(self) -> None:
+        opened = self.session.opened
+        if opened and (folder := dialogs.choose_folder(self, "Save vocab.json and merges.txt in")):
+            try:
+                contents = saving.files_for(opened.pipeline.definition, folder, "vocab-merges")
+            except InspectorError as error:
+                self._show_problem(error)
+                return
+            if dialogs.may_replace(self, contents):
+                self.session.write(dict(contents), f"Saved the tokenizer in {folder}.")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasText() or event.mimeData().hasUrls():
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        dropped = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        try:
+            tokenizers = [path for path in dropped if detect.looks_like_tokenizer(path)]
+        except InspectorError as error:
+            self._show_problem(error)
+            return
+        if tokenizers:
+            self.open_tokenizer(tokenizers[0])
+        elif dropped:
+            self.open_text(dropped[0])
+        else:
+            self.session.document.set_text(clipboard.text_in(event.mimeData()))
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.memory.save()
+        self.shut_down()
+        event.accept()
+
+    def shut_down(self) -> None:
+        """End all work, without asking."""
+        self.hide()
+        for jobs in self.findChildren(Jobs):
+            jobs.close()
+        clipboard.release()

@@ -1,0 +1,46 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+
+
+def machine():
+    return f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, numpy {np.__version__}"
+
+
+def best_times(*functions, repeats=3):
+    """Return each function's best time. They take turns, so that a noisy spell hits all alike."""
+    times = [[] for _ in functions]
+    for _ in range(repeats):
+        for function, own in zip(functions, times, strict=True):
+            start = time.perf_counter()
+            function()
+            own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
+
+
+def in_own_process(*arguments):
+    """Run Python with these arguments. Return its seconds, and the peak megabytes of it and its children."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        try:
+            peak = max(
+                peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+            )
+        except psutil.NoSuchProcess:
+            continue
+        time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"{arguments} failed")
+    return time.perf_counter() - start, peak / 1e6
+
+
+def report(what, figure, target="", met=True):
+    print(f"{what:<62} {figure:<46} {target}{'' if met else '  MISSED'}", flush=True)

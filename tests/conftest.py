@@ -1,0 +1,61 @@
+import os
+import threading
+from urllib.request import urlopen
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import inspector
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("EXAMPLES", "100")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keep every test away from the user's own settings and caches."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TOKEN_INSPECTOR_HOME", str(folder))
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_leaked_threads():
+    before = set(threading.enumerate())
+    yield
+    assert set(threading.enumerate()) <= before
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return inspector.load("starter")
+
+
+@pytest.fixture(scope="session")
+def gpt2_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("downloads") / "gpt2"
+    folder.mkdir()
+    for name in ("vocab.json", "merges.txt"):
+        try:
+            with urlopen(
+                f"https://huggingface.co/openai-community/gpt2/resolve/main/{name}", timeout=60
+            ) as reply:
+                (folder / name).write_bytes(reply.read())
+        except OSError as error:
+            pytest.skip(f"GPT-2 could not be downloaded: {error}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def gpt2(gpt2_folder):
+    return inspector.load(gpt2_folder)

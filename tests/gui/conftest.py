@@ -1,0 +1,81 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication
+
+from inspector.gui.settings import Store
+from inspector.gui.startup import Request
+from inspector.gui.window import Window
+
+
+class Driver:
+    """A real window, and the ways in which a user works it."""
+
+    def __init__(self, qtbot, **request):
+        self.bot, self.window = qtbot, Window(Store.for_user(), Request(**request))
+        self.session, self.inspect = self.window.session, self.window.inspect
+        self.document, self.pane = self.session.document, self.inspect.text
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitUntil(self.window.isActiveWindow)
+        self.settle()
+
+    def settle(self):
+        QApplication.processEvents()
+        self.bot.waitUntil(lambda: not self.window.busy, timeout=60_000)
+        QApplication.processEvents()
+
+    def show(self, text):
+        self.document.set_text(text)
+        self.settle()
+
+    def menu(self, title):
+        actions = [
+            a for a in self.window.findChildren(QAction) if a.text().replace("&", "").split("\t")[0] == title
+        ]
+        actions[0].trigger()
+        self.settle()
+
+    @property
+    def ids(self):
+        return self.document.encoding.ids.tolist()
+
+    @property
+    def message(self):
+        return self.window.message.message.text()
+
+
+@pytest.fixture
+def launch(qtbot):
+    drivers = []
+
+    def launch(**request):
+        drivers.append(Driver(qtbot, **request))
+        return drivers[-1]
+
+    yield launch
+    for driver in drivers:
+        driver.window.shut_down()
+        driver.window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+
+
+@pytest.fixture
+def app(launch):
+    return launch()
+
+
+@pytest.fixture
+def choose(monkeypatch):
+    """Answer the next file dialogs with this path."""
+
+    def choose(path):
+        for name in ("getOpenFileName", "getSaveFileName"):
+            monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{name}", lambda *_: (str(path), ""))
+        monkeypatch.setattr("PySide6.QtWidgets.QFileDialog.getOpenFileNames", lambda *_: ([str(path)], ""))
+        monkeypatch.setattr("PySide6.QtWidgets.QFileDialog.getExistingDirectory", lambda *_: str(path))
+
+    return choose

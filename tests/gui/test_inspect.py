@@ -1,0 +1,115 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from inspector.gui.dialogs import TextDialog
+
+from helpers import ids
+
+Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
+CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+
+
+def test_the_first_launch_shows_a_coloured_sample_and_warns_about_the_starter(app):
+    assert len({box.token for box in app.pane.scene()[1]}) == len(app.ids) > 20
+    assert "not those of any real model" in app.window.notes.text()
+
+
+def test_hover_and_selection_link_both_ways(app):
+    app.show("one two three")
+    cards = app.inspect.views["Cards"]
+    card = dict(cards.cards())[1].center().toPoint()
+    app.bot.mouseMove(cards.viewport(), card)
+    assert app.document.hover == 1
+    app.bot.mouseClick(cards.viewport(), LEFT, pos=card)
+    assert app.pane.textCursor().selectedText() == " two"
+    box = app.pane.scene()[1][2].rect.center().toPoint()
+    app.bot.mouseMove(app.pane.viewport(), box)
+    app.bot.mouseClick(app.pane.viewport(), LEFT, pos=box)
+    assert (app.document.hover, app.document.selection.current, app.inspect.details.chip.text()) == (
+        2,
+        2,
+        "·three",
+    )
+
+
+@pytest.mark.parametrize("view", ["Cards", "Table", "IDs"])
+def test_keys_step_select_and_copy_in_every_view(app, view):
+    app.show("one two three " * 3000)
+    app.menu(f"Tokens as {view}")
+    app.bot.keyClick(app.pane, Key.Key_Escape)
+    widget = app.inspect.views[view]
+    assert widget.hasFocus()
+    for key, modifier in (
+        (Key.Key_Right, Qt.KeyboardModifier.NoModifier),
+        (Key.Key_Right, SHIFT),
+        (Key.Key_C, CTRL),
+    ):
+        app.bot.keyClick(widget, key, modifier)
+    app.settle()
+    assert json.loads(QApplication.clipboard().text()) == app.ids[1:3]
+    assert app.window.status.selected_tokens.text() == "2 selected"
+    assert app.window.status.selected_figures.text().startswith(
+        "2 words     10 characters     10 bytes     5.00"
+    )
+    app.bot.keyClick(widget, Key.Key_End)
+    assert app.document.selection.current == len(app.ids) - 1
+    assert widget.verticalScrollBar().value() > 8000
+    app.bot.keyClick(widget, Key.Key_Up)
+    assert 8900 < app.document.selection.current < len(app.ids) - 1
+
+
+def test_the_table_model_is_sound(app, qtmodeltester):
+    app.menu("Tokens as Table")
+    qtmodeltester.check(app.inspect.views["Table"].model())
+    assert app.inspect.views["Table"].model().rowCount() == len(app.ids)
+
+
+def test_pasted_ids_are_decoded_and_bad_ones_keep_the_dialog_open(app, starter):
+    before = app.document.text
+    app.menu("Decode IDs…")
+    dialog = app.window.findChild(TextDialog)
+    dialog.text.setPlainText("1, 99999")
+    dialog.accept()
+    assert "99999" in dialog.problem.message.text()
+    dialog.text.setPlainText(str(ids(starter, "t") + ids(starter, "he")))
+    dialog.accept()
+    app.settle()
+    assert app.document.text == "the"
+    assert "would not split this text that way" in app.message
+    app.menu("Undo")
+    assert app.document.text == before
+
+
+@pytest.mark.parametrize(
+    ("title", "opening"), [("JSON…", b"{"), ("CSV…", b"\xef\xbb\xbfindex"), ("HTML…", b"<!doctype")]
+)
+def test_exports(app, tmp_path, choose, title, opening):
+    choose(tmp_path / "out.file")
+    app.menu(title)
+    assert (tmp_path / "out.file").read_bytes().startswith(opening)
+    assert f"Exported {len(app.ids)} tokens" in app.message
+
+
+def test_the_png_export_shows_the_colours(app, tmp_path, choose):
+    choose(tmp_path / "out")
+    app.menu("PNG of the text in view…")
+    image = QImage(str(tmp_path / "out.png"))
+    assert "#ffe3a8" in {image.pixelColor(x, 30).name() for x in range(image.width())}
+
+
+def test_empty_and_error_states(launch, monkeypatch):
+    monkeypatch.setattr("inspector.limits.pattern_seconds", lambda _: 0.05)
+    app = launch(tokenizer="starter", preset="(a|aa)+$")
+    app.show("")
+    assert "Type or paste" in app.document.excuse
+    app.show("a" * 60 + "b")
+    assert "time limit" in app.document.excuse
+    assert app.window.status.tokens.text() == "No count"
+    app.bot.keyClick(app.pane, Key.Key_A, CTRL)
+    app.bot.keyClicks(app.pane, "ok")
+    app.settle()
+    assert app.document.settled
