@@ -28,8 +28,9 @@ def text_label(text: str) -> str:
     >>> text_label(" a\u00a0b\n")
     '·a‹U+00A0›b↵'
     """
-    label = _UNSEEN.sub(lambda match: character_label(match[0]), text)
-    return "◌" + label if _MARK.match(label) else label
+    # `regex` would give up the GIL for each call, and a table makes hundreds in one paint.
+    label = _UNSEEN.sub(lambda match: character_label(match[0]), text, concurrent=False)
+    return "◌" + label if _MARK.match(label, concurrent=False) else label
 
 
 def token_label(data: bytes) -> str:

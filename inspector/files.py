@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -124,7 +123,7 @@ def parse_json(text: str, name: str) -> Any:
 
 def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
     """Write each file under a temporary name, and rename them only when all are complete."""
-    temporary = {path: path.parent / f".{path.name}.{secrets.token_hex(4)}.tmp" for path in files}
+    temporary = {path: path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp" for path in files}
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,12 +10,13 @@ import regex
 
 from inspector import limits
 from inspector.display import WHITESPACE_MARKS, quoted
-from inspector.engine.arrays import Indices, Mask
+from inspector.engine.arrays import Bytes, Indices, Mask
 from inspector.engine.patterns import compiled
 from inspector.engine.text import to_bytes, to_text
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
 
+_TOKENS_BETWEEN_CHECKS = 100
 _UNMARK = str.maketrans({mark: character for character, mark in WHITESPACE_MARKS.items()})
 _NUMBER = regex.compile(r"\s*(#?)(\d[\d,]{0,14})\s*")
 _HEX_PREFIX = regex.compile(r"0x|\\x|[‹›<>,]", regex.IGNORECASE)
@@ -61,14 +62,30 @@ class TokenSearch:
         if mode == Mode.REGEX:
             return Found(self._by_regex(query)[ids], exact)
         for needle in self._needles(query, mode):
-            holds = _mask([needle in data for data in self._vocabulary.all_bytes])[ids]
+            holds = self._holding(needle)[ids]
             matching |= holds
             exact |= holds & (self._vocabulary.byte_lengths[ids] == len(needle))
-        if mode in (Mode.ANY, Mode.TEXT) and not matching.any():
+        if mode in (Mode.ANY, Mode.TEXT) and not matching.any() and not (query.isascii() and query.isalnum()):
             # Only as a fallback: the spelling of one token is often the text of quite another.
             matching, exact = (mask[ids] for mask in self._by_spelling(query))
         numbered = _by_number(query, mode, ids, ranks)
         return Found(matching | numbered, numbered if numbered.any() else exact)
+
+    @cached_property
+    def _packed(self) -> tuple[Bytes, Indices]:
+        """All the tokens' bytes end to end, and the token that each belongs to."""
+        lengths = self._vocabulary.byte_lengths
+        owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        return np.frombuffer(b"".join(self._vocabulary.all_bytes), np.uint8), owners
+
+    def _holding(self, needle: bytes) -> Mask:
+        (data, owners), found = self._packed, np.zeros(len(self._vocabulary.spellings), bool)
+        if 0 < len(needle) <= len(data):
+            starts = np.flatnonzero(data[: len(data) - len(needle) + 1] == needle[0])
+            for offset, byte in enumerate(needle):
+                starts = starts[data[starts + offset] == byte]
+            found[owners[starts[owners[starts] == owners[starts + len(needle) - 1]]]] = True
+        return found
 
     def _needles(self, query: str, mode: Mode) -> set[bytes]:
         needles = (
@@ -94,10 +111,13 @@ class TokenSearch:
         deadline = time.monotonic() + seconds
         found: list[bool] = []
         try:
-            for text in self._texts:
-                # Asking the clock for a time-out costs more than a search, and a few characters cannot take long.
-                timeout = seconds if len(text) > 10 else None
-                found.append(search(text, concurrent=False, timeout=timeout) is not None)
+            for first in range(0, len(self._texts), _TOKENS_BETWEEN_CHECKS):
+                # A time-out costs more than the search itself, and a few characters cannot take long.
+                found += [
+                    (search(text, 0, None, False) if len(text) < 14 else search(text, timeout=seconds))
+                    is not None
+                    for text in self._texts[first : first + _TOKENS_BETWEEN_CHECKS]
+                ]
                 if time.monotonic() > deadline:
                     raise TimeoutError
         except TimeoutError:

@@ -54,17 +54,11 @@ def reencode(
     )
     first = count_below(old.spans[:, 0], stretch.start)
     last = count_below(old.spans[:, 0], stretch.old_end) if stretch.new_end < len(text) else len(old)
-    return joined(
-        [
-            sliced(old, 0, first),
-            sliced(middle, 0, shift=stretch.start),
-            sliced(old, last, shift=stretch.growth),
-        ]
-    )
+    return joined([sliced(old, 0, first), middle, sliced(old, last)], [0, stretch.start, stretch.growth])
 
 
 def without_changed(old: Encoding, change: Change) -> Encoding:
     """Return the old tokens that a change did not touch, at their new places."""
     first = count_below(old.spans[:, 1], change.start + 1)
     last = max(first, count_below(old.spans[:, 0], change.old_end))
-    return joined([sliced(old, 0, first), sliced(old, last, shift=change.growth)])
+    return joined([sliced(old, 0, first), sliced(old, last)], [0, change.growth])

@@ -36,17 +36,18 @@ class Encoding:
 EMPTY = Encoding(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 
 
-def joined(parts: Sequence[Encoding]) -> Encoding:
-    parts = [EMPTY, *parts]
-    return Encoding(
-        np.concatenate([part.ids for part in parts], dtype=np.int32),
-        np.concatenate([part.spans for part in parts], dtype=np.int32),
-    )
+def joined(parts: Sequence[Encoding], shifts: Sequence[int] = ()) -> Encoding:
+    """Lay encodings end to end. Each one's spans move by its shift, if there are any."""
+    ids = np.concatenate([EMPTY.ids, *(part.ids for part in parts)], dtype=np.int32)
+    spans, first = np.empty((len(ids), 2), np.int32), 0
+    for part, shift in zip(parts, shifts or [0] * len(parts), strict=True):
+        np.add(part.spans, shift, out=spans[first : first + len(part)])
+        first += len(part)
+    return Encoding(ids, spans)
 
 
-def sliced(encoding: Encoding, first: int, last: int | None = None, shift: int = 0) -> Encoding:
-    spans = encoding.spans[first:last]
-    return Encoding(encoding.ids[first:last], spans + np.int32(shift) if shift else spans)
+def sliced(encoding: Encoding, first: int, last: int | None = None) -> Encoding:
+    return Encoding(encoding.ids[first:last], encoding.spans[first:last])
 
 
 def count_below(column: Indices, value: int) -> int:

@@ -94,15 +94,15 @@ class Pattern:
     def find_by_regex(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
         pattern, text = compiled(self.source), as_unicode_16(text)
         seconds = limits.pattern_seconds(len(text))
-        deadline = time.process_time() + seconds
+        deadline = time.monotonic() + seconds
         edges: list[int] = []
         counts = []
         try:
             for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
                 found = len(edges)
-                for match in pattern.finditer(
-                    text[start:end], timeout=max(deadline - time.process_time(), 0)
-                ):
+                # Watching the clock is slow, and the named patterns cannot run away.
+                timeout = None if self.name else max(deadline - time.monotonic(), 0)
+                for match in pattern.finditer(text[start:end], concurrent=not self.name, timeout=timeout):
                     edges += match.span()
                 counts.append(len(edges) - found)
         except (TimeoutError, MemoryError):

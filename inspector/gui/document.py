@@ -128,7 +128,7 @@ class Document(QObject):
     def _apply(self, step: Step) -> None:
         change = Change(step.start, step.start + len(step.removed), step.start + len(step.inserted))
         everything = len(step.removed) == len(self.text)
-        self.text = self.text[: change.start] + step.inserted + self.text[change.old_end :]
+        self.text = "".join((self.text[: change.start], step.inserted, self.text[change.old_end :]))
         caret = change.start if everything and len(step.inserted) > _PREVIEW_CHARACTERS else change.new_end
         self.selection, self.hover = Selection(caret, caret), None
         old, self.encoding = self.encoding, EMPTY

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 
 from PySide6.QtCore import QByteArray, QObject
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from inspector.errors import InspectorError
 from inspector.gui import samples
@@ -38,8 +38,7 @@ class Memory(QObject):
     def restore(self, *, text: bool) -> None:
         layout, document = self._session.settings.layout, self._session.document
         self._window.restoreGeometry(_unpacked(layout.get("window", "")))
-        for splitter in self._window.findChildren(QSplitter):
-            splitter.restoreState(_unpacked(layout.get(splitter.objectName(), "")))
+        self.restore_sizes(self._window)
         self._saved_text = self._store.load_text() if self._session.settings.keep_text else None
         # Even when a file is about to replace it, the last text is one Undo away.
         if text or self._saved_text:
@@ -47,6 +46,10 @@ class Memory(QObject):
             document.history = History()
         document.text_changed.connect(lambda _change: self._timer.start())
         self._session.tokenizer_changed.connect(self._timer.start)
+
+    def restore_sizes(self, widget: QWidget) -> None:
+        for splitter in widget.findChildren(QSplitter):
+            splitter.restoreState(_unpacked(self._session.settings.layout.get(splitter.objectName(), "")))
 
     def _snapshot(self) -> Callable[[], None]:
         """Return a function that writes the present state, and that any thread may call."""

@@ -1,7 +1,6 @@
 """The menu bar. Everything in the window can be reached from here, by keyboard."""
 
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
 
 from inspector.gui import dialogs
 from inspector.gui.picker import list_recent
+from inspector.gui.startup import PAGES
 from inspector.gui.widgets.basics import add_action
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def build(window: "Window") -> None:
 
 
 def _about(window: "Window") -> None:
+    from importlib.metadata import version  # slow to import, and seldom needed
+
     about = "A debugger for LLM tokenizers. Your text never leaves this machine."
     dialogs.inform(window, "About", f"Token Inspector {version('token-inspector')}\n{about}")
 
@@ -107,7 +109,7 @@ def _mirror(menu: QMenu, text: str, box: QCheckBox, shortcut: str) -> None:
 
 def _view(window: "Window", menu: QMenu) -> None:
     session = window.session
-    for number, name in enumerate(window.pages, 1):
+    for number, name in enumerate(PAGES, 1):
         add_action(menu, name.capitalize(), partial(window.show_page, name), f"Ctrl+{number}")
     menu.addSeparator()
     for number, name in enumerate(window.inspect.views, 1):

@@ -15,7 +15,8 @@ from inspector.gui.widgets import basics
 from inspector.progress import Progress, Work
 
 # Counting waits for a pause in the typing, and a progress bar for work that is not over in a blink.
-_PAUSE_MS, _BLINK_MS = 120, 200
+_PAUSE_MS, _BLINK_MS = 250, 200
+_COUNTED_AT_ONCE = 20_000  # characters
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,9 @@ class StatusBar(QStatusBar):
         self._counting.cancel()
         self._counting_selection.cancel()
         self._whole = None
-        self._pause.start()
+        if self._document.settled:
+            self.tokens.setText(counted(len(self._document.encoding), "token"))
+        self._pause.start(_PAUSE_MS if len(self._document.text) > _COUNTED_AT_ONCE else 10)
 
     def _count(self) -> None:
         document = self._document

@@ -1,9 +1,12 @@
 """The main window: the picker and the tabs above, a page in the middle, the counts below."""
 
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QPaintEvent
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from inspector import paths
@@ -14,12 +17,10 @@ from inspector.gui import dialogs, menus, theme
 from inspector.gui.jobs import Jobs
 from inspector.gui.memory import Memory
 from inspector.gui.pages.inspect import InspectPage
-from inspector.gui.pages.merges import MergesPage
-from inspector.gui.pages.vocabulary import VocabularyPage
 from inspector.gui.picker import Picker
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
-from inspector.gui.startup import Request
+from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
 from inspector.gui.widgets import basics, clipboard
 from inspector.gui.widgets.page import Page
@@ -32,10 +33,6 @@ class Window(QMainWindow):
         super().__init__()
         self.session = Session(self, store.load())
         settings = self.session.settings
-        self.session.open_tokenizer(
-            request.tokenizer or settings.tokenizer,
-            request.preset or ("" if request.tokenizer else settings.preset),
-        )
         self.set_theme(request.theme or settings.theme)
         self.setWindowTitle("Token Inspector")
         self.setWindowIcon(QIcon(str(paths.resources() / "icon.svg")))
@@ -43,25 +40,39 @@ class Window(QMainWindow):
         self.resize(1280, 800)
 
         self.inspect = InspectPage(self.session)
-        pages = (self.inspect, MergesPage(self.session), VocabularyPage(self.session))
-        self.pages: dict[str, Page] = {page.name: page for page in pages}
+        self._pages: dict[str, Page] = {"inspect": self.inspect}
         self._lay_out()
         menus.build(self)
         self._connect()
         self.memory = Memory(self, self.session, store)
         self.memory.restore(text=request.text_file is None)
-        self.show_page(request.page or (settings.page if settings.page in self.pages else "inspect"))
+        self.show_page(request.page or (settings.page if settings.page in PAGES else "inspect"))
         if request.text_file:
             self.session.open_text(request.text_file)
         self.message.say(store.problem, error=True)
+        preset = request.preset or ("" if request.tokenizer else settings.preset)
+        self._first_opening: Callable[[], None] | None = partial(
+            self.session.open_tokenizer, request.tokenizer or settings.tokenizer, preset
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        # The tokenizer's thread would compete with the first paint for the GIL, so it starts after.
+        if self._first_opening:
+            self._opening_timer.start()
+
+    def _open_first(self) -> None:
+        opening, self._first_opening = self._first_opening, None
+        if opening and not (self.session.opened or self.session.opening.busy):
+            opening()
 
     def _lay_out(self) -> None:
         self.picker, self.tabs, self._stack = Picker(self.session), QTabBar(drawBase=False), QStackedWidget()
         self.tabs.setObjectName("pages")
         self.tabs.setAccessibleName("Pages")
-        for page in self.pages.values():
-            self.tabs.addTab(page.name.capitalize())
-            self._stack.addWidget(page)
+        for name in PAGES:
+            self.tabs.addTab(name.capitalize())
+        self._stack.addWidget(self.inspect)
         header = QFrame()
         header.setObjectName("header")
         tools = basics.fill(QHBoxLayout(header), self.picker, basics.button("Open…", self.choose_tokenizer))
@@ -82,8 +93,11 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         self._message_timer = basics.delayed(self, _MESSAGE_MS, lambda: self.message.say(""))
+        self._opening_timer = basics.delayed(self, 0, self._open_first)
         self.tabs.currentChanged.connect(self._change_page)
         self.session.page_requested.connect(self.show_page)
+        self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
+        self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self._tell)
@@ -94,16 +108,25 @@ class Window(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether anything on screen is still waiting for its results."""
-        working = any(jobs.busy for jobs in self.findChildren(Jobs))
-        return working or self.status.busy or any(page.busy for page in self.pages.values())
+        working = self._first_opening is not None or any(jobs.busy for jobs in self.findChildren(Jobs))
+        return working or self.status.busy or any(page.busy for page in self._pages.values())
+
+    def page(self, name: str) -> Page:
+        """Return a page. It is imported and built on first use, which keeps the start quick."""
+        if name not in self._pages:
+            module = import_module(f"inspector.gui.pages.{name}")
+            self._pages[name] = page = getattr(module, f"{name.capitalize()}Page")(self.session)
+            self._stack.addWidget(page)
+            self.memory.restore_sizes(page)
+        return self._pages[name]
 
     def show_page(self, name: str) -> None:
-        self.tabs.setCurrentIndex(list(self.pages).index(name))
-        self.pages[name].focus_main()
+        self.tabs.setCurrentIndex(PAGES.index(name))
+        self.page(name).focus_main()
 
     def _change_page(self, number: int) -> None:
-        self._stack.setCurrentIndex(number)
-        self.session.settings.page = list(self.pages)[number]
+        self._stack.setCurrentWidget(self.page(PAGES[number]))
+        self.session.settings.page = PAGES[number]
 
     def search(self) -> None:
         self.show_page("merges" if self.session.settings.page == "merges" else "vocabulary")

@@ -1,6 +1,7 @@
 """The real window's response times. Run it on a display, or under xvfb-run."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 from inspector.gui import app
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
+from inspector.gui.widgets.token_text import TokenText
 from inspector.gui.window import Window
 
 from measuring import machine, report
@@ -27,8 +29,8 @@ from inspector.gui.widgets.token_text import TokenText
 
 def paint(pane, event, original=TokenText.paintEvent):
     original(pane, event)
-    print("colours" if pane.scene()[1] else "window", time.time(), flush=True)
-    if pane.scene()[1]:
+    print("colours" if pane.boxes() else "window", time.time(), flush=True)
+    if pane.boxes():
         os._exit(0)
 
 TokenText.paintEvent = paint
@@ -36,11 +38,12 @@ main([])
 """
 
 
-def until(condition):
+def until(condition, seconds=30):
     """Run the event loop until the condition holds, and return the milliseconds that took."""
     start = time.perf_counter()
     while not condition():
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        assert time.perf_counter() - start < seconds, "the window never got there"
     return (time.perf_counter() - start) * 1000
 
 
@@ -70,6 +73,7 @@ def spread(what, times, target):
 
 
 def first_paint():
+    compileall.compile_dir(Path(app.__file__).parents[1], quiet=1)  # as an installation does
     runs = []
     for _ in range(7):
         with tempfile.TemporaryDirectory() as home:
@@ -111,7 +115,7 @@ def typing(window, name, text):
 
 def searching(window):
     window.show_page("merges")
-    page, times = window.pages["merges"], []
+    page, times = window.page("merges"), []
     until(lambda: not window.busy)
     queries = {
         "Anything": ["t", "th", "the", "ing", "262", "#100", "E2 80", "Ġa", "zzzz"],
@@ -125,19 +129,20 @@ def searching(window):
             start, before = time.perf_counter(), page.table.rows.keys
             page.search.setText(text)
             until(lambda: page.table.rows.keys is not before)  # noqa: B023
-            page.table.viewport().repaint()
+            QApplication.processEvents()  # the repaint that the new rows asked for
             times.append((time.perf_counter() - start) * 1000)
     spread("Search 50,000 merges, to the painted result", times, 100)
 
 
-def record_paints(pane):
-    pane.paints, original = [], type(pane).paintEvent
+def record_paints():
+    """Call this before the window is made: Qt looks a method up only once."""
+    TokenText.paints, original = [], TokenText.paintEvent
 
-    def paint(self, event):
-        original(self, event)
-        self.paints.append((time.perf_counter(), self.source.settled))
+    def paint(pane, event):
+        original(pane, event)
+        pane.paints.append((time.perf_counter(), pane.source.settled))
 
-    type(pane).paintEvent = paint
+    TokenText.paintEvent = paint
 
 
 if __name__ == "__main__":
@@ -147,8 +152,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     print(machine())
     first_paint()
+    record_paints()
     main_window = open_window(tokenizer=str(arguments.gpt2 / "vocab.json"))
-    record_paints(main_window.inspect.text)
     megabyte = (arguments.corpus / "corpus-10mb.txt").read_bytes()[:1_000_000].decode(errors="ignore")
     typing(main_window, "1 MB", megabyte)
     typing(main_window, "1 MB on one line", megabyte.replace("\n", " "))

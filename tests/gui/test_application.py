@@ -46,7 +46,7 @@ def test_it_reopens_as_it_was_left(launch, tmp_path):
     first.window.close()
     second = launch()
     assert (second.document.text, second.ids[0], theme.current()) == ("ox\r\n\udcff", 256, theme.DARK)
-    assert second.window.pages["merges"].isVisible()
+    assert second.window.page("merges").isVisible()
     assert second.session.settings == first.session.settings
     assert not second.inspect.whitespace.isChecked()
 

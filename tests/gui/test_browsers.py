@@ -23,7 +23,7 @@ def rows(page):
 
 def test_merges_are_listed_searched_sorted_and_filtered(app, qtmodeltester):
     app.menu("Merges")
-    page = app.window.pages["merges"]
+    page = app.window.page("merges")
     qtmodeltester.check(page.table.model())
     assert rows(page)[2][:7] == ["3", "·", "the", "·the", "258", "1", "20 74 68 65"]
     page.spelled.click()
@@ -40,7 +40,7 @@ def test_merges_are_listed_searched_sorted_and_filtered(app, qtmodeltester):
 def test_a_merge_shows_its_tree_its_heirs_and_its_places(app):
     app.session.merge_requested.emit(1)
     app.settle()
-    page = app.window.pages["merges"]
+    page = app.window.page("merges")
     assert page.isVisible()
     assert [node.label for node in page.details.tree.canvas.nodes] == ["the", "th", "e", "t", "h"]
     assert page.usage.later.rows.keys.tolist() == [2]
@@ -52,7 +52,7 @@ def test_a_merge_shows_its_tree_its_heirs_and_its_places(app):
 
 def test_a_link_lifts_the_filter_that_hides_its_row(app):
     app.menu("Merges")
-    page = app.window.pages["merges"]
+    page = app.window.page("merges")
     page.search.setText("zzz")
     app.settle()
     assert "No merge matches" in page.table.excuse
@@ -63,7 +63,7 @@ def test_a_link_lifts_the_filter_that_hides_its_row(app):
 
 def test_a_bad_regex_is_explained_in_place(app):
     app.menu("Vocabulary")
-    page = app.window.pages["vocabulary"]
+    page = app.window.page("vocabulary")
     page.mode.setCurrentText("Regex")
     page.search.setText("(")
     app.settle()
@@ -73,7 +73,7 @@ def test_a_bad_regex_is_explained_in_place(app):
 
 def test_the_vocabulary_has_kinds_lengths_and_scripts(app):
     app.menu("Vocabulary")
-    page = app.window.pages["vocabulary"]
+    page = app.window.page("vocabulary")
     assert [row[1:5] for row in rows(page)[-3:]] == [
         ["м", "merged", "2", "Cyrillic"],
         ["‹E4›‹B8›", "partial character", "2", ""],

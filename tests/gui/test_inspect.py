@@ -14,7 +14,7 @@ CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModi
 
 
 def test_the_first_launch_shows_a_coloured_sample_and_warns_about_the_starter(app):
-    assert len({box.token for box in app.pane.scene()[1]}) == len(app.ids) > 20
+    assert len({box.token for box in app.pane.boxes()}) == len(app.ids) > 20
     assert "not those of any real model" in app.window.notes.text()
 
 
@@ -26,7 +26,7 @@ def test_hover_and_selection_link_both_ways(app):
     assert app.document.hover == 1
     app.bot.mouseClick(cards.viewport(), LEFT, pos=card)
     assert app.pane.textCursor().selectedText() == " two"
-    box = app.pane.scene()[1][2].rect.center().toPoint()
+    box = app.pane.boxes()[2].rect.center().toPoint()
     app.bot.mouseMove(app.pane.viewport(), box)
     app.bot.mouseClick(app.pane.viewport(), LEFT, pos=box)
     assert (app.document.hover, app.document.selection.current, app.inspect.details.chip.text()) == (

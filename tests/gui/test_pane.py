@@ -41,7 +41,7 @@ def test_a_split_character_is_one_glyph_over_its_tokens_and_all_are_counted(with
         ("‹AF›", "AF"),
         ("‹A8›", "A8"),
     ]
-    rects = [box.rect for box in app.pane.scene()[1]]
+    rects = [box.rect for box in app.pane.boxes()]
     assert len(rects) == 3
     assert all(a.left() < b.left() and a.width() == pytest.approx(b.width()) for a, b in pairwise(rects))
 
@@ -58,16 +58,16 @@ def test_colours_do_not_drift_after_an_emoji(with_gpt2):
     app = with_gpt2
     paste(app, "🦉 owl")
     app.document.select_tokens(3, 3)
-    cursor, box = app.pane.textCursor(), app.pane.scene()[1][-1]
+    cursor, box, (line,) = app.pane.textCursor(), app.pane.boxes()[-1], app.pane.lines()
     assert (cursor.selectionStart(), cursor.selectionEnd()) == (2, 6)
-    assert box.rect.left() == pytest.approx(box.line.origin.x() + box.line.qt_line.cursorToX(2)[0])
+    assert box.rect.left() == pytest.approx(line.origin.x() + line.qt_line.cursorToX(2)[0])
 
 
 def test_the_special_token_policy_is_visible_and_can_be_changed(with_gpt2):
     app = with_gpt2
     paste(app, "end<|endoftext|>")
     assert app.inspect.parse_special.isVisible()
-    assert (app.ids, [box.special for box in app.pane.scene()[1]]) == ([437, 50256], [False, True])
+    assert (app.ids, [box.special for box in app.pane.boxes()]) == ([437, 50256], [False, True])
     app.inspect.parse_special.click()
     app.settle()
     assert len(app.ids) == 8
@@ -90,7 +90,7 @@ def test_a_token_is_never_read_as_markup(launch, tmp_path):
 )
 def test_boxes_tile_the_line_in_any_script(app, text):
     paste(app, text)
-    (line,), boxes = app.pane.scene()
+    (line,), boxes = app.pane.lines(), app.pane.boxes()
     assert {box.token for box in boxes} == set(range(len(app.ids)))
     rects = sorted((box.rect for box in boxes), key=lambda rect: rect.left())
     assert all(abs(a.right() - b.left()) <= 3 for a, b in pairwise(rects))
@@ -99,7 +99,7 @@ def test_boxes_tile_the_line_in_any_script(app, text):
 
 def test_right_to_left_tokens_run_from_the_right(app):
     paste(app, "שלום")
-    lefts = [box.rect.left() for box in app.pane.scene()[1]]
+    lefts = [box.rect.left() for box in app.pane.boxes()]
     assert len(lefts) > 1
     assert lefts == sorted(lefts, reverse=True)
 

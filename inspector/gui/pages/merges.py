@@ -30,7 +30,6 @@ class MergesPage(Browser):
             Column("Bytes", self.cell(_bytes), 110, muted=True),
         ]
         super().__init__(session, columns)
-        session.merge_requested.connect(self.reveal)
 
     def _token_column(
         self, title: str, tokens: Callable[[MergeTable], Indices], width: int, colour: int

@@ -50,7 +50,6 @@ class VocabularyPage(Browser):
             ),
         ]
         super().__init__(session, columns, list(Kind))
-        session.token_requested.connect(self.reveal)
 
     @staticmethod
     def make_listing(opened: Opened, encoding: Encoding) -> Listing:

@@ -94,7 +94,9 @@ class Browser(Page):
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sorted)
-        self.table.chosen.connect(self._show_row)
+        # The list shows a search's result first, and the details follow.
+        self._details_timer = basics.delayed(self, 30, lambda: self._show_row(self.table.current_key))
+        self.table.chosen.connect(lambda _key: self._details_timer.start())
         self._searching.failed.connect(self._show_error)
         session.tokenizer_changed.connect(self._forget)
         session.document.encoding_changed.connect(self._refresh)
@@ -169,6 +171,10 @@ class Browser(Page):
     def token_colours(self, token_id: int, colour: int) -> tuple[QColor, QColor]:
         special = self.listing is not None and self.listing.opened.pipeline.vocabulary.special[token_id]
         return theme.current().token_colours(colour, special)
+
+    @property
+    def busy(self) -> bool:
+        return self._details_timer.isActive()
 
     def focus_main(self) -> None:
         self.search.setFocus()

@@ -5,13 +5,12 @@ editor only ever holds a picture of the text: fragile characters are swapped for
 drawn over, and long lines get breaks that the text does not have.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 import numpy as np
 import regex
 
-from inspector.engine.arrays import indices
 from inspector.engine.text import code_points
 
 STAND_IN = "\u00a0"
@@ -19,7 +18,7 @@ STAND_IN = "\u00a0"
 FRAGILE = regex.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u2028\u2029\u2060\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff]"
 )
-LONGEST_LINE = 2000
+LONGEST_LINE = 1200
 _GRAPHEME = regex.compile(r"\X")
 
 
@@ -55,36 +54,35 @@ def _breaks_in(text: str, column: int) -> list[int]:
 class DisplayMap:
     def __init__(self) -> None:
         self.shown = 0  # The editor holds this many characters of the text; the rest is on its way.
-        self._wide = indices()  # characters that take two UTF-16 units
-        self._breaks = indices()  # characters that have a display-only break before them
+        # Lists, not arrays: numpy gives up the GIL on each look-up, and a paint makes hundreds.
+        self._wide: list[int] = []  # characters that take two UTF-16 units
+        self._breaks: list[int] = []  # characters that have a display-only break before them
 
     def to_editor(self, position: int, *, before_break: bool = False) -> int:
         position = min(position, self.shown)
-        breaks = self._breaks.searchsorted(position, "left" if before_break else "right")
-        return position + int(self._wide.searchsorted(position)) + int(breaks)
+        breaks = (bisect_left if before_break else bisect_right)(self._breaks, position)
+        return position + bisect_left(self._wide, position) + breaks
 
     def to_text(self, position: int) -> int:
-        candidates = range(
-            max(position - len(self._wide) - len(self._breaks), 0), min(position, self.shown) + 1
-        )
+        lowest = max(position - len(self._wide) - len(self._breaks), 0)
+        candidates = range(lowest, min(position, self.shown) + 1)
         found = bisect_right(candidates, position, key=lambda at: self.to_editor(at, before_break=True))
-        return min(candidates.start + max(found - 1, 0), self.shown)
+        return min(lowest + max(found - 1, 0), self.shown)
 
     def picture(self, text: str, editor_start: int, editor_end: int) -> str:
         """Return what the editor holds between two of its own positions."""
         start, end = self.to_text(editor_start), self.to_text(editor_end)
-        nearby = self._breaks[(self._breaks >= start) & (self._breaks <= end)].tolist()
+        nearby = self._breaks[bisect_left(self._breaks, start) : bisect_right(self._breaks, end)]
         inside = [at - start for at in nearby if editor_start < self.to_editor(at) <= editor_end]
         return _with_breaks(text[start:end], inside)
 
     def replace(self, start: int, end: int, inserted: str, column: int | None) -> str:
         """Follow an edit, and return what the editor should insert. With no column, no breaks are added."""
         breaks = [] if column is None else _breaks_in(inserted, column)
-        wide = np.flatnonzero(code_points(inserted) > 0xFFFF)
+        wide = np.flatnonzero(code_points(inserted) > 0xFFFF).tolist()
         growth = len(inserted) - (end - start)
         self.shown += growth
-        old = self._wide
-        self._wide = np.concatenate((old[old < start], wide + start, old[old >= end] + growth))
-        old = self._breaks
-        self._breaks = np.concatenate((old[old <= start], indices(breaks) + start, old[old > end] + growth))
+        for places, new, find in ((self._wide, wide, bisect_left), (self._breaks, breaks, bisect_right)):
+            later = places[find(places, end) :]
+            places[find(places, start) :] = [start + at for at in new] + [at + growth for at in later]
         return _with_breaks(inserted, breaks)

@@ -27,8 +27,16 @@ class LineGeometry:
             else list(accumulate((1 + (character > "\uffff") for character in text), initial=first))
         )
         self._xs: dict[int, float] = {}
+        # In a monospaced font, plain ASCII needs no questions to Qt.
+        self._left = self._pitch = 0.0
+        if self._plain and text.isprintable() and len(text) > 2 and not mixed:
+            pitch = self.x(1) - self.x(0)
+            if all(abs(self.x(at) - self.x(0) - at * pitch) < 0.01 for at in (len(text) // 2, len(text) - 1)):
+                self._left, self._pitch = self.x(0), pitch
 
     def x(self, position: int) -> float:
+        if self._pitch:
+            return self._left + position * self._pitch
         if position not in self._xs:
             self._xs[position] = cast(tuple[float, int], self._line.cursorToX(self._units[position]))[0]
         return self._xs[position]

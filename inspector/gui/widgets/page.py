@@ -15,6 +15,9 @@ class Page(QWidget):
     def focus_main(self) -> None:
         """Give the keyboard to what a user most likely wants on this page."""
 
+    def reveal(self, key: int) -> None:
+        """Show the row that a link names."""
+
     @property
     def busy(self) -> bool:
         """Whether the page is waiting for something that is not a job."""

@@ -1,5 +1,6 @@
 """Drawing that the token views share."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -19,15 +20,37 @@ def chip(painter: QPainter, rect: QRectF, ground: QColor, radius: float = 5) -> 
     painter.drawRoundedRect(rect, radius, radius)
 
 
-@lru_cache(maxsize=2048)
-def _ground(width: int, height: int, rgba: int, radius: float, scale: float) -> QImage:
+def blank_image(width: int, height: int, scale: float) -> QImage:
     image = QImage(round(width * scale), round(height * scale), QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(scale)
     image.fill(0)
+    return image
+
+
+@lru_cache(maxsize=2048)
+def _ground(width: int, height: int, rgba: int, radius: float, scale: float) -> QImage:
+    image = blank_image(width, height, scale)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         chip(painter, QRectF(0, 0, width, height), QColor.fromRgba(rgba), radius)
     return image
+
+
+def token_grounds(
+    painter: QPainter, stamps: Iterable[tuple[float, float, int]], height: int, radius: float
+) -> None:
+    """Paint a row of `token_ground`s at the top, each given by its left, its width and its colour's number."""
+    colours = [theme.colour(name).rgba() for name in theme.current().tokens]
+    scale = painter.device().devicePixelRatioF()
+    for left, width, number in stamps:
+        x = round(left)
+        painter.drawImage(
+            x,
+            0,
+            _ground(
+                max(round(left + width) - x - 1, 2), height, colours[number % len(colours)], radius, scale
+            ),
+        )
 
 
 def token_ground(painter: QPainter, rect: QRectF, ground: QColor, radius: float) -> None:

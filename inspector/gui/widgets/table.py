@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Column:
     muted: bool = False
     chip: Callable[[int], tuple[QColor, QColor]] | None = None  # ground and ink
 
-    @property
+    @cached_property
     def alignment(self) -> Qt.AlignmentFlag:
         return (
             Qt.AlignmentFlag.AlignRight if self.number else Qt.AlignmentFlag.AlignLeft
@@ -148,6 +149,7 @@ class Table(QTableView):
             (self.columnViewportPosition(n), self.columnWidth(n)) for n in range(len(self.rows.columns))
         ]
         y, metrics = self.rowViewportPosition(first), QFontMetricsF(self._font)
+        pitch = metrics.horizontalAdvance("0")
         with QPainter(self.viewport()) as painter:
             painter.setFont(self._font)
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
@@ -159,13 +161,19 @@ class Table(QTableView):
                 for column, (x, width) in zip(self.rows.columns, places, strict=True):
                     if width:
                         cell = QRectF(x + _PADDING, y + 3, width - 2 * _PADDING, height - 6)
-                        _paint_cell(painter, metrics, column, int(self.rows.keys[row]), cell)
+                        _paint_cell(painter, metrics, pitch, column, int(self.rows.keys[row]), cell)
                 y += height
 
 
-def _paint_cell(painter: QPainter, metrics: QFontMetricsF, column: Column, key: int, cell: QRectF) -> None:
+def _paint_cell(
+    painter: QPainter, metrics: QFontMetricsF, pitch: float, column: Column, key: int, cell: QRectF
+) -> None:
     text, room = column.text(key)[:200], cell.width() - (10 if column.chip else 0)
-    if (width := metrics.horizontalAdvance(text)) > room:
+    if not text:
+        return
+    # The font is monospaced, so only other scripts need measuring.
+    width = len(text) * pitch if text.isascii() else metrics.horizontalAdvance(text)
+    if width > room:
         text, width = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room), room
     ink = theme.colour(theme.current().muted if column.muted else theme.current().text)
     if column.chip:

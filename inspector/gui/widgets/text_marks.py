@@ -20,7 +20,7 @@ def paint(painter: QPainter, line: Line, *, whitespace: bool) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
     dots = []
     text = line.text + "\n" * (line.end - line.start - len(line.text))
-    for match in (_WHITESPACE_OR_FRAGILE if whitespace else FRAGILE).finditer(text):
+    for match in (_WHITESPACE_OR_FRAGILE if whitespace else FRAGILE).finditer(text, concurrent=False):
         for rect in line.rects(line.start + match.start(), line.start + match.end())[:1]:
             if match[0] == " ":
                 dots.append(rect.center())

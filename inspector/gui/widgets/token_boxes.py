@@ -1,6 +1,6 @@
 """The rectangles of the tokens that are on screen."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -30,8 +30,13 @@ class Line:
     height: float
     geometry: LineGeometry
     newline: tuple[float, float]  # where the newline's marker goes
+    shape: Hashable  # equal for lines whose characters stand at the same places
 
     def rects(self, start: float, end: float) -> list[QRectF]:
+        return [QRectF(left, self.top, width, self.height) for left, width in self.stretches(start, end)]
+
+    def stretches(self, start: float, end: float) -> list[tuple[float, float]]:
+        """Return the left and the width of each part of the line that this range of the text covers."""
         start, end = max(start - self.start, 0), min(end, self.end) - self.start
         length = len(self.text)
         intervals = self.geometry.intervals(start, min(end, length)) if start < min(end, length) else []
@@ -41,7 +46,7 @@ class Line:
                 left = intervals.pop()[0]
             intervals.append((left, right))
         x = self.origin.x()
-        return [QRectF(x + left, self.top, max(right - left, 3), self.height) for left, right in intervals]
+        return [(x + left, max(right - left, 3)) for left, right in intervals]
 
 
 def visible_lines(edit: ExactEdit) -> Iterator[Line]:
@@ -59,17 +64,22 @@ def visible_lines(edit: ExactEdit) -> Iterator[Line]:
 def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, height: int) -> Iterator[Line]:
     layout, text, position = block.layout(), edit.source.text, block.position()
     start, block_end = edit.map.to_text(position), edit.map.to_text(position + block.length() - 1)
-    mixed = not (paragraph := text[start:block_end]).isascii() and bool(RIGHT_TO_LEFT.search(paragraph))
+    mixed = not (paragraph := text[start:block_end]).isascii() and bool(
+        RIGHT_TO_LEFT.search(paragraph, concurrent=False)
+    )
     has_newline = (
         text[block_end : block_end + 1] == "\n" and edit.map.to_editor(block_end) < position + block.length()
     )
-    for number in range(layout.lineCount()):
-        line, is_last = layout.lineAt(number), number == layout.lineCount() - 1
-        end = block_end if is_last else edit.map.to_text(position + line.textStart() + line.textLength())
-        top = origin.y() + line.y()
-        if -line.height() < top < height:
+    all_narrow = block_end - start == block.length() - 1
+    count, width = layout.lineCount(), edit.fontMetrics().horizontalAdvance("0")
+    for number in range(count):
+        line, is_last = layout.lineAt(number), number == count - 1
+        units = line.textLength()
+        end = start + units if all_narrow else edit.map.to_text(position + line.textStart() + units)
+        if (top := origin.y() + line.y()) >= height:
+            return
+        if top > -line.height():
             geometry = LineGeometry(layout, line, text[start:end], mixed=mixed)
-            width = edit.fontMetrics().horizontalAdvance("0")
             if not mixed:
                 x = geometry.x(end - start)
             elif block.textDirection() == Qt.LayoutDirection.RightToLeft:
@@ -87,6 +97,13 @@ def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, height: int) 
                 line.height() - 2,
                 geometry,
                 (x, x + width),
+                (
+                    text[start:stop],
+                    width,
+                    line.height(),
+                    origin.x(),
+                    (paragraph, number, x) if mixed else None,
+                ),
             )
         start = end
 

@@ -26,7 +26,7 @@ from inspector.gui.widgets import basics, painting
 from inspector.gui.widgets.linking import extends, follow_pointer, step_by_key
 
 # A new row starts at every multiple of this, so a token's row can be found without laying out all before it.
-_CHAPTER = 1000
+_CHAPTER = 500
 _GAP, _MARGIN = 5, 2
 
 

@@ -4,8 +4,6 @@ Colouring through character formats would cut the text into runs, which breaks D
 ligatures and joined emoji. Rectangles behind it leave the shaping alone.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QTextOption, QWheelEvent
@@ -14,134 +12,109 @@ from inspector.engine.encoding import count_below
 from inspector.gui import theme
 from inspector.gui.document import Document
 from inspector.gui.session import Session
-from inspector.gui.widgets import painting, text_marks
+from inspector.gui.widgets import painting
 from inspector.gui.widgets.exact_edit import ExactEdit
+from inspector.gui.widgets.line_art import RADIUS, Box, LineArt
 from inspector.gui.widgets.linking import follow_pointer
-from inspector.gui.widgets.token_boxes import Line, token_extents, visible_lines
+from inspector.gui.widgets.token_boxes import Line, visible_lines
 
 _FONT_PIXELS = 18
-_RADIUS = 4
-
-
-@dataclass(frozen=True)
-class Box:
-    token: int  # its place in the encoding
-    special: bool
-    rect: QRectF
-    line: Line
 
 
 class TokenText(ExactEdit):
     def __init__(self, session: Session, source: Document) -> None:
         super().__init__(source)
         self._session = session
-        self._scene: tuple[object, list[Line], list[Box]] = None, [], []
+        self._art = LineArt(source)
+        self._lines: tuple[object, list[Line]] = None, []
         self.setAccessibleName("Text")
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.viewport().setMouseTracking(True)
         source.on_any_change(self.viewport().update)
         session.appearance_changed.connect(self._restyle)
+        session.tokenizer_changed.connect(self._restyle)
         self._restyle()
 
     def _restyle(self) -> None:
-        self.setFont(theme.mono(self._session.zoomed(_FONT_PIXELS)))
-        width = self.fontMetrics().horizontalAdvance("0")
-        self.setTabStopDistance(4 * width)
+        font = theme.mono(self._session.zoomed(_FONT_PIXELS))
+        if font != self.font():
+            self.setFont(font)
+            self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
+        self._art = LineArt(self.source)
         self.viewport().update()
 
-    def scene(self) -> tuple[list[Line], list[Box]]:
-        """Return the lines and token boxes on screen. They are worked out again only when something moved."""
+    def lines(self) -> list[Line]:
+        """Return the lines on screen. They are worked out again only when something moved."""
+        block = self.textCursor().block()
         view = self.firstVisibleBlock().position(), self.contentOffset(), self.viewport().size(), self.font()
-        key = self.source.revision, self.document().revision(), self.map.shown, view
-        if key != self._scene[0]:
-            lines = list(visible_lines(self))
-            self._scene = key, lines, [box for line in lines for box in self._boxes_in(line)]
-        return self._scene[1:]
+        key = self.source.revision, self.map.shown, block.layout().preeditAreaText(), view
+        if key != self._lines[0]:
+            self._lines = key, list(visible_lines(self))
+        return self._lines[1]
 
-    def _boxes_in(self, line: Line) -> list[Box]:
-        encoding, pipeline = self.source.encoding, self.source.pipeline
-        if pipeline is None:
-            return []
-        special = pipeline.vocabulary.special
-        return [
-            Box(index, bool(special[encoding.ids[index]]), rect, line)
-            for index, start, end in token_extents(encoding, pipeline.vocabulary, line.start, line.end)
-            for rect in line.rects(start, end)
-        ]
+    def boxes(self) -> list[Box]:
+        return [box for line in self.lines() for box in self._art.boxes(line)]
 
     def token_at(self, point: QPointF) -> int | None:
-        return next(
-            (box.token for box in self.scene()[1] if box.rect.adjusted(0, -1, 0, 1).contains(point)), None
-        )
+        lines = (line for line in self.lines() if line.top - 1 <= point.y() < line.top + line.height + 1)
+        boxes = (box for line in lines for box in self._art.boxes(line))
+        return next((box.token for box in boxes if box.rect.left() <= point.x() < box.rect.right()), None)
 
     def picture(self) -> QPixmap:
         """Return the text in view at twice its size on screen, without the selection."""
-        (lines, boxes), scale = self.scene(), 2 * self.devicePixelRatioF()
+        lines, scale = self.lines(), 2 * self.devicePixelRatioF()
         height = min(round(lines[-1].top + lines[-1].height) + 6 if lines else 1, self.viewport().height())
         picture = QPixmap(QSize(self.viewport().width(), height) * scale)
         picture.setDevicePixelRatio(scale)
         picture.fill(theme.colour(theme.current().panel))
         with QPainter(picture) as painter:
-            self._paint_grounds(painter, boxes)
-            painter.setPen(theme.colour(theme.current().text))
             for line in lines:
+                self._art.paint_ground(painter, line, whitespace=self._session.settings.show_whitespace)
+                painter.setPen(theme.colour(theme.current().text))
                 line.qt_line.draw(painter, line.origin)
-            self._paint_over(painter, lines, boxes)
+                self._paint_over(painter, line)
         return picture
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        lines, boxes = self.scene()
-        area = QRectF(event.rect()).adjusted(-2, -2, 2, 2)
-        boxes = [box for box in boxes if area.intersects(box.rect)]
-        lines = [line for line in lines if area.top() < line.top + line.height and line.top < area.bottom()]
+        area = event.rect().adjusted(0, -2, 0, 2)
+        lines = [
+            line for line in self.lines() if area.top() < line.top + line.height and line.top < area.bottom()
+        ]
         with QPainter(self.viewport()) as painter:
-            self._paint_grounds(painter, boxes)
+            for line in lines:
+                self._art.paint_ground(painter, line, whitespace=self._session.settings.show_whitespace)
         super().paintEvent(event)
+        current, hover = self.source.selection.current, self.source.hover
         with QPainter(self.viewport()) as painter:
-            self._paint_over(painter, lines, boxes)
-            self._paint_outlines(painter, boxes)
+            for line in lines:
+                self._paint_over(painter, line)
+                for box in self._art.boxes(line, only={current, hover}):
+                    painting.outline(painter, box.rect, strong=box.token == current, radius=RADIUS)
 
-    def _paint_grounds(self, painter: QPainter, boxes: list[Box]) -> None:
-        colours = theme.current().token_colours
-        for box in boxes:
-            painting.token_ground(painter, box.rect, colours(box.token)[0], _RADIUS)
-
-    def _paint_over(self, painter: QPainter, lines: list[Line], boxes: list[Box]) -> None:
+    def _paint_over(self, painter: QPainter, line: Line) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for line in lines:
-            text_marks.paint(painter, line, whitespace=self._session.settings.show_whitespace)
-            self._paint_marks(painter, line)
-        for box in boxes:
-            if box.special:
-                self._paint_special(painter, box)
-
-    def _paint_special(self, painter: QPainter, box: Box) -> None:
-        """Draw the token again in reversed colours, and the caret too if that hides it."""
-        ground, ink = theme.current().token_colours(0, special=True)
-        painting.chip(painter, box.rect, ground, _RADIUS)
-        painter.save()
-        painter.setClipRect(box.rect)
-        painter.setPen(ink)
-        box.line.qt_line.draw(painter, box.line.origin)
-        if self.hasFocus() and self.getPaintContext().cursorPosition >= 0:
-            painter.fillRect(self.cursorRect(), ink)
-        painter.restore()
-
-    def _paint_marks(self, painter: QPainter, line: Line) -> None:
+        for box in self._art.special_boxes(line):
+            self._paint_special(painter, line, box.rect)
         if self.source.marks:
             spans = self.source.marks.spans
-            here = spans[count_below(spans[:, 1], line.start + 1) : count_below(spans[:, 0], line.end)]
-            for start, end in here.tolist():
+            for start, end in spans[
+                count_below(spans[:, 1], line.start + 1) : count_below(spans[:, 0], line.end)
+            ].tolist():
                 for rect in line.rects(start, end):
                     bar = QRectF(rect.left() + 1, rect.bottom() - 3, rect.width() - 2, 3)
                     painting.chip(painter, bar, theme.colour(theme.current().text), 1.5)
 
-    def _paint_outlines(self, painter: QPainter, boxes: list[Box]) -> None:
-        for box in boxes:
-            if box.token in (self.source.selection.current, self.source.hover):
-                painting.outline(
-                    painter, box.rect, strong=box.token == self.source.selection.current, radius=_RADIUS
-                )
+    def _paint_special(self, painter: QPainter, line: Line, rect: QRectF) -> None:
+        """Draw the token again in reversed colours, and the caret too if that hides it."""
+        ground, ink = theme.current().token_colours(0, special=True)
+        painting.chip(painter, rect.adjusted(0, 0, -1, 0), ground, RADIUS)
+        painter.save()
+        painter.setClipRect(rect)
+        painter.setPen(ink)
+        line.qt_line.draw(painter, line.origin)
+        if self.hasFocus() and self.getPaintContext().cursorPosition >= 0:
+            painter.fillRect(self.cursorRect(), ink)
+        painter.restore()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
