@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inspector import files
 from inspector.engine.definition import Definition
@@ -12,8 +14,9 @@ from inspector.engine.text import to_text
 from inspector.formats import saving
 from inspector.library import catalog
 from inspector.paths import StrPath
-from inspector.progress import finish
-from inspector.training import run
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 class Tokenizer:
@@ -63,7 +66,11 @@ class Tokenizer:
         return self._pipeline.decode_bytes(ids)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write the tokenizer to a folder, replacing files of the same names."""
+        """Write the tokenizer to a file or a folder, replacing files of the same names.
+
+        `format` is "tokenizer-json", "vocab-merges" or "tiktoken". Without it a file's name decides,
+        and a folder gets tokenizer.json and vocab.json + merges.txt, or whichever can hold the tokenizer.
+        """
         files.write_files(saving.files_for(self._pipeline.definition, Path(path), format))
 
 
@@ -77,17 +84,48 @@ def train(
     *,
     model: str = "bpe",
     vocab_size: int = 16_384,
-    split: str = "gpt2",
+    split: str | None = None,
     min_frequency: int = 2,
     special_tokens: Sequence[str] = (),
+    max_token_length: int | None = None,
+    end_of_word: str = "none",
+    digits: int | None = None,
+    indentation: bool = False,
+    normalization: str | Sequence[str] = (),
+    field: str | None = None,
+    encoding: str | None = None,
+    memory_mb: int | None = None,
+    executor: "Executor | None" = None,
 ) -> Tokenizer:
-    """Learn a tokenizer from files and folders. `vocab_size` includes the special tokens."""
-    sources = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    work = run.train(
-        sources,
+    """Learn a tokenizer from files, folders and globs. docs/training.md describes the options.
+
+    `vocab_size` includes the special tokens. `split` is "gpt2" unless given, or "whitespace" for
+    "char-bpe". The result's `notes` say what was skipped, and why the run stopped early if it did.
+    """
+    # Imported here so that programs that only encode start sooner.
+    from inspector.training import run
+    from inspector.training.corpus.reading import Corpus
+    from inspector.training.options import Options, usual_split
+
+    options = Options(
+        model=model,
         vocab_size=vocab_size,
-        split=split,
         min_frequency=min_frequency,
-        special_tokens=special_tokens,
+        max_token_length=max_token_length,
+        special_tokens=_several(special_tokens),
+        end_of_word=end_of_word,
+        split=usual_split(model) if split is None else split,
+        digits=digits,
+        indentation=indentation,
+        normalization=tuple(name.lower() for name in _several(normalization) if name.lower() != "none"),
+        memory_mb=memory_mb,
     )
-    return Tokenizer(finish(work))
+    learned = run.train(Corpus(_several(paths), (), field, encoding), options, executor)
+    skipped = [f"Skipped {path}: {reason}." for path, reason in learned.census.skipped]
+    return Tokenizer(replace(learned.definition("trained"), notice="\n".join([*learned.notes, *skipped])))
+
+
+def _several(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
+    return tuple(
+        os.fspath(value) for value in ([values] if isinstance(values, str | os.PathLike) else values)
+    )

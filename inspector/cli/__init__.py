@@ -5,22 +5,26 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from inspector.cli import decode, encode, gui, train
 from inspector.cli.terminal import tell
 from inspector.errors import InspectorError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-def _parser() -> argparse.ArgumentParser:
+_COMMANDS = ("gui", "encode", "decode", "train")
+
+
+def _parser(wanted: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="token-inspector",
         description="A debugger for LLM tokenizers. With no command, it opens the window.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (gui, encode, decode, train):
-        name = module.__name__.rpartition(".")[2]
+    # Only the command that runs is imported, which keeps the start quick.
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -31,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    arguments = _parser().parse_args((sys.argv[1:] if argv is None else argv) or ["gui"])
+    argv = (sys.argv[1:] if argv is None else argv) or ["gui"]
+    arguments = _parser(argv[0]).parse_args(argv)
     try:
         status: int = arguments.run(arguments)
         if sys.stdout:

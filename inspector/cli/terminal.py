@@ -3,15 +3,19 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from inspector import files
 from inspector.display import harmless
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
+from inspector.errors import InspectorError
 from inspector.library import catalog
+from inspector.progress import Progress
 
 _READ_BYTES = 1 << 22
 
@@ -50,3 +54,41 @@ def read_input(text: str | None, path: Path | None) -> Iterator[str]:
     else:
         with files.reading(path), path.open("rb") as file:
             yield from files.decode_blocks(iter(partial(file.read, _READ_BYTES), b""), path.name)
+
+
+def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:
+    if not force and (existing := next((path for path in paths if path.exists()), None)):
+        raise InspectorError(
+            f"{existing} already exists. Choose another place, or add --force to replace it."
+        )
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[Progress], None]]:
+    """Give a function that shows progress on standard error, one bar for each phase."""
+    from tqdm import tqdm  # slow to import, and most commands need none
+
+    tqdm.monitor_interval = 0  # or it leaves a thread running
+    bars: dict[str, tqdm[Any]] = {}
+
+    def show(progress: Progress) -> None:
+        if progress.phase not in bars:
+            for bar in bars.values():
+                bar.close()
+            unit = "B" if progress.unit == "bytes" else ""
+            # In a log, where nothing is redrawn, a line now and then is enough.
+            bars[progress.phase] = tqdm(
+                desc=progress.phase,
+                unit=unit,
+                unit_scale=True,
+                mininterval=0.1 if sys.stderr.isatty() else 10,
+            )
+        bar = bars[progress.phase]
+        bar.total = progress.total or None
+        bar.update(progress.done - bar.n)
+
+    try:
+        yield show
+    finally:
+        for bar in bars.values():
+            bar.close()

@@ -4,6 +4,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import regex
@@ -32,17 +33,30 @@ class CharacterTable:
 
 
 @cache
-def _unassigned_edges() -> list[int]:
-    """Return the edges, start and end in turn, of the ranges that Unicode 16 leaves unassigned."""
-    edges: list[int] = json.loads((paths.resources() / "unicode-16-unassigned.json").read_bytes())
-    return edges
+def reference_tables() -> dict[str, Any]:
+    """How the reference libraries class characters, which depends on the age of their Unicode tables."""
+    tables: dict[str, Any] = json.loads((paths.resources() / "character-tables.json").read_bytes())
+    return tables
+
+
+def is_listed(table: str, character: str) -> bool:
+    """Look a character up in a table of ranges, which holds their starts and ends in turn."""
+    return bisect_right(reference_tables()[table], ord(character)) % 2 == 1
+
+
+class CharacterMap:
+    """A replacement for each character on its own, of any length."""
+
+    def __init__(self, replacement: Callable[[str], str]) -> None:
+        self.replacement = replacement
+        self.changes = CharacterTable(lambda character: replacement(character) != character)
 
 
 _ASSIGNED = regex.compile(r"\P{Cn}")
 
 
 def _is_newer(character: str) -> bool:
-    return bisect_right(_unassigned_edges(), ord(character)) % 2 == 1 and bool(_ASSIGNED.match(character))
+    return character > "\u0377" and is_listed("unassigned", character) and bool(_ASSIGNED.match(character))
 
 
 _newer = CharacterTable(_is_newer)

@@ -1,9 +1,8 @@
 """Split patterns: the named ones, and any other under a time limit."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import regex
@@ -11,35 +10,56 @@ import regex
 from inspector import limits
 from inspector.display import quoted
 from inspector.engine import split_masks
-from inspector.engine.arrays import Bytes, Indices, Mask, concatenated_ranges, indices
+from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.characters import as_unicode_16, character_classes
-from inspector.engine.text import CodePoints, code_points
+from inspector.engine.text import code_points
 from inspector.errors import InspectorError
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEADER = r"[^\r\n\p{L}\p{N}]?"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
-_WHITESPACE = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_SPACES = r"\s+(?!\S)|\s+"
+_NUMBERS = {None: r" ?\p{N}+", 1: r"\p{N}", 3: r"\p{N}{1,3}"}
 
-NAMED = {
-    "gpt2": rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{_SYMBOLS}|\s+(?!\S)|\s+",
-    "cl100k": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|\s++\z|{_WHITESPACE}",
-    "llama3": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}",
-    "qwen2": rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|\p{{N}}|{_SYMBOLS}[\r\n]*|{_WHITESPACE}",
-    "o200k": (
-        rf"{_LEADER}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEADER}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
-        rf"|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n/]*|{_WHITESPACE}"
-    ),
+
+@dataclass(frozen=True)
+class _Known:
+    """A pattern that has masks of its own."""
+
+    family: str
+    digits: int | None  # the longest piece of a number
+
+    @property
+    def source(self) -> str:
+        numbers = _NUMBERS[self.digits]
+        cased = rf"{_LEADER}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEADER}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+        modern = rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|{numbers}|{_SYMBOLS}[\r\n]*"
+        return {
+            "gpt2": rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+|{numbers}|{_SYMBOLS}|{_SPACES}",
+            "cl100k": rf"{modern}|\s++\Z|\s*[\r\n]+|{_SPACES}",
+            "llama3": rf"{modern}|\s*[\r\n]+|{_SPACES}",
+            "o200k": rf"{cased}|{numbers}|{_SYMBOLS}[\r\n/]*|\s*[\r\n]+|{_SPACES}",
+            "whitespace": rf" ?[^\s\p{{N}}]+|{numbers}|{_SPACES}" if self.digits else rf" ?\S+|{_SPACES}",
+        }[self.family]
+
+
+_PRESETS = {
+    "gpt2": _Known("gpt2", None),
+    "cl100k": _Known("cl100k", 3),
+    "llama3": _Known("llama3", 3),
+    "qwen2": _Known("llama3", 1),
+    "o200k": _Known("o200k", 3),
+    "whitespace": _Known("whitespace", None),
 }
-_NAMES = {source: name for name, source in NAMED.items()}
-_MASKS: dict[str, Callable[[CodePoints, Bytes], Mask | None]] = {
-    "gpt2": split_masks.gpt2,
-    "cl100k": split_masks.cl100k,
-    "llama3": split_masks.llama3,
-    "qwen2": split_masks.qwen2,
-    "o200k": split_masks.o200k,
+NAMED = {name: known.source for name, known in _PRESETS.items()}
+KNOWN = {
+    known.source: known
+    for preset in _PRESETS.values()
+    for known in (preset, *(replace(preset, digits=n) for n in (1, 3)))
 }
+_NAMES = {source: f"{known.family} (digits in {known.digits}s)" for source, known in KNOWN.items()}
+_NAMES |= {source: name for name, source in NAMED.items()}
 # Below this many characters, numpy's cost for each call outweighs its speed.
 _MASKS_FROM = 1000
 # `regex` writes out counted repeats when it compiles, so `(a{9999}){9999}` would take gigabytes.
@@ -86,6 +106,20 @@ class Pattern:
     def name(self) -> str | None:
         return _NAMES.get(self.source)
 
+    @classmethod
+    def of_text(cls, text: str) -> "Pattern":
+        return cls(regex.escape(text))
+
+    @cached_property
+    def literal(self) -> str | None:
+        """The one text that this matches, if it was made from a text."""
+        text = regex.sub(r"(?s)\\(.)", r"\1", self.source)
+        return text if regex.escape(text) == self.source else None
+
+    def with_digits(self, digits: int) -> "Pattern | None":
+        """Return this pattern with numbers cut into groups, if it is one whose numbers we know how to change."""
+        return Pattern(replace(KNOWN[self.source], digits=digits).source) if self.source in KNOWN else None
+
     def find(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
         """Return the starts and ends of the matches in these stretches, each searched on its own."""
         found = self.find_by_masks(text, starts, ends) if len(text) >= _MASKS_FROM else None
@@ -115,7 +149,7 @@ class Pattern:
 
     def find_by_masks(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices] | None:
         """Lay the stretches end to end with an edge around each, and split them all at once."""
-        if self.name not in _MASKS or not len(starts):
+        if self.source not in KNOWN or not len(starts):
             return None
         if len(starts) == 1:
             codes = code_points(f"\0{text[starts[0] : ends[0]]}\0").copy()
@@ -125,7 +159,8 @@ class Pattern:
         codes[edges] = 0
         classes = character_classes(codes)
         classes[edges] = 0
-        mask = _MASKS[self.name](codes, classes)
+        known = KNOWN[self.source]
+        mask = split_masks.BY_FAMILY[known.family](codes, classes, known.digits)
         if mask is None:
             return None
         mask[edges] = True

@@ -1,11 +1,13 @@
 """Text on its way through the pipeline: cut into pieces, and aligned with the original."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from inspector.engine.arrays import Indices, Spans, concatenated_ranges, indices, offsets
+from inspector.engine.arrays import Indices, Mask, Spans, after, before, concatenated_ranges, indices, offsets
+from inspector.engine.characters import CharacterMap
+from inspector.engine.text import code_points, from_code_points
 
 Edit = tuple[int, int, str]  # start, end, replacement
 
@@ -32,6 +34,13 @@ class Pieces:
     def whole(cls, text: str) -> "Pieces":
         return cls(text, indices(), indices()).cut(indices([0]), indices([len(text)]))
 
+    @classmethod
+    def of(cls, documents: Sequence[str]) -> "Pieces":
+        """Return one piece for each document. A character between them keeps them from touching."""
+        lengths = indices([len(document) for document in documents])
+        starts = offsets(lengths + 1)
+        return cls("\n".join(documents), starts, starts).cut(starts, starts + lengths)
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -55,9 +64,10 @@ class Pieces:
         return self.between(places, places)
 
     def original_spans(self, starts: Indices, ends: Indices) -> Spans:
-        """Return the ranges of the original text that these non-empty ranges came from."""
+        """Return the ranges of the original text that these came from. An empty one belongs to the text before it."""
         if self.origins is not None:
-            starts, ends = self.origins[starts, 0], self.origins[ends - 1, 1]
+            empty, ends = starts == ends, self.origins[ends - 1, 1]
+            starts = np.where(empty, ends, self.origins[:, 0].take(starts, mode="clip"))
         return np.stack((starts, ends), axis=1, dtype=np.int32)
 
     def edited(self, edits: Iterable[Edit]) -> "Pieces":
@@ -86,6 +96,44 @@ class Pieces:
         text = "".join(parts) + self.text[done:]
         origins = self._origins_after(starts, ends, lengths)
         return Pieces(text, new_starts, new_ends, origins, matches).cut(new_starts, new_ends)
+
+    def mapped(self, mapping: CharacterMap) -> "Pieces":
+        """Do what `edited` would do with an edit for each character that the map changes, but all at once."""
+        codes = code_points(self.text)
+        changed = np.flatnonzero(mapping.changes(codes))
+        if not len(changed):
+            return self
+        kinds, kind_of = np.unique(codes[changed], return_inverse=True)
+        replacements = [mapping.replacement(chr(code)) for code in kinds.tolist()]
+        sizes, pool = indices([len(each) for each in replacements]), code_points("".join(replacements))
+        if (sizes == 1).all():
+            codes = codes.copy()
+            codes[changed] = pool[kind_of]
+            return replace(self, text=from_code_points(codes))
+        lengths = np.ones(len(codes), np.intp)
+        lengths[changed] = sizes[kind_of]
+        moved, codes = np.append(0, np.cumsum(lengths)), np.repeat(codes, lengths)
+        codes[concatenated_ranges(moved[changed], sizes[kind_of])] = pool[
+            concatenated_ranges(offsets(sizes)[kind_of], sizes[kind_of])
+        ]
+        matches = replace(self.matches, positions=moved[self.matches.positions])
+        origins = np.repeat(self.all_origins(), lengths, axis=0)
+        return Pieces(from_code_points(codes), self.starts, self.ends, origins, matches).cut(
+            moved[self.starts], moved[self.ends]
+        )
+
+    def runs(self, mask: Mask) -> tuple[Indices, Indices]:
+        """Return the runs of marked characters that lie in the pieces, cut where the pieces are."""
+        mask = mask & self.inside()
+        is_edge = np.zeros(len(mask) + 1, bool)
+        is_edge[self.starts] = True
+        starts, ends = mask & (~before(mask) | is_edge[:-1]), mask & (~after(mask) | is_edge[1:])
+        return np.flatnonzero(starts), np.flatnonzero(ends) + 1
+
+    def inside(self) -> Mask:
+        """Return which characters are in a piece."""
+        edges = np.concatenate(([0], np.stack((self.starts, self.ends), axis=1).ravel(), [len(self.text)]))
+        return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
     def all_origins(self) -> Spans:
         if self.origins is not None:

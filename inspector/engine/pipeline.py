@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector import limits
+from inspector.engine import decoders
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined
 from inspector.engine.models.base import PieceTokens
+from inspector.engine.notation import Notation
 from inspector.engine.pieces import Pieces
 from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
 from inspector.engine.strings import Strings
+from inspector.engine.text import to_bytes
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work, finish
@@ -38,7 +41,7 @@ class Pipeline:
         self.definition = definition
         self.splitter = Splitter(definition.added_tokens, definition.normalizers, definition.pre_tokenizers)
         self.model = definition.model.build(definition.tokens)
-        self.vocabulary = Vocabulary(definition.tokens, definition.added_tokens, self.model.token_bytes)
+        self.vocabulary = Vocabulary(definition.tokens, definition.added_tokens, definition.model.notation)
 
     def encode(self, text: str, *, parse_special: bool = True) -> Encoding:
         return finish(self.encode_in_steps(text, parse_special=parse_special))
@@ -105,13 +108,24 @@ class Pipeline:
             f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
         )
 
+    @property
+    def decodes_to_bytes(self) -> bool:
+        """Whether decoding just lays the tokens' bytes end to end."""
+        return self.definition.decoders == (decoders.ByteLevel(),) and self.vocabulary.notation == Notation(
+            byte_level=True
+        )
+
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
         listed = self.checked_ids(ids)
+        if not self.decodes_to_bytes:
+            return to_bytes(decoders.decode(self.definition.decoders, self.vocabulary, listed, exact=True))
         data = {token_id: self.vocabulary.bytes_of(token_id) for token_id in set(listed)}
         return b"".join(map(data.__getitem__, listed))
 
     def decode(self, ids: Iterable[int]) -> str:
-        return self.decode_bytes(ids).decode("utf-8", "replace")
+        if self.decodes_to_bytes:
+            return self.decode_bytes(ids).decode("utf-8", "replace")
+        return decoders.decode(self.definition.decoders, self.vocabulary, self.checked_ids(ids), exact=False)
 
 
 def _gather(block: _Block, tokens: PieceTokens) -> Encoding:
@@ -127,7 +141,7 @@ def _with_matches(pieces: Pieces, ids: Indices, starts: Indices, ends: Indices, 
     """Put the added tokens back among the model's, and point every span into the original text."""
     spans = pieces.original_spans(starts, ends)
     if len(pieces.matches.ids):
-        at = np.searchsorted(starts, pieces.matches.positions)
+        at = np.searchsorted(ends, pieces.matches.positions, side="right")
         ids, spans = (
             np.insert(ids, at, pieces.matches.ids),
             np.insert(spans, at, pieces.matches.spans, axis=0),

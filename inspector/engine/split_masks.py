@@ -4,6 +4,8 @@ Each function takes code points and their classes, and marks the characters that
 Class 0 is an edge, which stands between stretches of text that are split separately.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from inspector.engine.arrays import (
@@ -78,36 +80,44 @@ def _join_leaders(starts: Mask, codes: CodePoints, classes: Bytes, word: Mask, s
     starts &= ~(word & before(starts & (symbol | (classes == BLANK))))
 
 
-def gpt2(codes: CodePoints, classes: Bytes) -> Mask:
+def _spaced_starts(codes: CodePoints, classes: Bytes, kinds: Sequence[int], digits: int | None) -> Mask:
+    """Start a piece where the kind of character changes. The last space before text leads that text."""
     white = _is(classes, WHITESPACE)
     text = ~white & (classes != 0)
     starts = _run_starts(white) | white & after(text)
-    for kind in (LETTER, NUMBER, SYMBOL | MARK):
+    for kind in kinds:
         starts |= _run_starts(_is(classes, kind))
     starts &= ~(text & before(codes == ord(" ")))
+    if digits:
+        starts[_number_starts(classes == NUMBER, digits)] = True
+    return starts
+
+
+def whitespace(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask:
+    return _spaced_starts(codes, classes, [LETTER | SYMBOL | MARK | (0 if digits else NUMBER)], digits)
+
+
+def gpt2(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask:
+    starts = _spaced_starts(codes, classes, [LETTER, NUMBER, SYMBOL | MARK], digits)
     apostrophes, ends = _contractions(codes, starts, any_case=False)
     starts[apostrophes + 1] = False
     starts[ends] = True
     return starts
 
 
-def cl100k(codes: CodePoints, classes: Bytes, *, digits: int = 3, whole_at_end: bool = True) -> Mask:
+def cl100k(codes: CodePoints, classes: Bytes, digits: int | None, *, whole_at_end: bool = True) -> Mask:
     letter, symbol = _is(classes, LETTER), _is(classes, SYMBOL | MARK)
     tail = to_end_of_run(before(symbol), classes == NEWLINE)
     starts = _whitespace_starts(classes, tail, whole_at_end=whole_at_end)
     starts |= _run_starts(letter) | _run_starts(symbol)
-    starts[_number_starts(classes == NUMBER, digits)] = True
+    starts[_number_starts(classes == NUMBER, digits or 3)] = True
     _join_leaders(starts, codes, classes, letter, symbol)
     starts[_contractions(codes, starts, any_case=True)[1]] = True
     return starts
 
 
-def llama3(codes: CodePoints, classes: Bytes) -> Mask:
-    return cl100k(codes, classes, whole_at_end=False)
-
-
-def qwen2(codes: CodePoints, classes: Bytes) -> Mask:
-    return cl100k(codes, classes, digits=1, whole_at_end=False)
+def llama3(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask:
+    return cl100k(codes, classes, digits, whole_at_end=False)
 
 
 def _case_starts(classes: Bytes, word: Mask) -> Mask:
@@ -135,7 +145,7 @@ def _symbols_and_tails(codes: CodePoints, classes: Bytes) -> tuple[Mask, Mask] |
     return symbol & ~tail, tail
 
 
-def o200k(codes: CodePoints, classes: Bytes) -> Mask | None:
+def o200k(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask | None:
     found = _symbols_and_tails(codes, classes)
     if found is None:
         return None
@@ -149,6 +159,11 @@ def o200k(codes: CodePoints, classes: Bytes) -> Mask | None:
 
     starts = _whitespace_starts(classes, tail, whole_at_end=False)
     starts |= _run_starts(word) | _run_starts(symbol) | _case_starts(classes, word)
-    starts[_number_starts(classes == NUMBER, 3)] = True
+    starts[_number_starts(classes == NUMBER, digits or 3)] = True
     _join_leaders(starts, codes, classes, word, symbol)
     return starts
+
+
+BY_FAMILY: dict[str, Callable[[CodePoints, Bytes, int | None], Mask | None]] = {
+    function.__name__: function for function in (whitespace, gpt2, cl100k, llama3, o200k)
+}

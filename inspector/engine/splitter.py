@@ -1,6 +1,7 @@
 """The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 
 import regex
 
@@ -12,11 +13,17 @@ from inspector.engine.stages import Cuts, Stage
 # Arrays for this many characters stay in the processor's cache.
 BLOCK_CHARACTERS = 1 << 18
 
+# Left out are the letters that some normalizer removes or turns into a space.
+_PLAIN = r"[\p{Ll}\p{Lu}\p{Lo}0-9](?<![\p{Default_Ignorable_Code_Point}\ufb50-\ufeff])"
 _CUT_PATTERNS = {
-    Cuts.BETWEEN_WORDS: r"(?<=[A-Za-z0-9])(?= [A-Za-z0-9])",
+    Cuts.BETWEEN_WORDS: rf"(?<={_PLAIN})(?= {_PLAIN})",
     # An apostrophe or a mark can continue a word.
     Cuts.AFTER_WORDS: r"(?<=\S)(?= )|(?<=\p{L})(?=[^\p{L}\p{M}'])|(?<=\p{N})(?=\P{N})",
 }
+
+
+_LIKELY_CUTS = regex.compile(r"(?r)(?<=\n)|(?<=\S)(?=\s)")
+_TRIAL_REACH, _TRIALS = 2000, 40
 
 
 def _common_cuts(stages: Iterable[Stage]) -> Cuts:
@@ -46,7 +53,7 @@ class Splitter:
         source = _CUT_PATTERNS.get(self.cuts, "(*FAIL)")
         self._forwards, self._backwards = regex.compile(source), regex.compile(source, regex.REVERSE)
         # How far to each side the text decides whether a place is a safe cut.
-        self.reach = max(self._raw.longest, self._normalized.longest) + 2
+        self.reach = max(self._raw.longest, self._normalized.longest) + 3
 
     def normalize(self, text: str) -> str:
         pieces = Pieces.whole(text)
@@ -55,7 +62,10 @@ class Splitter:
         return pieces.text
 
     def split(self, text: str, *, parse_special: bool = True) -> Pieces:
-        pieces = self._raw.take_from(Pieces.whole(text), parse_special=parse_special)
+        return self.split_further(Pieces.whole(text), parse_special=parse_special)
+
+    def split_further(self, pieces: Pieces, *, parse_special: bool = True) -> Pieces:
+        pieces = self._raw.take_from(pieces, parse_special=parse_special)
         for stage in self._normalizers:
             pieces = stage.apply(pieces)
         pieces = self._normalized.take_from(pieces, parse_special=parse_special)
@@ -66,7 +76,7 @@ class Splitter:
     def _first_safe(self, text: str, candidates: Iterable[regex.Match[str]]) -> int | None:
         for candidate in candidates:
             place = candidate.start()
-            pair = text[place - 1 : place + 1]
+            pair = text[place - 1 : place + 2]
             touched = self._raw.touches(text, place) or self._normalized.touches(text, place)
             if not touched and as_unicode_16(pair) == pair:
                 return place
@@ -92,14 +102,32 @@ class Splitter:
             yield start, text[start:end]
             start = end
 
-    def recut(self, parts: Iterable[str]) -> Iterator[str]:
-        """Yield a stream of text again, cut only where that is safe."""
+    def tried_cut(self, text: str) -> int:
+        """Return a cut near the end that changes no piece around it, or 0.
+
+        This serves stages that promise no safe cuts. It is wrong only for a pattern whose matches
+        depend on text more than `_TRIAL_REACH` characters away.
+        """
+        end = len(text) - _TRIAL_REACH
+        for candidate in islice(_LIKELY_CUTS.finditer(text, _TRIAL_REACH, max(end, _TRIAL_REACH)), _TRIALS):
+            left, right = text[: candidate.start()][-_TRIAL_REACH:], text[candidate.start() :][:_TRIAL_REACH]
+            whole, *halves = (
+                [piece for _, piece in self.split(part)] for part in (left + right, left, right)
+            )
+            if whole == halves[0] + halves[1] and not self._raw.touches(text, candidate.start()):
+                return candidate.start()
+        return 0
+
+    def recut(self, parts: Iterable[str], *, by_trial: bool = False) -> Iterator[str]:
+        """Yield a stream of text again, cut only where that is safe, or else if allowed where it seems so."""
         held: list[str] = []
-        for part in parts:
-            cut = self.cut_before(part, len(part) - self.reach)
+        for part, following in pairwise(chain(filter(None, parts), [""])):
+            cut = self.cut_before(part, len(part) - self.reach) if following else 0
+            if cut <= self.reach and by_trial and following:
+                cut = self.tried_cut(part)
             if cut > self.reach:
                 yield "".join([*held, part[:cut]])
                 held, part = [], part[cut:]
             held.append(part)
-        if rest := "".join(held):
-            yield rest
+        if held:
+            yield "".join(held)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
+from typing import ClassVar
 
 from inspector.engine.pieces import Pieces
 
@@ -10,7 +11,7 @@ class Cuts(IntEnum):
     """Where text can be cut so that a stage treats the halves as it would treat the whole."""
 
     NOWHERE = 0
-    # Before a single space that has an ASCII letter or digit on each side.
+    # Before a single space that has a plain letter or digit on each side.
     BETWEEN_WORDS = 1
     # There, before any space that follows other text, and at the end of any word or number.
     AFTER_WORDS = 2
@@ -31,7 +32,5 @@ class Stage(ABC):
         """The cuts that make no difference to this stage, and that the next stage would still see."""
         return Cuts.NOWHERE
 
-    @property
-    def separates(self) -> bool:
-        """Whether no piece crosses such a cut after this stage, so that later stages cannot notice it."""
-        return False
+    # Whether no piece crosses such a cut after this stage, so that later stages cannot notice it.
+    separates: ClassVar[bool] = False

@@ -1,19 +1,21 @@
 """For each ID, its spelling in the file, its raw bytes and its kind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 
-from inspector.display import token_label
+from inspector.display import text_label, token_label
 from inspector.engine.added_tokens import AddedToken
 from inspector.engine.arrays import Indices, Mask, indices
+from inspector.engine.notation import Notation
 from inspector.engine.text import to_bytes
 
 
 class Kind(StrEnum):
     BYTE = "byte"
+    CHARACTER = "character"
     MERGED = "merged"
     PARTIAL = "partial character"
     SPECIAL = "special"
@@ -24,7 +26,7 @@ class Vocabulary:
     """IDs may have gaps, so lists that are indexed by ID can be longer than the vocabulary."""
 
     def __init__(
-        self, tokens: Mapping[str, int], added_tokens: Sequence[AddedToken], read: Callable[[str], bytes]
+        self, tokens: Mapping[str, int], added_tokens: Sequence[AddedToken], notation: Notation
     ) -> None:
         self.added = {token.id: token for token in added_tokens}
         self.id_of = {**tokens, **{token.text: token.id for token in added_tokens}}
@@ -33,7 +35,7 @@ class Vocabulary:
             self.spellings[token_id] = spelling
         for token in added_tokens:
             self.spellings[token.id] = token.text
-        self._read = read
+        self.notation = notation
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -50,7 +52,7 @@ class Vocabulary:
 
     def bytes_of(self, token_id: int) -> bytes:
         spelling = self.spelling(token_id)
-        return to_bytes(spelling) if token_id in self.added else self._read(spelling)
+        return to_bytes(spelling) if token_id in self.added else self.notation.read(spelling)
 
     @cached_property
     def all_bytes(self) -> list[bytes]:
@@ -67,16 +69,19 @@ class Vocabulary:
         return mask
 
     def label(self, token_id: int) -> str:
-        return token_label(self.bytes_of(token_id))
+        """Return the token as people read it, with any mark for the inside or the end of a word."""
+        prefix, _, suffix = (
+            ("", "", "") if token_id in self.added else self.notation.parts(self.spelling(token_id))
+        )
+        return text_label(prefix) + token_label(self.bytes_of(token_id)) + text_label(suffix)
 
     def kind(self, token_id: int) -> Kind:
         if token_id in self.added:
             return Kind.SPECIAL if self.added[token_id].special else Kind.ADDED
         data = self.bytes_of(token_id)
-        if len(data) == 1:
+        if len(data) == 1 and self.notation.is_byte(self.spelling(token_id)):
             return Kind.BYTE
         try:
-            data.decode()
+            return Kind.MERGED if len(data.decode()) > 1 or self.notation.byte_level else Kind.CHARACTER
         except UnicodeDecodeError:
             return Kind.PARTIAL
-        return Kind.MERGED

@@ -7,8 +7,8 @@ from pathlib import Path
 from inspector import files
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
-from inspector.formats import pair_finding, vocab_merges
-from inspector.formats.source import Source
+from inspector.formats import pair_finding, tokenizer_json, training_record, vocab_merges
+from inspector.formats.source import Source, files_in
 
 _PLAIN_NAMES = re.compile(r"vocab|encoder|merges|tokenizer|", re.IGNORECASE)
 
@@ -17,7 +17,7 @@ def read(path: Path, preset: str | None = None) -> Definition:
     with files.reading(path):
         is_folder = path.is_dir()
     source = Source(_main_file(path) if is_folder else path)
-    definition = _read_file(source, preset)
+    definition = training_record.with_counts(_read_file(source, preset), source.path.parent)
     return definition if definition.name else replace(definition, name=_name_for(source.path))
 
 
@@ -33,6 +33,8 @@ def _name_for(path: Path) -> str:
 
 
 def _main_file(folder: Path) -> Path:
+    if whole := files_in(folder).get("tokenizer.json"):
+        return whole
     found = pair_finding.merges_in(folder) or pair_finding.vocabularies_in(folder)
     usual = [path for path in found if _PLAIN_NAMES.fullmatch(path.stem)]
     if len(usual or found) == 1:
@@ -55,6 +57,8 @@ def _is_merges(source: Source) -> bool:
 
 def _read_file(source: Source, preset: str | None) -> Definition:
     source.refuse_placeholder()
+    if source.opening.startswith("{") and isinstance(source.json.get("model"), dict):
+        return tokenizer_json.read(source)
     if not _is_vocabulary(source) and not _is_merges(source):
         raise InspectorError(f"{source.name} is not a tokenizer file. Open a vocab.json or a merges.txt.")
     folder = source.path.parent

@@ -4,35 +4,35 @@ from dataclasses import replace
 from typing import Any
 
 from inspector.engine.definition import Definition
-from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import PrefixSpace, Split
+from inspector.engine.models.bpe import BpeSettings
 from inspector.errors import InspectorError
+from inspector.formats import tokenizer_json
 from inspector.formats.configs import CONFIG_NAME
+from inspector.formats.fields import Fields
 
 KEY = "token_inspector"
 VERSION = 1
 
 
-def written(definition: Definition) -> dict[str, Any]:
-    stages = [
-        {"type": "Split", "pattern": stage.pattern.source}
-        if isinstance(stage, Split)
-        else {"type": "PrefixSpace"}
-        for stage in definition.pre_tokenizers
-    ]
-    return {"version": VERSION, "pre_tokenizers": stages}
+def checked_version(fields: Fields, newest: int) -> Fields:
+    if fields.get("version", int) > newest:
+        raise InspectorError(f"{fields.where} was saved by a newer Token Inspector. Upgrade to open it.")
+    return fields
 
 
-def apply(settings: Any, definition: Definition) -> Definition:
-    try:
-        if settings["version"] > VERSION:
-            raise InspectorError(f"{CONFIG_NAME} was saved by a newer Token Inspector. Upgrade to open it.")
-        stages = [
-            Split(Pattern(s["pattern"])) if s["type"] == "Split" else PrefixSpace()
-            for s in settings["pre_tokenizers"]
-        ]
-    except (KeyError, TypeError):
-        raise InspectorError(
-            f'{CONFIG_NAME}: "{KEY}" is damaged. Remove that key, or save the tokenizer again.'
-        ) from None
-    return replace(definition, pre_tokenizers=tuple(stages))
+def written(definition: Definition, model: BpeSettings) -> dict[str, Any]:
+    """It is a tokenizer.json less the tokens and merges, with patterns left in our own syntax."""
+    return {
+        "version": VERSION,
+        **tokenizer_json.written_stages(definition, exact=True),
+        "model": tokenizer_json.written_bpe_options(model)
+        | {"suffix_apart": bool(model.characters and model.characters.suffix_apart)},
+    }
+
+
+def apply(value: object, definition: Definition, merges: list[tuple[str, str]]) -> Definition:
+    fields = checked_version(Fields.of(value, f"{CONFIG_NAME}, {KEY}"), VERSION)
+    model = tokenizer_json.read_bpe_options(
+        Fields.of(fields.values.get("model"), f"{fields.where}, model"), merges
+    )
+    return tokenizer_json.with_stages(replace(definition, model=model), fields)

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from inspector import files
 from inspector.display import quoted
 from inspector.engine import byte_level
 from inspector.engine.added_tokens import AddedToken
+from inspector.engine.decoders import BPEDecoder
 from inspector.engine.definition import Definition
+from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import PrefixSpace, Split
+from inspector.engine.pre_tokenizers import PrefixSpace, Split, WhitespaceSplit
 from inspector.errors import InspectorError
 from inspector.formats import own_settings
-from inspector.formats.configs import CONFIG_NAME, Configs, written_config
+from inspector.formats.configs import Configs
+from inspector.formats.presets import with_split
 from inspector.formats.source import Source, check_size, checked_vocabulary
 
 _MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\d*\]")
@@ -37,7 +39,7 @@ def read(vocabulary: Source | None, merges_file: Source, preset: str | None) -> 
     paths = tuple(source.path for source in (vocabulary, merges_file) if source)
     definition = Definition("", tokens, BpeSettings(merges), assumptions=assumptions, files=paths)
     definition = _with_special_tokens(configs.complete(definition), merges, configs)
-    return _with_stages(definition, configs, preset)
+    return _with_stages(definition, merges, configs, preset)
 
 
 def _read_merges(source: Source) -> tuple[Merges, list[int]]:
@@ -99,21 +101,46 @@ def _with_special_tokens(definition: Definition, merges: Merges, configs: Config
     )
 
 
-def _with_stages(definition: Definition, configs: Configs, preset: str | None) -> Definition:
-    ours = own_settings.KEY in configs.settings
-    if ours:
-        definition = own_settings.apply(configs.settings[own_settings.KEY], definition)
-    if ours and preset is None:
-        return definition
-    prefix = [PrefixSpace()] if configs.settings.get("add_prefix_space") is True else []
-    split = Split(Pattern.named_or_written(preset or "gpt2"))
-    why = "The split was chosen when opening" if preset else "The files do not say how text is split. Assumed"
-    return replace(definition, pre_tokenizers=(*prefix, split)).assuming(
-        "split", f"{why}: {split.pattern.name or split.pattern.source}."
+def _with_stages(definition: Definition, merges: Merges, configs: Configs, preset: str | None) -> Definition:
+    if own_settings.KEY in configs.settings:
+        definition = own_settings.apply(configs.settings[own_settings.KEY], definition, merges)
+    elif not _is_byte_level(definition.tokens):
+        definition = _as_character_level(definition, merges)
+    else:
+        prefix = [PrefixSpace()] if configs.settings.get("add_prefix_space") is True else []
+        definition = replace(definition, pre_tokenizers=(*prefix, Split(Pattern.named_or_written("gpt2"))))
+        definition = definition.assuming(
+            "split", "The files do not say how text is split, so GPT-2's pattern (gpt2) is assumed."
+        )
+    return definition if preset is None else with_split(definition, preset)
+
+
+def _is_byte_level(tokens: Mapping[str, int]) -> bool:
+    ordinary = [token for token in tokens if not _MARKER.fullmatch(token)]
+    if sum(token.endswith(END_OF_WORD) for token in tokens) > len(tokens) / 100:
+        return False
+    # A few added tokens may be written as plain text among spelled ones.
+    return sum(byte_level.unspell(token) is None for token in ordinary[:5000]) <= len(ordinary[:5000]) / 50
+
+
+def _as_character_level(definition: Definition, merges: Merges) -> Definition:
+    tokens = definition.tokens
+    unknown = next(
+        (token for token in (definition.roles.get("unk"), "<unk>", "[UNK]") if token in tokens), None
+    )
+    marked = any(token.endswith(END_OF_WORD) for token in tokens)
+    rules = CharacterRules(unknown, suffix=END_OF_WORD * marked, suffix_apart=END_OF_WORD in tokens)
+    decoders = (BPEDecoder(),) if marked else ()
+    definition = replace(
+        definition, model=BpeSettings(merges, rules), pre_tokenizers=(WhitespaceSplit(),), decoders=decoders
+    )
+    return definition.assuming(
+        "split", "The vocabulary is of characters, not bytes, so text is assumed to be split at whitespace."
     )
 
 
-def write(definition: Definition, folder: Path) -> dict[Path, bytes]:
+def write(definition: Definition) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """Return the two files by name, and what tokenizer_config.json must add to them."""
     model = definition.model
     if not isinstance(model, BpeSettings):
         raise InspectorError(f"A {model.describe()} tokenizer has no merges. Save it as tokenizer-json.")
@@ -126,12 +153,9 @@ def write(definition: Definition, folder: Path) -> dict[Path, bytes]:
     added = {token.text: token.id for token in definition.added_tokens}
     tokens = dict(sorted({**added, **definition.tokens}.items(), key=lambda item: item[1]))
     lines = ["#version: 0.2", *(f"{left} {right}" for left, right in model.merges), ""]
-    config: dict[str, Any] = written_config(definition) | {
+    config: dict[str, Any] = {
         "add_prefix_space": PrefixSpace() in definition.pre_tokenizers,
-        own_settings.KEY: own_settings.written(definition),
+        own_settings.KEY: own_settings.written(definition, model),
     }
-    return {
-        folder / "vocab.json": files.json_bytes(tokens, indent=None),
-        folder / "merges.txt": "\n".join(lines).encode("utf-8", "surrogatepass"),
-        folder / CONFIG_NAME: files.json_bytes(config),
-    }
+    merges = "\n".join(lines).encode("utf-8", "surrogatepass")
+    return {"vocab.json": files.json_bytes(tokens, indent=None), "merges.txt": merges}, config

@@ -1,9 +1,12 @@
 """Learning BPE merges: again and again, join the most frequent pair of neighbours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from inspector.engine.arrays import Indices
+from inspector.engine.models.merge_table import MergeTable
 from inspector.training.pairs import Pairs, Queue
 
 _LARGEST_ROUND = 256
@@ -12,16 +15,41 @@ _LARGEST_ROUND = 256
 class Merge(NamedTuple):
     left: int
     right: int
-    frequency: int
+    frequency: int  # In `aaa` the pair counts twice,
+    fired: int = 0  # but is merged once.
+    fired_held_out: int = 0
 
 
-def learn_merges(pairs: Pairs, queue: Queue, wanted: int) -> Iterator[list[Merge]]:
+class Spellings:
+    """The tokens so far. Two tokens with one spelling could not both be saved."""
+
+    def __init__(self, alphabet: Sequence[str], reserved: Sequence[str] = ()) -> None:
+        self.tokens = list(alphabet)
+        self._taken = {*alphabet, *reserved}
+
+    def add(self, left: int, right: int) -> bool:
+        """Add the merged token, unless its spelling is taken: by `</w>` in the text itself, say."""
+        merged = self.tokens[left] + self.tokens[right]
+        if merged in self._taken:
+            return False
+        self.tokens.append(merged)
+        self._taken.add(merged)
+        return True
+
+
+def learn_merges(pairs: Pairs, queue: Queue, spellings: Spellings, wanted: int) -> Iterator[list[Merge]]:
     """Yield the merges a round at a time, until there are enough or no pair is frequent enough."""
     while wanted > 0 and len(best := queue.best()[: min(wanted, _LARGEST_ROUND)]):
-        merges = list(_independent(pairs.keys[best], pairs.counts[best]))
-        pairs.merge(best[: len(merges)])
-        wanted -= len(merges)
-        yield merges
+        merges: list[Merge] = []
+        for merge in _independent(pairs.keys[best], pairs.counts[best]):
+            if not spellings.add(merge.left, merge.right):
+                pairs.counts[best[len(merges)]] = 0
+                break
+            merges.append(merge)
+        if merges:
+            fired = zip(*pairs.merge(best[: len(merges)]), strict=True)
+            wanted -= len(merges)
+            yield [Merge(*merge[:3], *counts) for merge, counts in zip(merges, fired, strict=True)]
 
 
 def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
@@ -41,3 +69,20 @@ def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
             return
         lefts.add(left)
         rights.add(right)
+
+
+def run_merges(pairs: Pairs, spellings: Spellings, symbol: int, longest: int) -> Iterator[Merge]:
+    """Make every run of one symbol up to this length a single token, whether the corpus has it or not.
+
+    Doublings come first, so that long runs stay cheap. Once every shorter run is one token, the
+    merges so far leave a run in two parts, and those are merged.
+    """
+    made: list[tuple[int, int, int]] = []
+    for length in sorted(range(2, longest + 1), key=lambda length: (length.bit_count() > 1, length)):
+        table = MergeTable(*np.array(made, np.intp).reshape(-1, 3).T)
+        left, right = (token for token in table.merge([symbol] * length) if token >= 0)
+        if not spellings.add(left, right):
+            return
+        made.append((left, right, len(spellings.tokens) - 1))
+        (fired,), (fired_held_out,) = pairs.force(left, right)
+        yield Merge(left, right, fired, fired, fired_held_out)

@@ -1,5 +1,7 @@
 """Every pair of neighbouring symbols in a corpus, with its count and its places."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,13 @@ from numpy.typing import NDArray
 from inspector.engine.arrays import Indices, concatenated_ranges, every_second, indices, offsets
 from inspector.engine.models.merge_table import pair_keys
 
+Fired = tuple[
+    list[int], list[int]
+]  # how often each merge applied, in the words learned from and in those held out
+
 _SEPARATOR = -1
 _NO_PAIR = 0  # Row 0 is no pair. It absorbs updates, which saves filtering them out.
-_PLACES_AT_ONCE = 1 << 20
+_PLACES_AT_ONCE = 1 << 19
 
 
 def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
@@ -29,23 +35,20 @@ class Pairs:
     """
 
     def __init__(
-        self,
-        symbols: Indices,
-        lengths: Indices,
-        weights: Indices,
-        *,
-        base: int,
-        min_count: int,
-        longest: int | None,
-    ) -> None:
+        self, symbols: Indices, lengths: Indices, weights: Indices, held_weights: Indices, *,
+        base: int, min_count: int, longest: int | None,
+    ) -> None:  # fmt: skip
+        """The last words are held out, one for each of `held_weights`: they are merged but never counted."""
         self._min_count, self._longest = max(min_count, 1), longest
         self._token_lengths = np.ones(base, np.intp)
-        self._lay_out(symbols, lengths, weights)
+        self._lay_out(symbols, lengths, np.append(weights, np.zeros_like(held_weights)))
+        self._held_weights = np.repeat(held_weights, lengths[len(weights) :] + 1)
+        self._first_held = len(self._symbols) - len(self._held_weights)
         self.size = 1
         self.keys, self.counts = np.zeros(1, np.int64), np.zeros(1, np.int64)
         # Pair p was made at the places pool[bounds[p] : bounds[p + 1]]. Stale ones are dropped when read.
-        self._pool, self._bounds = np.zeros(0, np.int32), np.zeros(2, np.int64)
-        self._add_first_pairs(base)
+        # Each merge adds at most two places, and the system lends no memory for the part never used.
+        self._pool, self._bounds = np.empty(3 * len(self._symbols), np.int32), np.zeros(2, np.int64)
 
     def _lay_out(self, symbols: Indices, lengths: Indices, weights: Indices) -> None:
         size = len(symbols) + len(lengths) + 1
@@ -59,23 +62,41 @@ class Pairs:
         self._previous = np.arange(-1, size - 1, dtype=np.int32)
         self._pair_at = np.zeros(size, np.int32)
 
-    def _add_first_pairs(self, base: int) -> None:
-        """Add the pairs a few left symbols at a time, since sorting them all at once takes much memory."""
+    def add_first_pairs(self) -> Iterator[int]:
+        """Add the pairs a few left symbols at a time, since sorting all at once takes much memory. Yield how many."""
+        base, done = len(self._token_lengths), 0
         totals = np.zeros(base + 1, np.int64)
         np.add.at(totals, self._symbols, 1)
         firsts = np.flatnonzero(np.diff(offsets(totals[:base]) // _PLACES_AT_ONCE, prepend=-1)).tolist()
-        self._pool = np.zeros(len(self._symbols) * 2, np.int32)
-        for low, high in zip(firsts, [*firsts[1:], base], strict=False):
-            self._add_pairs_at(np.flatnonzero((self._symbols >= low) & (self._symbols < high)))
+        for low, high in pairwise([*firsts, base]):
+            places = np.flatnonzero((self._symbols >= low) & (self._symbols < high))
+            self._add_pairs_at(places)
+            done += len(places)
+            yield done
 
-    def merge(self, pairs: Indices) -> None:
+    def merge(self, pairs: Indices) -> Fired:
         """Turn each pair into a new symbol. They must not overlap one another, and only the last may be (x, x)."""
+        sizes = self._bounds[pairs + 1] - self._bounds[pairs]
+        places = self._pool[concatenated_ranges(self._bounds[pairs], sizes)].astype(np.intp)
+        which = np.repeat(np.arange(len(pairs)), sizes)
+        live = self._pair_at[places] == pairs[which]
+        return self._join(self.keys[pairs], places[live], which[live])
+
+    def force(self, left: int, right: int) -> Fired:
+        """Merge a pair however rare it is. A rare one is not stored, so its places are searched for."""
+        places = np.flatnonzero(self._symbols == left)
+        following = self._next[places]
+        places = places[(self._symbols[following] == right) & (self._previous[following] == places)]
+        return self._join(indices([left << 32 | right]), places, np.zeros_like(places))
+
+    def _join(self, keys: Indices, lefts: Indices, which: Indices) -> Fired:
+        """Merge at these places, each of which has the index of its pair in `which`."""
         first_new = len(self._token_lengths)
-        keys = self.keys[pairs]
         new_lengths = self._token_lengths[keys >> 32] + self._token_lengths[keys & 0xFFFFFFFF]
         self._token_lengths = np.append(self._token_lengths, new_lengths)
+        if keys[-1] >> 32 == keys[-1] & 0xFFFFFFFF:
+            lefts, which = self._without_overlaps(lefts, which, len(keys) - 1)
 
-        lefts, which = self._places_of(pairs)
         rights = self._next[lefts].astype(np.intp)
         for places in (lefts, rights, self._previous[lefts].astype(np.intp)):
             np.subtract.at(self.counts, self._pair_at[places], self._weights[places].astype(np.int64))
@@ -89,22 +110,20 @@ class Pairs:
         self._add_pairs_at(
             np.concatenate((lefts, preceding[(symbols != _SEPARATOR) & (symbols < first_new)]))
         )
+        return self._fired(lefts, which, len(keys))
 
-    def _places_of(self, pairs: Indices) -> tuple[Indices, Indices]:
-        """Return the places to merge, and for each its index in `pairs`."""
-        sizes = self._bounds[pairs + 1] - self._bounds[pairs]
-        places = self._pool[concatenated_ranges(self._bounds[pairs], sizes)].astype(np.intp)
-        which = np.repeat(np.arange(len(pairs)), sizes)
-        live = self._pair_at[places] == pairs[which]
-        places, which = places[live], which[live]
-        left, right = divmod(int(self.keys[pairs[-1]]), 1 << 32)
-        if left != right:
-            return places, which
-        # In a run such as `aaa` the places overlap, and merging goes from the left.
-        first = np.searchsorted(which, len(pairs) - 1)
+    def _without_overlaps(self, places: Indices, which: Indices, pair: int) -> tuple[Indices, Indices]:
+        """In a run such as `aaa` the last pair's places overlap, and merging goes from the left."""
+        first = np.searchsorted(which, pair)
         run = np.sort(places[first:])
         run = run[every_second(self._previous[run] == np.append(-1, run[:-1]))]
         return np.append(places[:first], run), which[: first + len(run)]
+
+    def _fired(self, places: Indices, which: Indices, pairs: int) -> Fired:
+        held = places >= self._first_held
+        own = np.bincount(which, self._weights[places], pairs)
+        others = np.bincount(which[held], self._held_weights[places[held] - self._first_held], pairs)
+        return own.astype(np.int64).tolist(), others.astype(np.int64).tolist()
 
     def _add_pairs_at(self, places: Indices) -> None:
         lefts, rights = self._symbols[places], self._symbols[self._next[places]]
@@ -125,10 +144,7 @@ class Pairs:
         first, self.size = self.size, self.size + len(keys)
         used = int(self._bounds[first])
         self.keys, self.counts = _with_room(self.keys, self.size), _with_room(self.counts, self.size)
-        self._bounds, self._pool = (
-            _with_room(self._bounds, self.size + 1),
-            _with_room(self._pool, used + len(places)),
-        )
+        self._bounds = _with_room(self._bounds, self.size + 1)
         self.keys[first : self.size], self.counts[first : self.size] = keys, counts
         self._bounds[first + 1 : self.size + 1] = used + np.cumsum(sizes)
         self._pool[used : used + len(places)] = places

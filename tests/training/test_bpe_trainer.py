@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import inspector
 from inspector.engine.arrays import indices
 from inspector.engine.patterns import NAMED
-from inspector.training.bpe import learn_merges
+from inspector.training.bpe import Spellings, learn_merges
 from inspector.training.pairs import Pairs, Queue
 
 import naive
@@ -23,10 +23,12 @@ words = st.lists(
 def learned(words, base, wanted, min_count=2, longest=None, queue_length=2048):
     symbols = indices([symbol for word, _ in words for symbol in word])
     lengths, counts = indices([len(word) for word, _ in words]), indices([count for _, count in words])
-    pairs = Pairs(symbols, lengths, counts, base=base, min_count=min_count, longest=longest)
+    pairs = Pairs(symbols, lengths, counts, indices(), base=base, min_count=min_count, longest=longest)
+    list(pairs.add_first_pairs())
+    spellings = Spellings([f"({symbol})" for symbol in range(base)])
     return [
-        tuple(merge)
-        for batch in learn_merges(pairs, Queue(pairs, min_count, queue_length), wanted)
+        merge[:3]
+        for batch in learn_merges(pairs, Queue(pairs, min_count, queue_length), spellings, wanted)
         for merge in batch
     ]
 

@@ -8,8 +8,11 @@ from itertools import chain
 
 import numpy as np
 
+from inspector.display import quoted
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
+from inspector.engine.notation import Notation
 from inspector.engine.strings import Strings
+from inspector.errors import InspectorError
 
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
 
@@ -43,19 +46,32 @@ class PieceTokens:
         rows = concatenated_ranges(self.firsts[pieces], counts)
         return PieceTokens(self.ids[rows], self.starts[rows], self.ends[rows], counts)
 
+    def replacing(self, pieces: Indices, others: "PieceTokens") -> "PieceTokens":
+        """Return the same, but with other tokens for these pieces."""
+        if not len(pieces):
+            return self
+        sources = np.arange(len(self.counts))
+        sources[pieces] = len(self.counts) + np.arange(len(pieces))
+        return PieceTokens.joined([self, others]).of_pieces(sources)
+
     def only(self, rows: Indices) -> "PieceTokens":
         """Return the same pieces with only these tokens, given in order."""
         counts = np.diff(np.searchsorted(rows, np.append(self.firsts, len(self.ids))))
         return PieceTokens(self.ids[rows], self.starts[rows], self.ends[rows], counts)
 
 
+def missing_unknown(text: str, unknown: str | None) -> InspectorError:
+    lacking = "names no unknown token" if unknown is None else f"lacks its unknown token, {quoted(unknown)}"
+    return InspectorError(
+        f"There is no token for {quoted(text)}, and the vocabulary {lacking}. Add one to the file."
+    )
+
+
 class Model(ABC):
-    @abstractmethod
-    def encode_piece(self, piece: str) -> Sequence[Token]: ...
+    unknown_id: int | None = None
 
     @abstractmethod
-    def token_bytes(self, spelling: str) -> bytes:
-        """Return the bytes that a token stands for."""
+    def encode_piece(self, piece: str) -> Sequence[Token]: ...
 
     def encode_many(self, pieces: Strings) -> PieceTokens:
         return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
@@ -66,6 +82,10 @@ class ModelSettings(ABC):
 
     @abstractmethod
     def build(self, tokens: Mapping[str, int]) -> Model: ...
+
+    @property
+    def notation(self) -> Notation:
+        return Notation()
 
     @abstractmethod
     def describe(self) -> str:

@@ -8,12 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from inspector.display import quoted
+from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
-from inspector.engine.models.alphabets import ByteAlphabet
+from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
 from inspector.engine.models.base import Model, ModelSettings, PieceTokens, Token
 from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.notation import Notation
 from inspector.engine.strings import Strings
+from inspector.engine.text import to_bytes, to_text
 from inspector.errors import InspectorError
 
 _BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
@@ -24,35 +27,73 @@ _EDGE_CLASSES = 512  # enough to tell the characters of the byte-level alphabet 
 @dataclass(frozen=True)
 class BpeSettings(ModelSettings):
     merges: Sequence[tuple[str, str]]
+    characters: CharacterRules | None = None  # None for byte-level BPE
+    whole_pieces: bool = False  # A piece that is itself a token is not merged at all.
 
     def build(self, tokens: Mapping[str, int]) -> "Bpe":
         return Bpe(tokens, self)
 
+    @property
+    def notation(self) -> Notation:
+        rules = self.characters
+        return (
+            Notation(byte_fallback=rules.byte_fallback, prefix=rules.prefix, suffix=rules.suffix)
+            if rules
+            else Notation(byte_level=True)
+        )
+
     def describe(self) -> str:
-        return "byte-level BPE"
+        return "character-level BPE" if self.characters else "byte-level BPE"
+
+    def result_of(self, left: str, right: str) -> str:
+        return left + right[len(self.characters.prefix) :] if self.characters else left + right
 
 
 class Bpe(Model):
     def __init__(self, tokens: Mapping[str, int], settings: BpeSettings) -> None:
         self.settings = settings
-        self.alphabet = ByteAlphabet(tokens)
+        self.alphabet = (
+            CharacterAlphabet(tokens, settings.characters) if settings.characters else ByteAlphabet(tokens)
+        )
+        self.unknown_id = self.alphabet.unknown_id
         self.table = _merge_table(tokens, settings)
         self._tokens = tokens
         self._cached = lru_cache(_CACHED_PIECES)(self._encode)
-
-    def token_bytes(self, spelling: str) -> bytes:
-        return self.alphabet.token_bytes(spelling)
 
     def encode_piece(self, piece: str) -> Sequence[Token]:
         return self._cached(piece) if len(piece) <= _LONGEST_CACHED else self._encode(piece)
 
     def _encode(self, piece: str) -> list[Token]:
+        if self.settings.whole_pieces and (whole := self._whole(piece)) is not None:
+            return [(whole, 0, len(piece))]
         symbols = self.alphabet.symbols(piece)
         merged = self.table.merge([symbol for symbol, _, _ in symbols])
         firsts = [place for place, token_id in enumerate(merged) if token_id >= 0]
         return [(merged[a], symbols[a][1], symbols[b - 1][2]) for a, b in pairwise([*firsts, len(merged)])]
 
+    def _whole(self, piece: str) -> int | None:
+        return self._tokens.get(piece if self.settings.characters else byte_level.spell(to_bytes(piece)))
+
+    def unreached(self, tokens: Mapping[bytes, int]) -> list[int]:
+        """Return the IDs of those byte-level tokens that merging their own bytes does not make."""
+        ids, found = indices(list(tokens.values())), self._merge_many(Strings.of(list(map(to_text, tokens))))
+        lost: list[int] = ids[
+            (found.counts != 1) | (found.ids.take(found.firsts, mode="clip") != ids)
+        ].tolist()
+        return lost
+
     def encode_many(self, pieces: Strings) -> PieceTokens:
+        merged = self._merge_many(pieces)
+        if not self.settings.whole_pieces:
+            return merged
+        # A piece that merging already made one token needs no look-up.
+        several = np.flatnonzero(merged.counts != 1)
+        texts = pieces[several].tolist()
+        found = [(row, whole) for row, text in enumerate(texts) if (whole := self._whole(text)) is not None]
+        wholes = PieceTokens.of([[(whole, 0, len(texts[row]))] for row, whole in found])
+        return merged.replacing(several[[row for row, _ in found]], wholes)
+
+    def _merge_many(self, pieces: Strings) -> PieceTokens:
         batches = np.flatnonzero(np.diff(np.cumsum(pieces.lengths) // _BATCH_BYTES, prepend=-1)).tolist()
         return PieceTokens.joined(
             [self._encode_batch(pieces[a:b]) for a, b in pairwise([*batches, len(pieces)])]
@@ -93,7 +134,7 @@ def _merge_table(tokens: Mapping[str, int], settings: BpeSettings) -> MergeTable
         return MergeTable(
             np.array([tokens[left] for left, _ in settings.merges], np.int32),
             np.array([tokens[right] for _, right in settings.merges], np.int32),
-            np.array([tokens[left + right] for left, right in settings.merges], np.int32),
+            np.array([tokens[settings.result_of(left, right)] for left, right in settings.merges], np.int32),
         )
     except KeyError as missing:
         raise InspectorError(

@@ -1,0 +1,55 @@
+"""How a vocabulary's spellings stand for bytes."""
+
+import re
+from dataclasses import dataclass
+
+from inspector.engine import byte_level
+from inspector.engine.text import to_bytes
+
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+
+
+def byte_token(byte: int) -> str:
+    return f"<0x{byte:02X}>"
+
+
+def fallback_byte(spelling: str) -> int | None:
+    """
+    >>> fallback_byte("<0x0A>"), fallback_byte("a")
+    (10, None)
+    """
+    match = _BYTE_TOKEN.fullmatch(spelling)
+    return int(match[1], 16) if match else None
+
+
+def spelled_bytes(spelling: str) -> bytes:
+    """Read GPT-2's notation. A token that is not written in it stands for itself."""
+    data = byte_level.unspell(spelling)
+    return to_bytes(spelling) if data is None else data
+
+
+@dataclass(frozen=True)
+class Notation:
+    byte_level: bool = False  # Ġ is a space
+    byte_fallback: bool = False  # <0x0A> is a byte
+    space: str = ""  # ▁
+    prefix: str = ""  # ##
+    suffix: str = ""  # </w>
+
+    def parts(self, spelling: str) -> tuple[str, str, str]:
+        """Return the mark that it starts with, what it spells, and the mark that it ends with."""
+        prefix = self.prefix if spelling.startswith(self.prefix) and spelling != self.prefix else ""
+        suffix = self.suffix if spelling[len(prefix) :].endswith(self.suffix) else ""
+        return prefix, spelling[len(prefix) : len(spelling) - len(suffix)], suffix
+
+    def is_byte(self, spelling: str) -> bool:
+        return self.byte_level or (self.byte_fallback and fallback_byte(spelling) is not None)
+
+    def read(self, spelling: str) -> bytes:
+        if self.prefix or self.suffix:
+            spelling = self.parts(spelling)[1]
+        if self.byte_level:
+            return spelled_bytes(spelling)
+        if self.byte_fallback and (byte := fallback_byte(spelling)) is not None:
+            return bytes([byte])
+        return to_bytes(spelling.replace(self.space, " ") if self.space else spelling)

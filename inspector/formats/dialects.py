@@ -1,0 +1,178 @@
+r"""Patterns between regex engines: ours (`regex`), Oniguruma's (tokenizer.json) and tiktoken's.
+
+| | ours | Oniguruma | tiktoken |
+| `x{1,3}+` | possessive | a repeat of a repeat | possessive |
+| `$` | also before a last newline | each line's end | the end only |
+| the very end | `\Z` | `\z` | `\z` |
+| dot matches newline | `(?s)` | `(?m)` | `(?s)` |
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from inspector.display import quoted
+from inspector.engine.patterns import KNOWN, NAMED, Pattern, compiled
+from inspector.errors import InspectorError
+
+_ESCAPE = r"\\(?:[pPxNo]\{[^}]*\}|[pP]\w|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[kg]<\w+>|.)"
+_OUTSIDE = re.compile(
+    rf"{_ESCAPE}|\[\^?\]?|\(\?#[^)]*\)|\(\?[a-zA-Z01]*(?:-[a-zA-Z]+)?[:)]|\(\?(?:P?<\w+>|P=\w+\)|<?[=!]|>)"
+    r"|(?:\{(?:\d+,?\d*|,\d+)\}|[*+?])[+?]?|.",
+    re.DOTALL,
+)
+_INSIDE = re.compile(rf"{_ESCAPE}|\[:\^?\w+:\]|\[\^?\]?|&&|--|\|\||~~|.", re.DOTALL)
+_QUANTIFIER = re.compile(r"[*+?]|\{[\d,]")
+_FLAGS = re.compile(r"\(\?([a-zA-Z01]*)(?:-([a-zA-Z]+))?([:)])")
+_WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
+
+# The way that tiktoken itself writes patterns that we have masks for.
+_TIKTOKEN_SPELLINGS = {
+    r"""'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s""": NAMED["gpt2"],
+}
+_CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_SHORT_CONTRACTION = "'(?i:[sdmt]|ll|ve|re)"
+
+Rewrite = Callable[[str, bool], str]  # from a token, and whether it is inside a class
+
+
+def _tokens(source: str) -> Iterator[tuple[str, int]]:
+    """Yield each token with the number of classes that are open around it."""
+    place = depth = 0
+    while match := (_INSIDE if depth else _OUTSIDE).match(source, place):
+        token, place = match[0], match.end()
+        yield token, depth
+        depth += (token.startswith("[") and not token.startswith("[:")) - (token == "]" and depth > 0)
+
+
+def _translated(source: str, rewrite: Rewrite, repeat: Callable[[str, str], str] = str.__add__) -> str:
+    """Rewrite each token. `repeat` joins a quantifier to the whole atom that it follows."""
+    parts: list[str] = []
+    groups: list[int] = []
+    atom = 0
+    for token, depth in _tokens(source):
+        if not depth and _QUANTIFIER.match(token):
+            parts[atom:] = [repeat("".join(parts[atom:]), token)]
+            continue
+        if not depth:
+            atom = groups.pop() if token == ")" and groups else len(parts)
+            if token.startswith("(") and not token.endswith(")"):
+                groups.append(atom)
+        parts.append(rewrite(token, depth > 0))
+    return "".join(parts)
+
+
+def _from_braced(token: str) -> str:
+    return rf"\U{int(token[3:-1], 16):08X}" if re.fullmatch(r"\\x\{[0-9a-fA-F]{1,8}\}", token) else token
+
+
+def _read_oniguruma(token: str, inside: bool) -> str:
+    both = {r"\h": "[0-9a-fA-F]", r"\H": "[^0-9a-fA-F]", r"\e": r"\x1b"}
+    if inside:
+        literal = {"--": r"\-\-", "||": r"\|\|", "~~": r"\~\~", r"\w": _WORD, r"\W": f"[^{_WORD}]"}
+        return (both | literal).get(token) or _from_braced(token)
+    if _FLAGS.fullmatch(token):
+        return token.replace("m", "s")
+    # Outside a class, its table for Latin-1 also counts these digits as word characters.
+    word = _WORD + "²³¹¼½¾"
+    anchors = {"$": r"(?=\n|\Z)", "^": r"(?:\A|(?<=\n)(?!\Z))", r"\Z": r"(?=\n?\Z)", r"\z": r"\Z"}
+    others = {r"\w": f"[{word}]", r"\W": f"[^{word}]", "{": r"\{", r"\N": r"[^\n]", r"\O": r"[\s\S]"}
+    return (both | anchors | others).get(token) or _from_braced(token)
+
+
+def _repeat_oniguruma(atom: str, quantifier: str) -> str:
+    twice = re.fullmatch(r"\{.*\}\+|\{\d+\}\?", quantifier)
+    return f"(?:{atom}{quantifier[:-1]}){quantifier[-1]}" if twice else atom + quantifier
+
+
+def _pattern(source: str) -> Pattern:
+    usual = source.replace(_SHORT_CONTRACTION, _CONTRACTION)
+    return Pattern(usual if usual in KNOWN else source)
+
+
+def from_oniguruma(source: str) -> Pattern:
+    return _pattern(_translated(source, _read_oniguruma, _repeat_oniguruma))
+
+
+def from_tiktoken(source: str) -> Pattern:
+    if source in _TIKTOKEN_SPELLINGS:
+        return Pattern(_TIKTOKEN_SPELLINGS[source])
+    return _pattern(
+        _translated(
+            source,
+            lambda token, inside: r"\Z" if token in ("$", r"\z") and not inside else _from_braced(token),
+        )
+    )
+
+
+class _Writer:
+    """Rewrites our tokens for another engine, and refuses those that it has no equal for."""
+
+    def __init__(self, pattern: Pattern, target: str, dot_all: str) -> None:
+        self._source, self._target, self._dot_all = pattern.source, target, dot_all
+        self._by_line = False
+
+    def _refuse(self, token: str) -> InspectorError:
+        return InspectorError(
+            f"{self._target} has no equal for {token} in the pattern {quoted(self._source)}. "
+            "Write the pattern without it, or save as vocab-merges, which keeps any pattern."
+        )
+
+    def __call__(self, token: str, inside: bool) -> str:
+        if re.fullmatch(r"\\[xuU][0-9a-fA-F]+", token):
+            return rf"\x{{{token[2:]}}}"
+        if re.fullmatch(r"\\[pP]\w", token):
+            return f"{token[:2]}{{{token[2]}}}"
+        if re.fullmatch(r"\\[pP]\{.*[=:].*\}", token):
+            if not (plain := re.fullmatch(r"(?i)(\\p\{)(?:script|sc|gc|general_category)[=:](.*)", token)):
+                raise self._refuse(token)
+            return plain[1] + plain[2]
+        if re.match(r"\\[XmMGKLNgRh]", token) or (inside and token in ("--", "||", "~~")):
+            raise self._refuse(token)
+        if token in (r"\w", r"\W"):
+            return ("[" if token.islower() else "[^") + _WORD + r"\x{200C}\x{200D}]"
+        return token if inside else self._outside(token)
+
+    def _outside(self, token: str) -> str:
+        if flags := _FLAGS.fullmatch(token):
+            on, off, end = flags[1], flags[2] or "", flags[3]
+            # A flag that is switched in mid-pattern reaches differently far in each engine.
+            if (
+                set(on + off) - set("ismu")
+                or (end == ")" and not self._source.startswith(token))
+                or "m" in off + on * (end == ":")
+            ):
+                raise self._refuse(token)
+            self._by_line |= "m" in on
+            on, off = (re.sub("[mu]", "", each).replace("s", self._dot_all) for each in (on, off))
+            return f"(?{on}{'-' * bool(off)}{off}{end}" if on or off or end == ":" else ""
+        if token.startswith("(?P="):
+            raise self._refuse(token)
+        lines = {"^": r"(?<![^\n])", "$": r"(?![^\n])"} if self._by_line else {"^": r"\A", "$": r"(?=\n?\z)"}
+        return (lines | {r"\Z": r"\z", "{": r"\{", "}": r"\}"}).get(token) or re.sub(
+            r"^\(\?P?<\w+>", "(", token
+        )
+
+
+def _repeat_for_oniguruma(atom: str, quantifier: str) -> str:
+    if re.fullmatch(r"\{.*\}\+", quantifier):
+        return f"(?>{atom}{quantifier[:-1]})"
+    return atom + (quantifier[:-1] if re.fullmatch(r"\{\d+\}\?", quantifier) else quantifier)
+
+
+def to_oniguruma(pattern: Pattern) -> str:
+    return _translated(pattern.source, _Writer(pattern, "tokenizer.json", "m"), _repeat_for_oniguruma)
+
+
+def to_tiktoken(pattern: Pattern, *, keep_gaps: bool) -> str:
+    """tiktoken drops the text between matches, so for `keep_gaps` the pattern is made to match that too."""
+    source = _translated(
+        pattern.source, _Writer(pattern, "tiktoken", "s"), lambda atom, q: atom + q.replace("{,", "{0,")
+    )
+    if pattern.name:
+        return source
+    if re.search(r"\\[1-9k]", source) or compiled(pattern.source).match(""):
+        raise InspectorError(
+            f"tiktoken cannot split by {quoted(pattern.source)}, which refers back to a group or can match nothing. "
+            "Save as tokenizer-json instead."
+        )
+    return rf"(?:{source})|(?:(?!{source})[\s\S])+" if keep_gaps else source

@@ -1,0 +1,1 @@
+"""Finding and streaming the documents to train on."""

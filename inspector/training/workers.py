@@ -1,0 +1,41 @@
+"""Worker processes for counting, where threads would only take turns at the GIL."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ProcessPoolExecutor
+
+from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
+from inspector.progress import Work
+from inspector.training.corpus.reading import Corpus
+from inspector.training.options import Options
+from inspector.training.run import CORES, train_in_steps
+
+
+def serve_parent() -> None:
+    """Make this process end when its parent does, and leave Ctrl-C to the parent."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _stays_in_numpy(options: Options) -> bool:
+    stages = options.pre_tokenizers
+    return not options.normalizers and all(
+        s == WhitespaceSplit() or (isinstance(s, Split) and s.pattern.name) for s in stages
+    )
+
+
+def train_on_all_cores(corpus: Corpus, options: Options) -> Work[None]:
+    """`train_in_steps` for our own entry points. A user's script may not be safe to import in a worker."""
+    if _stays_in_numpy(options) or CORES == 1 or not corpus.sources:
+        yield from train_in_steps(corpus, options)
+        return
+    with ProcessPoolExecutor(min(CORES, 32), multiprocessing.get_context("spawn"), serve_parent) as executor:
+        yield from train_in_steps(corpus, options, executor)
