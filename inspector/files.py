@@ -112,7 +112,7 @@ def parse_json(text: str, name: str) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise InspectorError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg}). "
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')}). "
             "Mend that place, or download the file again if it was cut short."
         ) from None
     except (RecursionError, ValueError):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector import InspectorError
-from inspector.analysis import export, statistics
+from inspector.analysis import export, statistics, web_page
 from inspector.analysis.id_lists import parse_ids
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.analysis.search import Mode, TokenSearch
@@ -96,14 +97,21 @@ def test_what_is_not_an_id_is_never_skipped(text):
 def test_exports_keep_text_as_text(starter):
     pipeline, text = starter._pipeline, "=1\n<script>\x1b鯨@x"
     encoding = pipeline.encode(text)
-    as_json, as_csv, as_html = (
-        "".join(write(pipeline, [encoding])) for write in (export.as_json, export.as_csv, export.as_html)
-    )
+    as_json, as_csv = ("".join(write(pipeline, [encoding])) for write in (export.as_json, export.as_csv))
+    as_html = "".join(web_page.as_html(pipeline, text, encoding))
     data = json.loads(as_json)
     assert data["ids"] == [token["id"] for token in data["tokens"]] == encoding.ids.tolist()
     assert bytes.fromhex(" ".join(token["bytes"] for token in data["tokens"])) == text.encode()
     rows = list(csv.reader(io.StringIO(as_csv)))[1:]
     assert [int(row[1]) for row in rows] == data["ids"]
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
-    assert as_html.count("<span") == len(encoding)
+    assert [int(i) for i in re.findall(r"ID (\d+)", as_html)] == data["ids"]
+    assert ">鯨</span>" in as_html
     assert not any(raw in as_html for raw in ("<script", "\x1b", "\ufffd"))
+
+
+def test_ids_are_taken_from_a_tokenizers_whole_output():
+    assert parse_ids(
+        "{'input_ids': tensor([[5, 6]], device='cuda:0'), 'attention_mask': tensor([[1, 1]])}"
+    ) == [5, 6]
+    assert parse_ids('{"attention_mask": [1], "input_ids": [7]}') == [7]

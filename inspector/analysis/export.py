@@ -1,18 +1,15 @@
-"""An encoded text as JSON, CSV or a self-contained web page. Each is a stream of strings."""
+"""An encoded text as JSON, CSV or a list. Each is a stream of strings."""
 
 import csv
-import html
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
-from inspector.colours import DARK_TOKENS, LIGHT_TOKENS
-from inspector.display import counted, harmless, hex_bytes
+from inspector.display import hex_bytes
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.text import to_text
 
 JSON_VERSION = 1
 _ROWS_AT_ONCE = 4096
@@ -81,46 +78,9 @@ def as_csv(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
         ).hex().upper()
 
     # Excel needs the byte-order mark to read UTF-8.
-    yield "\ufeff" + csv_lines([("index", "id", "token", "bytes", "start", "end")])
+    yield "\ufeff" + csv_lines([("number", "id", "token", "bytes", "start", "end")])
     for batch in rows(parts):
-        yield csv_lines((index, i, *cells(i), start, end) for index, i, start, end in batch)
-
-
-def _colour_rules(colours: Iterable[str]) -> str:
-    return "".join(f".c{i}{{background:{colour}}}" for i, colour in enumerate(colours))
-
-
-_STYLE = (
-    "body{font:15px system-ui,sans-serif;margin:2em;color:#1b2130;background:#fff}"
-    "pre{font:16px/1.7 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere;unicode-bidi:plaintext}"
-    "span{border-radius:4px;padding:2px 0}span:hover{outline:2px solid #2b5fe0}.special{background:#2b3245;color:#fff}"
-    f"{_colour_rules(LIGHT_TOKENS)}@media(prefers-color-scheme:dark){{body{{color:#e8ebf2;background:#1c202a}}"
-    f".special{{background:#e8ebf2;color:#1b2130}}{_colour_rules(DARK_TOKENS)}}}"
-)
-
-
-def as_html(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
-    vocabulary = pipeline.vocabulary
-
-    @cache
-    def body(token_id: int) -> str:
-        data = vocabulary.bytes_of(token_id)
-        shown = "\t".join(map(harmless, to_text(data).split("\t"))).replace("\n", "↵\n")
-        return f'title="ID {token_id} · {hex_bytes(data)}">{html.escape(shown)}</span>'
-
-    name = html.escape(harmless(pipeline.definition.name))
-    yield f'<!doctype html>\n<meta charset="utf-8">\n<title>Tokens by {name}</title>\n<style>{_STYLE}</style>\n<pre>'
-    count = 0
-    for batch in rows(parts):
-        classes = (
-            "special" if vocabulary.special[i] else f"c{index % len(LIGHT_TOKENS)}"
-            for index, i, _, _ in batch
-        )
-        yield "".join(
-            f'<span class="{style}" {body(row[1])}' for style, row in zip(classes, batch, strict=True)
-        )
-        count += len(batch)
-    yield f"</pre>\n<p>{counted(count, 'token')} by {name}. {html.escape(pipeline.definition.notice)}</p>\n"
+        yield csv_lines((index + 1, i, *cells(i), start, end) for index, i, start, end in batch)
 
 
 def as_id_list(_pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from inspector.errors import InspectorError
 _TOKENS_BETWEEN_CHECKS = 100
 _UNMARK = str.maketrans({mark: character for character, mark in WHITESPACE_MARKS.items()})
 _NUMBER = regex.compile(r"\s*(#?)(\d[\d,]{0,14})\s*")
+_PAIR = regex.compile(r"( ?[^ ]+) (?:\+ )?( ?[^ ]+)")
 _HEX_PREFIX = regex.compile(r"0x|\\x|[‹›<>,]", regex.IGNORECASE)
 _CLEARLY_HEX = regex.compile(r"(?i)\s*(?:(?:0x|\\x)[0-9a-f]{2}.*|[0-9a-f]{2}(?: [0-9a-f]{2})+\s*)")
 
@@ -54,8 +55,15 @@ class TokenSearch:
         data = self._vocabulary.all_bytes
         return np.argsort(sorted(range(len(data)), key=data.__getitem__))
 
-    def find(self, query: str, mode: Mode, ids: Indices, ranks: Indices) -> Found:
-        """Search rows that each have a token and a rank, counted from 0 and -1 for none."""
+    def find(
+        self,
+        query: str,
+        mode: Mode,
+        ids: Indices,
+        ranks: Indices,
+        parts: tuple[Indices, Indices] | None = None,
+    ) -> Found:
+        """Search rows that each have a token and a rank, counted from 0 and -1 for none, and perhaps two parts."""
         if not query:
             return Found(np.ones(len(ids), bool), np.zeros(len(ids), bool))
         matching, exact = np.zeros((2, len(ids)), bool)
@@ -68,6 +76,9 @@ class TokenSearch:
         if mode in (Mode.ANY, Mode.TEXT) and not matching.any() and not (query.isascii() and query.isalnum()):
             # Only as a fallback: the spelling of one token is often the text of quite another.
             matching, exact = (mask[ids] for mask in self._by_spelling(query))
+        if parts and mode in (Mode.ANY, Mode.TEXT) and (pair := _PAIR.fullmatch(query)):
+            named = self._being(pair[1])[parts[0]] & self._being(pair[2])[parts[1]]
+            matching, exact = matching | named, exact | named
         numbered = _by_number(query, mode, ids, ranks)
         return Found(matching | numbered, numbered if numbered.any() else exact)
 
@@ -85,6 +96,14 @@ class TokenSearch:
             for offset, byte in enumerate(needle):
                 starts = starts[data[starts + offset] == byte]
             found[owners[starts[owners[starts] == owners[starts + len(needle) - 1]]]] = True
+        return found
+
+    def _being(self, text: str) -> Mask:
+        """Which tokens are this one, as people read it or as the file spells it."""
+        needle = to_bytes(text.translate(_UNMARK))
+        found: Mask = self._holding(needle) & (self._vocabulary.byte_lengths == len(needle))
+        if not found.any() and text in self._vocabulary.id_of:
+            found[self._vocabulary.id_of[text]] = True
         return found
 
     def _needles(self, query: str, mode: Mode) -> set[bytes]:

@@ -44,6 +44,12 @@ def count(text: str, tokens: int) -> Work[Counts]:
     return Counts(tokens, words, len(text), size)
 
 
+def holds_part_of_a_character(encoding: Encoding, tokens: range) -> bool:
+    """Say whether these tokens share a character with one before or after them."""
+    edges = (edge for edge in (tokens.start, tokens.stop) if 0 < edge < len(encoding))
+    return any(encoding.spans[edge, 0] < encoding.spans[edge - 1, 1] for edge in edges)
+
+
 @dataclass(frozen=True)
 class Loss:
     """The first place where decoding does not give the text back."""

@@ -16,11 +16,20 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _COMMANDS = ("gui", "encode", "decode", "train")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # slow to import, and seldom needed
+
+        print(f"token-inspector {version('token-inspector')}")
+        parser.exit()
+
+
 def _parser(wanted: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="token-inspector",
         description="A debugger for LLM tokenizers. With no command, it opens the window.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     # Only the command that runs is imported, which keeps the start quick.
     for name in [wanted] if wanted in _COMMANDS else _COMMANDS:

@@ -4,11 +4,15 @@ import argparse
 from pathlib import Path
 
 from inspector.cli import terminal
+from inspector.formats import detect
 from inspector.gui import startup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_tokenizer_arguments(parser)
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="a tokenizer or a text, told apart by content"
+    )
     parser.add_argument("-f", "--file", type=Path, metavar="TEXT_FILE", help="the text to show")
     parser.add_argument("--page", type=str.lower, choices=startup.PAGES, help="the page to show")
     parser.add_argument("--theme", type=str.lower, choices=("light", "dark"), help="the palette")
@@ -21,6 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.path and detect.looks_like_tokenizer(arguments.path):
+        arguments.tokenizer = str(arguments.path.absolute())
+    elif arguments.path:
+        arguments.file = arguments.path
     request = startup.Request(
         arguments.tokenizer,
         arguments.preset,

@@ -97,7 +97,7 @@ def _with_special_tokens(definition: Definition, merges: Merges, configs: Config
     examples = ", ".join(marker.text for marker in markers[:5]) + (" …" if len(markers) > 5 else "")
     return replace(definition, added_tokens=(*definition.added_tokens, *markers)).assuming(
         "special tokens",
-        f"No config lists the special tokens, so markers that no merge makes are special: {examples}",
+        f"No config lists the special tokens, so these are assumed to be: {examples}",
     )
 
 

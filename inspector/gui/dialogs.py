@@ -90,6 +90,7 @@ class TextDialog(QDialog):
             self, basics.label(explanation, wrap=True), self.text, self.problem, buttons
         ).setContentsMargins(16, 16, 16, 16)
         self.resize(600, 340)
+        basics.add_action(self, verb, self.accept, "Ctrl+Return Ctrl+Enter")
 
     def accept(self) -> None:
         try:

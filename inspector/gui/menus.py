@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
 
 from inspector.gui import dialogs
@@ -22,7 +23,7 @@ Arrows, Home, End: step through the tokens; with Shift, select several
 Alt+Left, Alt+Right: step through the tokens while typing
 Ctrl+C, Ctrl+V among the tokens: copy IDs, or paste IDs to decode
 Ctrl+1, Ctrl+2 …: change page
-Ctrl+F: search the merges or the vocabulary
+Ctrl+F: search the text, the merges or the vocabulary; F3, Shift+F3: next and previous place
 Enter on a row or in a tree: go to it
 
 The menus show the rest."""
@@ -73,10 +74,15 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
         menu.addAction("Nothing yet").setEnabled(False)
 
 
-def _to_focused(window: "Window", method: str) -> None:
-    """Send an editing command to the field that has the keyboard, or else to the text pane."""
-    focused = QApplication.focusWidget()
-    getattr(focused if hasattr(focused, "paste") else window.inspect.text, method)()
+def _to_focused(window: "Window", method: str, key: QKeySequence.StandardKey) -> None:
+    """Do what the key would do in the view that has the keyboard, or else in the text pane."""
+    keys = QKeySequence(key)[0]  # type: ignore[index]
+    press, focused = (
+        QKeyEvent(QEvent.Type.KeyPress, keys.key(), keys.keyboardModifiers()),
+        QApplication.focusWidget(),
+    )
+    if not (focused and QApplication.sendEvent(focused, press) and press.isAccepted()):
+        getattr(window.inspect.text, method)()
 
 
 def _edit(window: "Window", menu: QMenu) -> None:
@@ -90,7 +96,7 @@ def _edit(window: "Window", menu: QMenu) -> None:
         ("Select &All", "selectAll", _Key.SelectAll),
     ):
         keys = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-        add_action(menu, f"{text}\t{keys}", partial(_to_focused, window, method))
+        add_action(menu, f"{text}\t{keys}", partial(_to_focused, window, method, key))
     menu.addSeparator()
     menu.addActions(window.inspect.transfer.copy_menu.actions())
     add_action(menu, "&Decode IDs…", window.inspect.transfer.ask_for_ids, "Ctrl+D")

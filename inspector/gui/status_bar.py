@@ -1,6 +1,6 @@
 """The counts for the text and the selection, the round trip, and the progress of slow work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
@@ -156,6 +156,12 @@ class StatusBar(QStatusBar):
             self.selected_figures.setText("Select some text for its own counts." if document.text else "")
 
     def _show_selection(self, counts: Counts) -> None:
+        document, tokens = self._document, self._document.selection.tokens
+        if document.pipeline and statistics.holds_part_of_a_character(document.encoding, tokens):
+            lengths = document.pipeline.vocabulary.byte_lengths[
+                document.encoding.ids[tokens.start : tokens.stop]
+            ]
+            counts = replace(counts, bytes=int(lengths.sum()))
         self.selected_tokens.setText(f"{counts.tokens:,} selected")
         self.selected_figures.setText(_figures(counts))
 

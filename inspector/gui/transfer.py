@@ -1,12 +1,13 @@
 """Tokens out of the window and back in: copying, exporting, and decoding pasted IDs."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QBuffer, QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from inspector.analysis import export
+from inspector.analysis import export, web_page
 from inspector.analysis.id_lists import parse_ids
 from inspector.display import counted
 from inspector.engine.encoding import Encoding, sliced
@@ -19,7 +20,11 @@ from inspector.gui.session import Session
 from inspector.gui.widgets import basics, clipboard
 from inspector.gui.widgets.token_text import TokenText
 
-_FORMATS = {"JSON": export.as_json, "CSV": export.as_csv, "HTML": export.as_html}
+_FORMATS: dict[str, Callable[[Pipeline, str, Encoding], Iterator[str]]] = {
+    "JSON": lambda pipeline, _text, encoding: export.as_json(pipeline, [encoding]),
+    "CSV": lambda pipeline, _text, encoding: export.as_csv(pipeline, [encoding]),
+    "HTML": web_page.as_html,
+}
 
 
 def _decoded(pipeline: Pipeline, ids: list[int], parse_special: bool) -> tuple[str, str]:
@@ -79,12 +84,12 @@ class Transfer(QObject):
         self._jobs.start(in_one_step(lambda: "".join(exporter(pipeline, [part]))), done)
 
     def _export(self, name: str) -> None:
-        encoding = self._document.encoding
+        text, encoding = self._document.text, self._document.encoding
         if (pipeline := self._pipeline()) and (
             path := dialogs.choose_target(self._widget, f"Export {name}", f"tokens.{name.lower()}")
         ):
             parts = (
-                part.encode("utf-8", "backslashreplace") for part in _FORMATS[name](pipeline, [encoding])
+                part.encode("utf-8", "backslashreplace") for part in _FORMATS[name](pipeline, text, encoding)
             )
             self._session.write({path: parts}, f"Exported {counted(len(encoding), 'token')} to {path}.")
 

@@ -24,8 +24,7 @@ from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
 from inspector.gui.widgets import basics, clipboard
 from inspector.gui.widgets.page import Page
-
-_MESSAGE_MS = 10_000
+from inspector.gui.widgets.toast import Toast
 
 
 class Window(QMainWindow):
@@ -81,18 +80,18 @@ class Window(QMainWindow):
         basics.fill(tools, self.tabs, None)
 
         self.notes = basics.label(role="muted", wrap=True)
-        self.message = basics.Notice(basics.tool_button("Dismiss", lambda: self.message.say(""), "link"))
         body, centre = QWidget(), QWidget()
-        layout = basics.column(body, self.notes, self.message)
+        layout = basics.column(body, self.notes)
         layout.addWidget(self._stack, 1)
         layout.setContentsMargins(14, 8, 14, 12)
         basics.column(centre, header, spacing=0).addWidget(body, 1)
         self.setCentralWidget(centre)
+        self.message = Toast(body)
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
 
     def _connect(self) -> None:
-        self._message_timer = basics.delayed(self, _MESSAGE_MS, lambda: self.message.say(""))
+        self._focus_timer = basics.delayed(self, 0, self._ring_focused_panel)
         self._opening_timer = basics.delayed(self, 0, self._open_first)
         self.tabs.currentChanged.connect(self._change_page)
         self.session.page_requested.connect(self.show_page)
@@ -100,10 +99,11 @@ class Window(QMainWindow):
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.problem.connect(self._show_problem)
-        self.session.told.connect(self._tell)
+        self.session.told.connect(self.message.say)
+        self.session.document.text_changed.connect(self.message.outdate)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_colours)
         if isinstance(application := QApplication.instance(), QApplication):
-            application.focusChanged.connect(self._ring_focused_panel)
+            application.focusChanged.connect(self._follow_focus)
 
     @property
     def busy(self) -> bool:
@@ -129,11 +129,17 @@ class Window(QMainWindow):
         self.session.settings.page = PAGES[number]
 
     def search(self) -> None:
-        self.show_page("merges" if self.session.settings.page == "merges" else "vocabulary")
+        if not self.page(self.session.settings.page).start_search():
+            self.show_page("vocabulary")
 
-    def _ring_focused_panel(self, _old: QWidget | None, new: QWidget | None) -> None:
+    def _follow_focus(self) -> None:
+        # Focus also moves while a dialog is being destroyed, when walking the widgets would crash.
+        self._focus_timer.start()
+
+    def _ring_focused_panel(self) -> None:
+        focused = QApplication.focusWidget()
         for panel in self.findChildren(basics.Panel):
-            basics.restyle(panel, "focused", new is not None and panel.isAncestorOf(new))
+            basics.restyle(panel, "focused", focused is not None and panel.isAncestorOf(focused))
 
     def set_theme(self, name: str) -> None:
         self.session.settings.theme = name
@@ -155,12 +161,7 @@ class Window(QMainWindow):
             self.notes.setVisible(bool(definition.notes))
 
     def _show_problem(self, error: InspectorError) -> None:
-        self._message_timer.stop()
-        self.message.say(harmless(str(error)), error=True)
-
-    def _tell(self, message: str) -> None:
-        self.message.say(harmless(message))
-        self._message_timer.start()
+        self.message.say(str(error), error=True)
 
     def open_tokenizer(self, path: Path | None) -> None:
         if path:

@@ -82,7 +82,10 @@ def test_configs_add_special_tokens_and_a_prefix_space(tmp_path):
         ({"vocab.json": {"a": 0, "b": True}, "merges.txt": MERGES}, 'the ID of "b"'),
         ({"vocab.json": {"a": limits.TOKEN_ID + 1}, "merges.txt": MERGES}, "past the limit"),
         ({"merges.txt": MERGES, "tokenizer_config.json": {"token_inspector": {"version": 99}}}, "newer"),
-        ({"merges.txt": MERGES, "tokenizer_config.json": {"token_inspector": 1}}, "damaged"),
+        (
+            {"merges.txt": MERGES, "tokenizer_config.json": {"token_inspector": 1}},
+            "token_inspector must be an object",
+        ),
         ({"photo.png": b"\x89PNG\r\n\x1a\n\0\0"}, "photo.png is not a tokenizer"),
     ],
 )

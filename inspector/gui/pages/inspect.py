@@ -12,6 +12,7 @@ from inspector.gui import samples
 from inspector.gui.session import Session
 from inspector.gui.transfer import Transfer
 from inspector.gui.widgets import basics
+from inspector.gui.widgets.find_bar import FindBar
 from inspector.gui.widgets.page import Page
 from inspector.gui.widgets.token_cards import TokenCards
 from inspector.gui.widgets.token_details import TokenDetails
@@ -46,9 +47,8 @@ class InspectPage(Page):
         self._details_timer = basics.delayed(self, 40, self._show_details)
         document.encoding_changed.connect(self._details_timer.start)
         document.selection_changed.connect(lambda _source: self._show_details())
-        document.marks_changed.connect(
-            lambda: self.marks.say(document.marks.caption if document.marks else "")
-        )
+        basics.add_action(self, "Next Place", lambda: self.marks.step(1), "F3")
+        basics.add_action(self, "Previous Place", lambda: self.marks.step(-1), "Shift+F3")
         session.appearance_changed.connect(self._show_details)
         session.tokenizer_changed.connect(self._show_details)
         self._show_details()
@@ -65,7 +65,7 @@ class InspectPage(Page):
         self.samples = QMenu("&Samples", self)
         for name, title in samples.TITLES.items():
             basics.add_action(self.samples, title, partial(self._show_sample, name))
-        self.marks = basics.Notice(basics.tool_button("Clear", lambda: self.document.set_marks(None), "link"))
+        self.marks = FindBar(self.document)
         panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
         basics.fill(panel.body, self.marks, self.text)
         return panel
@@ -118,6 +118,10 @@ class InspectPage(Page):
             uses = counted(int(np.count_nonzero(encoding.ids == token_id)), "time")
             place = f"token {index + 1:,} of {len(encoding):,}\n{place}\nused {uses}"
         self.details.show_token(self.session.opened, token_id, place, colour=index)
+
+    def start_search(self) -> bool:
+        self.marks.start()
+        return True
 
     def focus_main(self) -> None:
         self.text.setFocus()

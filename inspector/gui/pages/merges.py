@@ -26,7 +26,7 @@ class MergesPage(Browser):
             self._token_column("Right", lambda table: table.rights, 120, 3),
             self._token_column("Result", lambda table: table.results, 170, 1),
             Column("ID", self.cell(lambda listing, rule: str(listing.ids[rule])), 72, number=True),
-            Column("Fires", self.cell(lambda listing, rule: str(listing.uses[rule] or "")), 76, number=True),
+            Column("Fires", self.uses_text, 76, number=True, falling=True),
             Column("Bytes", self.cell(_bytes), 110, muted=True),
         ]
         super().__init__(session, columns)
@@ -60,14 +60,23 @@ class MergesPage(Browser):
                 else opened.search.byte_order[tokens.get(title, table.results)]
             )
 
-        return Listing(opened, encoding, ranks >= 0, table.results, ranks, fires, sort_keys)
+        return Listing(
+            opened,
+            encoding,
+            ranks >= 0,
+            table.results,
+            ranks,
+            fires,
+            sort_keys,
+            parts=(table.lefts, table.rights),
+        )
 
     @staticmethod
     def places(listing: Listing, key: int) -> Spans:
         return listing.opened.graph.places(key, listing.encoding)
 
     def describe(self, listing: Listing, key: int) -> str:
-        fires = f"fires {counted(int(listing.uses[key]), 'time')}" if listing.uses[key] else "never fires"
+        fires = f"fires {counted(int(listing.uses[key]), 'time')}" if listing.uses[key] else "does not fire"
         self.details.show_token(listing.opened, int(listing.ids[key]), fires, rule=key)
         return f"merge #{key + 1} fires"
 

@@ -41,7 +41,7 @@ class VocabularyPage(Browser):
                 100,
                 muted=True,
             ),
-            Column("Uses", cell(lambda listing, token: str(listing.uses[token] or "")), 70, number=True),
+            Column("Uses", self.uses_text, 70, number=True, falling=True),
             Column(
                 "Bytes",
                 cell(lambda listing, token: hex_bytes(_vocabulary(listing).bytes_of(token)[:64])),

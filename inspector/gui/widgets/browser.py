@@ -37,6 +37,7 @@ class Listing:
     uses: Indices
     sort_keys: Callable[[str], NDArray[Any]]  # by a column's title; may be slow
     groups: Callable[[str], Mask] | None = None
+    parts: tuple[Indices, Indices] | None = None  # of merges
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class _Answer:
 
 
 def _answer(listing: Listing, query: _Query) -> _Answer:
-    found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks)
+    found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks, listing.parts)
     shown = found.matching & listing.exists
     if query.only_used:
         shown &= listing.uses > 0
@@ -158,6 +159,9 @@ class Browser(Page):
     def cell(self, text: Callable[[Listing, int], str]) -> Callable[[int], str]:
         return lambda key: text(self.listing, key) if self.listing else ""
 
+    def uses_text(self, key: int) -> str:
+        return f"{self.listing.uses[key]:,}" if self.listing and self.listing.uses[key] else ""
+
     def token_text(self, token_id: int) -> str:
         if self.listing is None:
             return ""
@@ -179,6 +183,10 @@ class Browser(Page):
     def focus_main(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
+
+    def start_search(self) -> bool:
+        self.focus_main()
+        return True
 
     def reveal(self, key: int) -> None:
         """Choose this row, lifting any filter that hides it."""
@@ -203,12 +211,11 @@ class Browser(Page):
     def _sort_by(self, column: int) -> None:
         """Choosing the same column again reverses it, as a second click on its title does."""
         header = self.table.horizontalHeader()
-        rising = (
-            header.sortIndicatorSection() == column
-            and header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
-        )
+        falling = self.table.rows.columns[column].falling
+        if header.sortIndicatorSection() == column:
+            falling = header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
         header.setSortIndicator(
-            column, Qt.SortOrder.DescendingOrder if rising else Qt.SortOrder.AscendingOrder
+            column, Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
         )
 
     def _sorted(self, column: int) -> None:

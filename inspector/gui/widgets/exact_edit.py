@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
 from inspector.engine.editing import Change
-from inspector.gui.document import Document, Selection
+from inspector.gui.document import Document
 from inspector.gui.widgets import basics, clipboard
 from inspector.gui.widgets.display_map import FRAGILE, DisplayMap, utf16_length
 
@@ -38,6 +38,7 @@ class ExactEdit(QPlainTextEdit):
         super().__init__()
         self.source, self.map = source, DisplayMap()
         self._updating = False
+        self._awaited: tuple[int, int] | None = None  # a selection in text that has yet to arrive
         self._feeder = basics.delayed(self, 0, self._feed)
         # Qt's document cannot be changed while it is reporting a change.
         self._redisplay = basics.delayed(self, 0, self._show_afresh)
@@ -82,22 +83,23 @@ class ExactEdit(QPlainTextEdit):
             self._put(change.start, change.old_end, self.source.text[change.start : change.new_end])
         elif change.start < self.map.shown:
             self._put(change.start, self.map.shown, "")
+        self._awaited = None
         self._feed()
-        # The end of a large paste has not arrived yet, so the caret stays at its start.
-        caret = self.source.selection.start if self.source.selection.start <= self.map.shown else change.start
-        self._place_cursor(caret, caret)
-        self.source.selection = Selection(caret, caret)
+        self._show_selection(None)
 
     def _feed(self) -> None:
         if self.feeding:
-            (start, end), shown = self.selected_range(to_the_end=False), self.map.shown
+            (start, end), shown = self.selected_range(), self.map.shown
             self._put(shown, shown, self.source.text[shown : shown + _FEED_CHARACTERS])
-            if end == shown:  # The insertion has pushed the cursor along.
-                self._place_cursor(start, self.map.shown if start < end else end, scroll=False)
+            if end >= shown:  # The insertion has pushed the cursor along, or brought its place nearer.
+                self._place_cursor(start, end, scroll=start > shown)
             self._feeder.start()
 
     def _place_cursor(self, start: int, end: int, *, scroll: bool = True) -> None:
         position = self.verticalScrollBar().value()
+        self._awaited = (start, end) if end > self.map.shown else None
+        if start > self.map.shown:
+            return
         with self._quietly():
             self.setTextCursor(self._cursor(start, end))
         if not scroll:
@@ -107,14 +109,17 @@ class ExactEdit(QPlainTextEdit):
         if source is not self:
             self._place_cursor(self.source.selection.start, self.source.selection.end)
 
-    def selected_range(self, *, to_the_end: bool = True) -> tuple[int, int]:
+    def selected_range(self) -> tuple[int, int]:
+        if self._awaited:
+            return self._awaited
         cursor = self.textCursor()
         start, end = self.map.to_text(cursor.selectionStart()), self.map.to_text(cursor.selectionEnd())
         # Selecting to the end means the end of the text, even if some of it has yet to arrive.
-        return start, len(self.source.text) if to_the_end and start < end == self.map.shown else end
+        return start, len(self.source.text) if start < end == self.map.shown else end
 
     def _publish_selection(self) -> None:
         if not self._updating:
+            self._awaited = None
             self.source.select_range(*self.selected_range(), self)
 
     def _adopt_change(self, position: int, _removed: int, added: int) -> None:
@@ -172,7 +177,9 @@ class ExactEdit(QPlainTextEdit):
         self.source.replace(start, end, "")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.isReadOnly() or not self._edit_by_key(event):
+        if self.feeding and event.matches(_Key.MoveToEndOfDocument):
+            self.source.select_range(len(self.source.text), len(self.source.text))
+        elif self.isReadOnly() or not self._edit_by_key(event):
             super().keyPressEvent(event)
 
     def _edit_by_key(self, event: QKeyEvent) -> bool:

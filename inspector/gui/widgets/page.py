@@ -15,6 +15,10 @@ class Page(QWidget):
     def focus_main(self) -> None:
         """Give the keyboard to what a user most likely wants on this page."""
 
+    def start_search(self) -> bool:
+        """Give the keyboard to the page's search field, and say whether it has one."""
+        return False
+
     def reveal(self, key: int) -> None:
         """Show the row that a link names."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from inspector.engine.arrays import Indices
@@ -26,6 +26,7 @@ class Column:
     width: int
     number: bool = False
     muted: bool = False
+    falling: bool = False  # It sorts from the highest down at first.
     chip: Callable[[int], tuple[QColor, QColor]] | None = None  # ground and ink
 
     @cached_property
@@ -55,11 +56,13 @@ class Rows(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
-        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return self.columns[section].title
-        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.TextAlignmentRole:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == Qt.ItemDataRole.InitialSortOrderRole:
+            return int(self.columns[section].falling)  # Qt reads a number here, and 1 is descending.
+        if role == Qt.ItemDataRole.TextAlignmentRole:
             return self.columns[section].alignment
-        return None
+        return self.columns[section].title if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class Table(QTableView):
@@ -72,6 +75,7 @@ class Table(QTableView):
         super().__init__()
         self._session, self.rows = session, Rows(self, columns)
         self.excuse, self.failed = "", False
+        self.widths = [column.width for column in columns]
         self.setAccessibleName(name)
         self.setModel(self.rows)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -90,9 +94,26 @@ class Table(QTableView):
     def _restyle(self) -> None:
         self._font = theme.mono(self._session.zoomed(13))
         self.verticalHeader().setDefaultSectionSize(self._session.zoomed(28))
-        for number, column in enumerate(self.rows.columns):
-            self.setColumnWidth(number, self._session.zoomed(column.width))
+        self.fit_columns()
         self.viewport().update()
+
+    def fit_columns(self) -> None:
+        """In a narrow window the columns of text give way, so that none is pushed out of sight."""
+        shown = [(n, c) for n, c in enumerate(self.rows.columns) if not self.isColumnHidden(n)]
+        wanted = {number: self._session.zoomed(self.widths[number]) for number, _ in shown}
+        texts = sum(wanted[number] for number, column in shown if not column.number)
+        share = min(max(1 - (sum(wanted.values()) - self.viewport().width()) / max(texts, 1), 0.45), 1)
+        for number, column in shown:
+            self.setColumnWidth(number, int(wanted[number] * (1 if column.number else share)))
+
+    def show_column(self, title: str, shown: bool) -> None:
+        self.setColumnHidden([column.title for column in self.rows.columns].index(title), not shown)
+        self.fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.fit_columns()
 
     def show_rows(self, keys: Indices | range, excuse: str = "", *, failed: bool = False) -> None:
         """Show these rows. The excuse stands in their place if there are none."""

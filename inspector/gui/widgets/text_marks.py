@@ -47,7 +47,10 @@ def _paint_one(painter: QPainter, rect: QRectF, character: str) -> None:
             painter, rect, "CR" if character == "\r" else f"{byte or ord(character):02X}", bad=bool(byte)
         )
     elif FRAGILE.match(character):
-        painter.drawRect(rect.adjusted(2.5, 1.5 * size, -2.5, -1.5 * size))
+        # Two arrows that meet: this character has no width. A box would look like a missing glyph.
+        painter.drawLine(middle - QPointF(0, 2 * size), middle + QPointF(0, 2 * size))
+        for x in (rect.left() + 1, rect.right() - 1):
+            painting.arrow(painter, QPointF(x, middle.y()), middle, size * 0.7)
     else:  # a space, but not the usual one
         painter.drawEllipse(middle, size * 0.8, size * 0.8)
 

@@ -83,7 +83,7 @@ def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, height: int) 
             if not mixed:
                 x = geometry.x(end - start)
             elif block.textDirection() == Qt.LayoutDirection.RightToLeft:
-                x = line.naturalTextRect().left() - width
+                x = max(line.naturalTextRect().left() - width, -origin.x())
             else:
                 x = line.naturalTextRect().right()
             stop = end + (is_last and has_newline)

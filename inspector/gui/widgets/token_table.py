@@ -61,9 +61,12 @@ class TokenTable(Table):
             self.verticalScrollBar().setValue(position)
             self._show_selection(None)
 
-    def _show_selection(self, _source: object) -> None:
-        if self.source.selection.current is not None:
-            self.choose(self.source.selection.current)
+    def _show_selection(self, source: object) -> None:
+        selection = self.source.selection
+        if selection.current is not None:
+            if selection.current == selection.tokens[0] and source is not self:
+                self.scrollTo(self.rows.index(selection.tokens[-1], 0))  # so that as many as fit are in view
+            self.choose(selection.current)
         self.viewport().update()
 
     def row_ground(self, row: int) -> str | None:

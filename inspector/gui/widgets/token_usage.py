@@ -85,7 +85,8 @@ class TokenUsage(QWidget):
         )
         self.show_in_text.setVisible(len(spans) > 0)
         longest = len(self._around(0, 0)) if len(spans) else 0
-        self.places.setColumnWidth(1, self._session.zoomed(28 + 8 * min(longest, 12)))
+        self.places.widths[1] = 28 + 8 * min(longest, 12)
+        self.places.fit_columns()
         for table, keys in ((self.later, later), (self.places, range(len(spans)))):
             table.show_rows(keys)
             table.setVisible(len(keys) > 0)

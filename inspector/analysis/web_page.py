@@ -1,0 +1,74 @@
+"""An encoded text as a self-contained web page."""
+
+import html
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from inspector.colours import DARK_TOKENS, LIGHT_TOKENS
+from inspector.display import counted, harmless, hex_bytes
+from inspector.engine.encoding import Encoding
+from inspector.engine.pipeline import Pipeline
+
+_AT_ONCE = 4096
+
+
+def _colours(colours: Iterable[str]) -> str:
+    return "".join(f"--c{number}:{colour};" for number, colour in enumerate(colours))
+
+
+_STYLE = (
+    f"body{{{_colours(LIGHT_TOKENS)}--ink:#1b2130;--paper:#fff;"
+    "font:15px system-ui,sans-serif;margin:2em;color:var(--ink);background:var(--paper)}"
+    f"@media(prefers-color-scheme:dark){{body{{{_colours(DARK_TOKENS)}--ink:#e8ebf2;--paper:#1c202a}}}}"
+    "pre{font:16px/1.7 ui-monospace,monospace;white-space:pre-wrap;overflow-wrap:anywhere;unicode-bidi:plaintext}"
+    "span{border-radius:4px;padding:2px 0}span:hover{outline:2px solid #2b5fe0}"
+    ".special{background:var(--ink);color:var(--paper)}"
+    + "".join(f".c{number}{{background:var(--c{number})}}" for number in range(len(LIGHT_TOKENS)))
+)
+
+
+def _stretches(text: str, encoding: Encoding) -> Iterator[tuple[str, range]]:
+    """Cut the text at every token's edge, and yield each part with the tokens that cover it."""
+    starts, ends = np.ascontiguousarray(encoding.spans.T)
+    edges = np.unique(np.concatenate((starts, ends, [0, len(text)])))
+    for at in range(0, len(edges), _AT_ONCE):
+        some = edges[at : at + _AT_ONCE + 1].astype(starts.dtype)
+        columns = (
+            some[:-1],
+            some[1:],
+            np.searchsorted(ends, some[:-1], "right"),
+            np.searchsorted(starts, some[1:]),
+        )
+        for start, end, first, last in np.stack(columns, axis=1).tolist():
+            yield text[start:end], range(first, last)
+
+
+def _stripes(tokens: range) -> str:
+    """Tokens that share a character each get a stripe behind it, so that the text stays readable."""
+    stops = (
+        f"var(--c{index % len(LIGHT_TOKENS)}) {n / len(tokens):.0%} {(n + 1) / len(tokens):.0%}"
+        for n, index in enumerate(tokens)
+    )
+    return f'style="background:linear-gradient(90deg,{",".join(stops)})"'
+
+
+def as_html(pipeline: Pipeline, text: str, encoding: Encoding) -> Iterator[str]:
+    vocabulary, name = pipeline.vocabulary, html.escape(harmless(pipeline.definition.name))
+
+    @cache
+    def title(token_id: int) -> str:
+        return f"ID {token_id} · {hex_bytes(vocabulary.bytes_of(token_id))}"
+
+    yield f'<!doctype html>\n<meta charset="utf-8">\n<title>Tokens by {name}</title>\n<style>{_STYLE}</style>\n<pre>'
+    for part, tokens in _stretches(text, encoding):
+        shown = html.escape("\t".join(map(harmless, part.split("\t"))).replace("\n", "↵\n"))
+        ids = encoding.ids[tokens.start : tokens.stop].tolist()
+        if not ids:
+            yield shown
+            continue
+        colour = "special" if vocabulary.special[ids[0]] else f"c{tokens[0] % len(LIGHT_TOKENS)}"
+        look = _stripes(tokens) if len(ids) > 1 else f'class="{colour}"'
+        yield f'<span {look} title="{"&#10;".join(map(title, ids))}">{shown}</span>'
+    yield f"</pre>\n<p>{counted(len(encoding), 'token')} by {name}. {html.escape(pipeline.definition.notice)}</p>\n"
