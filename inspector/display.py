@@ -76,3 +76,13 @@ def file_size(size: int) -> str:
         if size >= scale:
             return f"{size / scale:,.1f}".removesuffix(".0") + f" {unit}"
     return counted(size, "byte")
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(0.2), duration(200), duration(9000)
+    ('1 s', '3 min', '2.5 h')
+    """
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -3,3 +3,7 @@
 
 class InspectorError(Exception):
     """The base of every error that a user can cause."""
+
+
+def out_of_memory() -> InspectorError:
+    return InspectorError("There is not enough memory for this. Close other programs, or use less input.")

@@ -111,8 +111,9 @@ def parse_json(text: str, name: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
+        reason = error.msg.removesuffix(" at").removesuffix(" starting")
         raise InspectorError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')}). "
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({reason}). "
             "Mend that place, or download the file again if it was cut short."
         ) from None
     except (RecursionError, ValueError):

@@ -7,6 +7,8 @@ TOKENIZER_FILE_BYTES = 256 * MEGABYTE
 VOCABULARY_TOKENS = 2_000_000
 # Tables are indexed by ID, so gaps cost memory too.
 TOKEN_ID = 2 * VOCABULARY_TOKENS
+# For tokens whose merges or prefixes must be worked out, which takes time with the square of the length.
+TOKEN_LENGTH = 4096
 # Spans are 32-bit.
 TEXT_CHARACTERS = 2**31 - 1
 

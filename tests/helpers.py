@@ -1,6 +1,8 @@
 """Texts and small tokenizers that many tests share."""
 
 import json
+import random
+import string
 from pathlib import Path
 
 from hypothesis import strategies as st
@@ -40,3 +42,8 @@ def ids(tokenizer, text, **options):
 
 def spellings(tokenizer, text):
     return [tokenizer._pipeline.vocabulary.spelling(token) for token in ids(tokenizer, text)]
+
+
+def random_words(count):
+    chance = random.Random(0)
+    return "".join(" " + "".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(count))

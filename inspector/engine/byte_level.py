@@ -1,5 +1,10 @@
 """GPT-2's way of writing any bytes as printable characters, so that a space is `Ġ`."""
 
+from collections.abc import Collection
+from itertools import accumulate, pairwise
+
+import numpy as np
+
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 
@@ -17,6 +22,15 @@ def spell(data: bytes) -> str:
     'Ġthe'
     """
     return data.decode("latin-1").translate(_SPELLING)
+
+
+def spell_all(tokens: Collection[bytes]) -> list[str]:
+    """Like `spell` for each, but several times quicker."""
+    codes = np.array([_SPELLING[byte] for byte in range(256)], "<u2")[
+        np.frombuffer(b"".join(tokens), np.uint8)
+    ]
+    text = codes.tobytes().decode("utf-16-le")
+    return [text[start:end] for start, end in pairwise(accumulate(map(len, tokens), initial=0))]
 
 
 def unspell(spelling: str) -> bytes | None:

@@ -23,6 +23,7 @@ class Definition:
     # What the files left open, by topic, and what was assumed about it.
     assumptions: Mapping[str, str] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
+    format: str = ""
     merge_counts: Sequence[int] = ()  # how often each merge occurred in training, if that is known
     notice: str = ""  # something that anyone who counts with this tokenizer should know
 

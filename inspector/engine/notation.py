@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from inspector.display import text_label, token_label
 from inspector.engine import byte_level
 from inspector.engine.text import to_bytes
 
@@ -44,6 +45,11 @@ class Notation:
 
     def is_byte(self, spelling: str) -> bool:
         return self.byte_level or (self.byte_fallback and fallback_byte(spelling) is not None)
+
+    def label(self, spelling: str) -> str:
+        """Return the token as people read it, with any mark for the inside or the end of a word."""
+        prefix, _, suffix = self.parts(spelling)
+        return text_label(prefix) + token_label(self.read(spelling)) + text_label(suffix)
 
     def read(self, spelling: str) -> bytes:
         if self.prefix or self.suffix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
+from inspector.parallel import on_threads
 from inspector.progress import Progress, Work, finish
 
 # Shorter texts are quicker without numpy's cost for each call.
@@ -71,27 +73,28 @@ class Pipeline:
     ) -> Work[Encoding]:
         """Encode each distinct piece once, and copy its tokens to wherever it occurs."""
         parts: list[Encoding] = []
-        blocks: list[_Block] = []
-        for start, block_text in self.splitter.blocks(text, block_size):
-            pieces = self.splitter.split(block_text, parse_special=parse_special)
-            blocks.append(
-                _Block(start, pieces, *Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct())
-            )
-            progress = Progress("Encoding", start + len(block_text), len(text), "characters")
-            yield progress
-            if len(blocks) == _BLOCKS_AT_ONCE or progress.done == len(text):
-                for part in self._encode_blocks(blocks):
-                    parts.append(part)
-                    yield progress
-                blocks = []
+
+        def prepare(part: tuple[int, str]) -> _Block:
+            pieces = self.splitter.split(part[1], parse_special=parse_special)
+            distinct, places = Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct()
+            return _Block(part[0], pieces, distinct, places)
+
+        waiting = self.splitter.blocks(text, block_size)
+        while group := list(islice(waiting, _BLOCKS_AT_ONCE)):
+            blocks = []
+            for block in on_threads(prepare, group):
+                blocks.append(block)
+                yield (progress := Progress("Encoding", block.start, len(text), "characters"))
+            for part in self._encode_blocks(blocks):
+                parts.append(part)
+                yield progress
         return joined(parts)
 
     def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
         tokens = self.model.encode_many(distinct)
-        for block in blocks:
-            own, places = places[: len(block.distinct)], places[len(block.distinct) :]
-            yield _gather(block, tokens.of_pieces(own))
+        own = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
+        return on_threads(lambda n: _gather(blocks[n], tokens.of_pieces(own[n])), range(len(blocks)))
 
     def checked_ids(self, ids: Iterable[int]) -> list[int]:
         """Return the IDs as a list, after making sure that the vocabulary has them all."""

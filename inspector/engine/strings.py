@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,11 @@ class Strings:
         if self.lengths.sum() == len(self.data) and np.array_equal(starts, self.starts):
             return self
         return Strings(self.data[concatenated_ranges(self.starts, self.lengths)], starts, self.lengths)
+
+    def batches(self, size: int) -> list["Strings"]:
+        """Return the strings in order, in groups of about this many bytes."""
+        firsts = np.flatnonzero(np.diff(np.cumsum(self.lengths) // size, prepend=-1)).tolist()
+        return [self[first:last] for first, last in pairwise([*firsts, len(self)])]
 
     def tolist(self) -> list[str]:
         data = self.data.tobytes()

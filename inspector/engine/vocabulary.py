@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from inspector.display import text_label, token_label
+from inspector.display import text_label
 from inspector.engine.added_tokens import AddedToken
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.notation import Notation
@@ -69,11 +69,8 @@ class Vocabulary:
         return mask
 
     def label(self, token_id: int) -> str:
-        """Return the token as people read it, with any mark for the inside or the end of a word."""
-        prefix, _, suffix = (
-            ("", "", "") if token_id in self.added else self.notation.parts(self.spelling(token_id))
-        )
-        return text_label(prefix) + token_label(self.bytes_of(token_id)) + text_label(suffix)
+        spelling = self.spelling(token_id)
+        return text_label(spelling) if token_id in self.added else self.notation.label(spelling)
 
     def kind(self, token_id: int) -> Kind:
         if token_id in self.added:

@@ -7,7 +7,8 @@ from pathlib import Path
 from inspector import files
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
-from inspector.formats import pair_finding, tokenizer_json, training_record, vocab_merges
+from inspector.formats import pair_finding, ranks, tokenizer_json, training_record, vocab_merges
+from inspector.formats.presets import Preset
 from inspector.formats.source import Source, files_in
 
 _PLAIN_NAMES = re.compile(r"vocab|encoder|merges|tokenizer|", re.IGNORECASE)
@@ -59,6 +60,8 @@ def _read_file(source: Source, preset: str | None) -> Definition:
     source.refuse_placeholder()
     if source.opening.startswith("{") and isinstance(source.json.get("model"), dict):
         return tokenizer_json.read(source)
+    if ranks.looks_like(source):
+        return ranks.read(source, Preset.of(preset))
     if not _is_vocabulary(source) and not _is_merges(source):
         raise InspectorError(f"{source.name} is not a tokenizer file. Open a vocab.json or a merges.txt.")
     folder = source.path.parent

@@ -25,9 +25,14 @@ _QUANTIFIER = re.compile(r"[*+?]|\{[\d,]")
 _FLAGS = re.compile(r"\(\?([a-zA-Z01]*)(?:-([a-zA-Z]+))?([:)])")
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
 
-# The way that tiktoken itself writes patterns that we have masks for.
+# The way that tiktoken and minbpe write patterns that we have masks for.
 _TIKTOKEN_SPELLINGS = {
     r"""'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s""": NAMED["gpt2"],
+    r"""'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+""": NAMED["gpt2"],
+    r"""'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|"""
+    r"""\s++$|\s*[\r\n]|\s+(?!\S)|\s""": NAMED["cl100k"],
+    r"""'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*|"""
+    r"""\s*[\r\n]|\s+(?!\S)|\s+""": NAMED["llama3"],
 }
 _CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _SHORT_CONTRACTION = "'(?i:[sdmt]|ll|ve|re)"

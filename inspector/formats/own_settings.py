@@ -15,7 +15,7 @@ VERSION = 1
 
 
 def checked_version(fields: Fields, newest: int) -> Fields:
-    if fields.get("version", int) > newest:
+    if fields.get("version", int, 1) > newest:
         raise InspectorError(f"{fields.where} was saved by a newer Token Inspector. Upgrade to open it.")
     return fields
 

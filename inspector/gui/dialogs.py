@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
 
+from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.widgets import basics, clipboard
@@ -15,6 +16,10 @@ from inspector.gui.widgets import basics, clipboard
 def choose_file(parent: QWidget, title: str) -> Path | None:
     name, _ = QFileDialog.getOpenFileName(parent, title)
     return Path(name) if name else None
+
+
+def choose_files(parent: QWidget, title: str) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title)[0]]
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
@@ -99,6 +104,13 @@ class TextDialog(QDialog):
             self.problem.say(str(error), error=True)
         else:
             super().accept()
+
+
+def show_list(parent: QWidget, title: str, explanation: str, lines: Iterable[str]) -> None:
+    dialog = TextDialog(parent, title, explanation, "Copy", clipboard.copy)
+    dialog.text.setReadOnly(True)
+    dialog.text.setPlainText("\n".join(map(harmless, lines)))
+    dialog.open()
 
 
 def report_crash(parent: QWidget, error: BaseException) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from inspector.errors import InspectorError
+from inspector.errors import InspectorError, out_of_memory
 from inspector.progress import Work
 
 T = TypeVar("T")
@@ -98,9 +98,7 @@ class Jobs(QObject):
         except StopIteration as end:
             job.result = end.value
         except MemoryError:
-            job.error = InspectorError(
-                "There is not enough memory for this. Close other programs, or use less input."
-            )
+            job.error = out_of_memory()
         except Exception as error:
             job.error = error
         self._ended.emit(job)

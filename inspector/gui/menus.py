@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
 
 from inspector.gui import dialogs
 from inspector.gui.picker import list_recent
+from inspector.gui.saving import SaveMenu
 from inspector.gui.startup import PAGES
 from inspector.gui.widgets.basics import add_action
 
@@ -54,7 +55,7 @@ def _file(window: "Window", menu: QMenu) -> None:
     recent = menu.addMenu("Open &Recent")
     recent.aboutToShow.connect(lambda: _list_recent(window, recent))
     menu.addSeparator()
-    add_action(menu, "&Save Tokenizer As…", window.save_tokenizer, "Ctrl+Shift+S")
+    menu.addMenu(SaveMenu("&Save Tokenizer As", window, window.session, lambda: window.session.definition))
     menu.addMenu(window.inspect.transfer.export_menu)
     menu.addSeparator()
     keep = add_action(menu, "&Keep the Text Between Runs", lambda: window.keep_text(keep.isChecked()))

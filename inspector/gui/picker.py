@@ -56,9 +56,12 @@ class Picker(QPushButton):
         basics.add_action(
             self.choices, "Starter (built in)", lambda: self._session.open_tokenizer(catalog.STARTER)
         )
-        if recent := self._session.settings.recent_tokenizers:
+        from inspector.library import trained  # It brings the trainer along, which the start can do without.
+
+        own = [str(folder) for folder in trained.folders()]
+        for sources in (own, [each for each in self._session.settings.recent_tokenizers if each not in own]):
             self.choices.addSeparator()
-            list_recent(self.choices, recent, self._session.open_tokenizer)
+            list_recent(self.choices, sources, self._session.open_tokenizer)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -1,6 +1,6 @@
 """What the pages share: the open tokenizer, the text, the settings, and ways to reach one another."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +24,7 @@ ZOOM_RANGE = range(-4, 13)
 class Opened:
     """A tokenizer, with the indexes that the pages build on."""
 
-    source: str
+    source: str  # empty if it is in no file
     preset: str
     pipeline: Pipeline
     graph: MergeGraph
@@ -54,6 +54,7 @@ class Session(QObject):
     page_requested = Signal(str)
     merge_requested = Signal(int)
     token_requested = Signal(int)
+    activity_changed = Signal(str, str)  # a page, and what it is doing in the background
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
         super().__init__(parent)
@@ -69,6 +70,16 @@ class Session(QObject):
         jobs = Jobs(self)
         jobs.failed.connect(self.problem)
         return jobs
+
+    def one_job(self) -> Jobs:
+        """Return a place for work that no later request may replace, such as a write."""
+        jobs = self.new_jobs()
+        jobs.busy_changed.connect(lambda: None if jobs.busy else jobs.deleteLater())
+        return jobs
+
+    @property
+    def definition(self) -> Definition | None:
+        return self.opened.pipeline.definition if self.opened else None
 
     def zoomed(self, pixels: int) -> int:
         return round(pixels * (1 + 0.1 * min(max(self.settings.zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])))
@@ -90,14 +101,20 @@ class Session(QObject):
 
     def use(self, opened: Opened) -> None:
         self.opened = opened
-        source = opened.source
-        if Path(source).exists() and source != catalog.STARTER:
-            source = str(Path(source).absolute())
-        if source != catalog.STARTER:
-            self.settings.recent_tokenizers = with_recent(self.settings.recent_tokenizers, source)
-        self.settings.tokenizer, self.settings.preset = source, opened.preset
+        if opened.source:
+            self._remember(opened.source, opened.preset)
         self.document.use(opened.pipeline, parse_special=self.settings.parse_special)
         self.tokenizer_changed.emit()
+
+    def _remember(self, source: str, preset: str) -> None:
+        if source != catalog.STARTER:
+            source = str(Path(source).absolute()) if Path(source).exists() else source
+            self.settings.recent_tokenizers = with_recent(self.settings.recent_tokenizers, source)
+        self.settings.tokenizer, self.settings.preset = source, preset
+
+    def adopt(self, make: Callable[[], Definition], source: str = "") -> None:
+        """Switch to a tokenizer that is made here rather than read. With a source, that is what reopens."""
+        self.opening.start(in_one_step(lambda: Opened.of(make(), source)), self.use)
 
     def set_parse_special(self, parse_special: bool) -> None:
         self.settings.parse_special = parse_special
@@ -113,7 +130,6 @@ class Session(QObject):
         self.reading.start(in_one_step(lambda: files.read_pane_text(path)), show)
 
     def write(self, contents: dict[Path, bytes | Iterable[bytes]], message: str) -> None:
-        """Write files in the background. Each write has its own job, so that none replaces another."""
-        jobs = self.new_jobs()
-        jobs.busy_changed.connect(lambda: None if jobs.busy else jobs.deleteLater())
-        jobs.start(in_one_step(lambda: files.write_files(contents)), lambda _: self.told.emit(message))
+        self.one_job().start(
+            in_one_step(lambda: files.write_files(contents)), lambda _: self.told.emit(message)
+        )

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QS
 from inspector import paths
 from inspector.display import harmless
 from inspector.errors import InspectorError
-from inspector.formats import detect, saving
+from inspector.formats import detect
 from inspector.gui import dialogs, menus, theme
 from inspector.gui.jobs import Jobs
 from inspector.gui.memory import Memory
@@ -98,6 +98,7 @@ class Window(QMainWindow):
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
+        self.session.activity_changed.connect(self._show_activity)
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
         self.session.document.text_changed.connect(self.message.outdate)
@@ -127,6 +128,11 @@ class Window(QMainWindow):
     def _change_page(self, number: int) -> None:
         self._stack.setCurrentWidget(self.page(PAGES[number]))
         self.session.settings.page = PAGES[number]
+
+    def _show_activity(self, page: str, activity: str) -> None:
+        self.tabs.setTabText(
+            PAGES.index(page), f"{page.capitalize()} ({activity})" if activity else page.capitalize()
+        )
 
     def search(self) -> None:
         if not self.page(self.session.settings.page).start_search():
@@ -181,17 +187,6 @@ class Window(QMainWindow):
     def choose_text(self) -> None:
         self.open_text(dialogs.choose_file(self, "Open a text file"))
 
-    def save_tokenizer(self) -> None:
-        opened = self.session.opened
-        if opened and (folder := dialogs.choose_folder(self, "Save vocab.json and merges.txt in")):
-            try:
-                contents = saving.files_for(opened.pipeline.definition, folder, "vocab-merges")
-            except InspectorError as error:
-                self._show_problem(error)
-                return
-            if dialogs.may_replace(self, contents):
-                self.session.write(dict(contents), f"Saved the tokenizer in {folder}.")
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasText() or event.mimeData().hasUrls():
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -199,24 +194,27 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         dropped = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        try:
-            tokenizers = [path for path in dropped if detect.looks_like_tokenizer(path)]
-        except InspectorError as error:
-            self._show_problem(error)
-            return
-        if tokenizers:
-            self.open_tokenizer(tokenizers[0])
-        elif dropped:
-            self.open_text(dropped[0])
-        else:
+        if not dropped:
             self.session.document.set_text(clipboard.text_in(event.mimeData()))
+        elif not self.page(self.session.settings.page).take_files(dropped):
+            self._open_dropped(dropped)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
+    def _open_dropped(self, dropped: list[Path]) -> None:
+        try:
+            if tokenizer := next(filter(detect.looks_like_tokenizer, dropped), None):
+                self.open_tokenizer(tokenizer)
+            else:
+                self.open_text(dropped[0])
+        except InspectorError as error:
+            self._show_problem(error)
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.memory.save()
-        self.shut_down()
-        event.accept()
+        event.setAccepted(all(page.may_close() for page in self._pages.values()))
+        if event.isAccepted():
+            self.memory.save()
+            self.shut_down()
 
     def shut_down(self) -> None:
         """End all work, without asking."""

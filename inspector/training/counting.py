@@ -1,10 +1,7 @@
 """Counting the distinct pieces of a corpus: a map over blocks of text, and a fold."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,9 +11,6 @@ from inspector.engine.pieces import Pieces
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
 from inspector.training.options import Options, splitter_for
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _SMALLEST_FOLD = 200_000  # pieces
 _SMALLEST_HELD_OUT = 200  # characters
@@ -72,23 +66,6 @@ def count_block(options: Options, documents: list[str]) -> tuple[PieceCounts, Pi
         return PieceCounts(distinct, np.bincount(places, minlength=len(distinct)), size, special)
 
     return count(strings[:first_held], 0, boundary), count(strings[first_held:], boundary, len(whole.text))
-
-
-def map_in_order(
-    executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int
-) -> Generator[R, None, None]:
-    """Like `Executor.map`, which would first read the whole corpus into its queue."""
-    running: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            running.append(executor.submit(function, item))
-            if len(running) > ahead:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        for future in running:
-            future.cancel()
 
 
 class Tally:

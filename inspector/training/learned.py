@@ -126,7 +126,7 @@ class Learned:
         return Definition(
             name,
             tokens if options.byte_level else tokens | {UNKNOWN: numbered[UNKNOWN]},
-            BpeSettings(pairs, None if options.byte_level else self._character_rules()),
+            self._settings(pairs),
             added,
             options.normalizers,
             options.pre_tokenizers,
@@ -140,9 +140,15 @@ class Learned:
             merge_counts=[merge.frequency for merge in merges],
         )
 
-    def _character_rules(self) -> CharacterRules:
+    def label(self, token_id: int) -> str:
+        return self._settings([]).notation.label(self.spellings[token_id])
+
+    def _settings(self, pairs: list[tuple[str, str]]) -> BpeSettings:
         mark = self.options.end_of_word
-        return CharacterRules(UNKNOWN, suffix=END_OF_WORD * (mark != "none"), suffix_apart=mark == "separate")
+        rules = CharacterRules(
+            UNKNOWN, suffix=END_OF_WORD * (mark != "none"), suffix_apart=mark == "separate"
+        )
+        return BpeSettings(pairs, None if self.options.byte_level else rules)
 
     def _decoders(self) -> tuple[decoders.Decoder, ...]:
         if self.options.byte_level:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.engine.arrays import Indices, concatenated_ranges, every_second, indices, offsets
-from inspector.engine.models.merge_table import pair_keys
+from inspector.engine.pair_table import pair_keys
 
 Fired = tuple[
     list[int], list[int]

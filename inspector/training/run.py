@@ -1,6 +1,5 @@
 """One training run: find the files, count their pieces, learn the merges."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, nullcontext
@@ -15,19 +14,19 @@ from inspector.engine import byte_level
 from inspector.engine.arrays import Indices
 from inspector.engine.strings import Strings
 from inspector.errors import InspectorError
+from inspector.parallel import CORES, map_in_order
 from inspector.progress import Progress, Work
 from inspector.training.bpe import Merge, Spellings, learn_merges, run_merges
 from inspector.training.corpus.finding import find_files
 from inspector.training.corpus.opening import check_fallback
 from inspector.training.corpus.reading import Corpus, Reader
-from inspector.training.counting import PieceCounts, Tally, count_block, map_in_order
+from inspector.training.counting import PieceCounts, Tally, count_block
 from inspector.training.learned import Census, Learned, Learning, Measure
 from inspector.training.options import Options, splitter_for
 from inspector.training.pairs import Pairs, Queue
 from inspector.training.symbols import Words, as_words
 
 COUNTING, PREPARING, MERGING = "Counting", "Indexing pairs", "Merging"
-CORES = os.cpu_count() or 1
 _LONGEST_RUNS = {" ": 32, "\t": 8}
 
 

@@ -1,28 +1,15 @@
 """Worker processes for counting, where threads would only take turns at the GIL."""
 
 import multiprocessing
-import os
-import signal
-import threading
 from concurrent.futures import ProcessPoolExecutor
 
 from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
+from inspector.parallel import CORES
+from inspector.processes import serve_parent
 from inspector.progress import Work
 from inspector.training.corpus.reading import Corpus
 from inspector.training.options import Options
-from inspector.training.run import CORES, train_in_steps
-
-
-def serve_parent() -> None:
-    """Make this process end when its parent does, and leave Ctrl-C to the parent."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+from inspector.training.run import train_in_steps
 
 
 def _stays_in_numpy(options: Options) -> bool:

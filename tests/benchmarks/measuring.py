@@ -28,7 +28,9 @@ def best_times(*functions, repeats=3):
 def in_own_process(*arguments):
     """Run Python with these arguments. Return its seconds, and the peak megabytes of it and its children."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while process.poll() is None:
         try:
             peak = max(

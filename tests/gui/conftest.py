@@ -1,8 +1,8 @@
 import gc
 
 import pytest
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from inspector.gui.settings import Store
@@ -31,11 +31,19 @@ class Driver:
         self.document.set_text(text)
         self.settle()
 
+    def drop(self, path):
+        mime = QMimeData()
+        mime.setUrls([QUrl.fromLocalFile(str(path))])
+        assert not self.pane.canInsertFromMimeData(mime)
+        buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        self.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, *buttons))
+        self.settle()
+
     def menu(self, title):
         actions = [
             a for a in self.window.findChildren(QAction) if a.text().replace("&", "").split("\t")[0] == title
         ]
-        actions[0].trigger()
+        next(action for action in actions if not action.menu()).trigger()
         self.settle()
 
     @property

@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QColor, QDropEvent
+from PySide6.QtGui import QColor
 
 from inspector.gui import app as application
 from inspector.gui import dialogs, theme
@@ -13,18 +12,9 @@ from inspector.gui import dialogs, theme
 from helpers import write
 
 
-def drop(app, path):
-    mime = QMimeData()
-    mime.setUrls([QUrl.fromLocalFile(str(path))])
-    assert not app.pane.canInsertFromMimeData(mime)
-    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    app.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, *buttons))
-    app.settle()
-
-
 def test_dropped_files_are_told_apart_and_remembered(app, tmp_path):
-    drop(app, write(tmp_path, {"mine/merges.txt": "o x"}))
-    drop(app, write(tmp_path, {"notes.txt": "ox box"}))
+    app.drop(write(tmp_path, {"mine/merges.txt": "o x"}))
+    app.drop(write(tmp_path, {"notes.txt": "ox box"}))
     assert (app.window.picker.name, app.ids[0]) == ("mine", 256)
     assert app.session.settings.recent_tokenizers == [str(tmp_path / "mine" / "merges.txt")]
     assert app.session.settings.recent_texts == [str(tmp_path / "notes.txt")]

@@ -25,7 +25,7 @@ def test_merges_are_listed_searched_sorted_and_filtered(app, qtmodeltester):
     app.menu("Merges")
     page = app.window.page("merges")
     qtmodeltester.check(page.table.model())
-    assert rows(page)[2][:7] == ["3", "·", "the", "·the", "258", "1", "20 74 68 65"]
+    assert rows(page)[2] == ["3", "·", "the", "·the", "258", "1", "", "20 74 68 65"]
     page.spelled.click()
     assert rows(page)[2][3] == "Ġthe"
     page.only_used.click()

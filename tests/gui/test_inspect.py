@@ -85,7 +85,7 @@ def test_pasted_ids_are_decoded_and_bad_ones_keep_the_dialog_open(app, starter):
 
 
 @pytest.mark.parametrize(
-    ("title", "opening"), [("JSON…", b"{"), ("CSV…", b"\xef\xbb\xbfindex"), ("HTML…", b"<!doctype")]
+    ("title", "opening"), [("JSON…", b"{"), ("CSV…", b"\xef\xbb\xbfnumber"), ("HTML…", b"<!doctype")]
 )
 def test_exports(app, tmp_path, choose, title, opening):
     choose(tmp_path / "out.file")

@@ -16,6 +16,8 @@ from inspector.errors import InspectorError
 
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
 
+BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
+
 
 @dataclass(frozen=True)
 class PieceTokens:

@@ -11,15 +11,15 @@ from inspector.display import quoted
 from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
-from inspector.engine.models.base import Model, ModelSettings, PieceTokens, Token
+from inspector.engine.models.base import BATCH_BYTES, Model, ModelSettings, PieceTokens, Token
 from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
 from inspector.engine.notation import Notation
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes, to_text
 from inspector.errors import InspectorError
+from inspector.parallel import on_threads
 
-_BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
 _CACHED_PIECES, _LONGEST_CACHED = 20_000, 64
 _EDGE_CLASSES = 512  # enough to tell the characters of the byte-level alphabet apart
 
@@ -29,6 +29,9 @@ class BpeSettings(ModelSettings):
     merges: Sequence[tuple[str, str]]
     characters: CharacterRules | None = None  # None for byte-level BPE
     whole_pieces: bool = False  # A piece that is itself a token is not merged at all.
+    # For each merge, the first one of equal priority. Among equals the leftmost place goes first.
+    ties: Sequence[int] = ()
+    derived_from: str = ""  # what the merges were worked out from, if the file lists none
 
     def build(self, tokens: Mapping[str, int]) -> "Bpe":
         return Bpe(tokens, self)
@@ -94,10 +97,8 @@ class Bpe(Model):
         return merged.replacing(several[[row for row, _ in found]], wholes)
 
     def _merge_many(self, pieces: Strings) -> PieceTokens:
-        batches = np.flatnonzero(np.diff(np.cumsum(pieces.lengths) // _BATCH_BYTES, prepend=-1)).tolist()
-        return PieceTokens.joined(
-            [self._encode_batch(pieces[a:b]) for a, b in pairwise([*batches, len(pieces)])]
-        )
+        _ = self._seams, self.table.pairs, self.table.overtaken  # once, rather than in every thread
+        return PieceTokens.joined(list(on_threads(self._encode_batch, pieces.batches(BATCH_BYTES))))
 
     def _encode_batch(self, pieces: Strings) -> PieceTokens:
         symbols = self.alphabet.symbols_of_many(pieces)
@@ -135,6 +136,7 @@ def _merge_table(tokens: Mapping[str, int], settings: BpeSettings) -> MergeTable
             np.array([tokens[left] for left, _ in settings.merges], np.int32),
             np.array([tokens[right] for _, right in settings.merges], np.int32),
             np.array([tokens[settings.result_of(left, right)] for left, right in settings.merges], np.int32),
+            settings.ties,
         )
     except KeyError as missing:
         raise InspectorError(

@@ -48,18 +48,19 @@ def merge_segments(table: MergeTable, symbols: Indices, is_last: Mask) -> Indice
 
 
 def _look_up(table: MergeTable, segments: _Segments, lefts: Indices) -> None:
-    segments.rules[lefts] = table.rules_for(segments.symbols[lefts], segments.symbols[lefts + 1])
+    segments.rules[lefts] = table.pairs.get(segments.symbols[lefts], segments.symbols[lefts + 1])
 
 
 def _round(table: MergeTable, segments: _Segments, merged: Indices) -> int:
     """Merge once in every segment, move the finished segments to `merged`, and count the merges."""
     starts, ends = segments.bounds()
-    lowest = np.repeat(np.minimum.reduceat(segments.rules, starts), ends - starts)
+    priorities = table.priorities(segments.rules)
+    lowest = np.repeat(np.minimum.reduceat(priorities, starts), ends - starts)
     kept = lowest != NO_RULE
     finished = np.flatnonzero(~kept)
     merged[segments.places[finished]] = segments.symbols[finished]
 
-    lefts = _places_to_merge(table, segments, np.flatnonzero((segments.rules == lowest) & kept), starts)
+    lefts = _places_to_merge(table, segments, np.flatnonzero((priorities == lowest) & kept), starts)
     segments.symbols[lefts] = table.results[segments.rules[lefts]]
     segments.is_last[lefts] = segments.is_last[lefts + 1]
     segments.rules[lefts] = NO_RULE

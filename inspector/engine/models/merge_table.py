@@ -7,22 +7,19 @@ from heapq import heapify, heappop, heappush
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask
+from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
 
-NO_RULE = np.iinfo(np.int32).max
-
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-
-
-def pair_keys(lefts: Indices, rights: Indices) -> Indices:
-    """Return one number for each pair, which sorts as the pairs do."""
-    return lefts.astype(np.int64) << 32 | rights
+NO_RULE = ABSENT
 
 
 class MergeTable:
     """Rule `r` joins `lefts[r]` and `rights[r]` into `results[r]`. The lowest rule goes first."""
 
-    def __init__(self, lefts: Indices, rights: Indices, results: Indices) -> None:
+    def __init__(self, lefts: Indices, rights: Indices, results: Indices, ties: Sequence[int] = ()) -> None:
+        """With `ties`, each rule has the priority of the rule that it names there."""
         self.lefts, self.rights, self.results = lefts, rights, results
+        self._priorities = ties or range(len(results))
+        self._ties = np.array([*ties, NO_RULE], np.int32) if ties else None
 
     def __len__(self) -> int:
         return len(self.results)
@@ -43,15 +40,14 @@ class MergeTable:
         Each token is left at the place of its first symbol, and -1 at the places that it took over.
         `record` is told the rule and the place of each merge.
         """
-        rule_of, results = self.rule_of, self._results
+        rule_of, results, priority = self.rule_of, self._results, self._priorities
         ids = [*symbols, -1]
         following, preceding = list(range(1, len(ids) + 1)), list(range(-1, len(ids)))
-        queue = [
-            (rule_of[key], i) for i in range(len(symbols)) if (key := ids[i] << 32 | ids[i + 1]) in rule_of
-        ]
+        found = (rule_of.get(ids[place] << 32 | ids[place + 1]) for place in range(len(symbols)))
+        queue = [(priority[rule], place, rule) for place, rule in enumerate(found) if rule is not None]
         heapify(queue)
         while queue:
-            rule, place = heappop(queue)
+            _, place, rule = heappop(queue)
             right = following[place]
             if rule_of.get(ids[place] << 32 | ids[right]) != rule:
                 continue  # An earlier merge took one of its parts.
@@ -62,51 +58,24 @@ class MergeTable:
                 record(rule, place)
             for left in (preceding[place], place):
                 if left >= 0 and (key := ids[left] << 32 | ids[following[left]]) in rule_of:
-                    heappush(queue, (rule_of[key], left))
+                    heappush(queue, (priority[rule_of[key]], left, rule_of[key]))
         return ids[:-1]
 
     @cached_property
-    def _slots(self) -> tuple[Indices, Indices, np.uint64]:
-        """An open-addressed table of keys and rules, and the shift that turns a hash into a slot."""
-        keys, from_end = np.unique(pair_keys(self.lefts, self.rights)[::-1], return_index=True)
-        rules = len(self) - 1 - from_end
-        bits = (4 * len(keys) + 1).bit_length()
-        shift = np.uint64(64 - bits)
-        homes = _home_slots(keys, shift)
-        order = np.argsort(homes)
-        # In order of their home slots, each key lands at home or just after the key before it.
-        count = np.arange(len(keys))
-        slots = np.maximum.accumulate(homes[order] - count) + count
-        size = max(1 << bits, slots.max(initial=0) + 1) + 1
-        slot_keys, slot_rules = np.full(size, -1, np.int64), np.full(size, NO_RULE, np.int32)
-        slot_keys[slots], slot_rules[slots] = keys[order], rules[order]
-        return slot_keys, slot_rules, shift
+    def pairs(self) -> PairTable:
+        return PairTable(self.lefts, self.rights, np.arange(len(self)))
 
-    def rules_for(self, lefts: Indices, rights: Indices) -> Indices:
-        """Return the rule for each pair, or NO_RULE."""
-        slot_keys, slot_rules, shift = self._slots
-        keys = pair_keys(lefts, rights)
-        slots = _home_slots(keys, shift)
-        found = slot_keys[slots]
-        pending = np.flatnonzero((found != keys) & (found >= 0))
-        while len(pending):
-            slots[pending] += 1
-            found = slot_keys[slots[pending]]
-            pending = pending[(found != keys[pending]) & (found >= 0)]
-        return slot_rules[slots]
+    def priorities(self, rules: Indices) -> Indices:
+        return rules if self._ties is None else self._ties.take(rules, mode="clip")
 
     @cached_property
     def overtaken(self) -> Mask:
-        """Which rules make a token that an earlier rule uses. Trainers never write such a list."""
+        """Which rules make a token that an earlier rule uses, or tie with another. Trainers write neither."""
         first_use = np.full(
             max(a.max(initial=0) for a in (self.lefts, self.rights, self.results)) + 1, NO_RULE
         )
-        rules = np.arange(len(self))
-        np.minimum.at(first_use, self.lefts, rules)
-        np.minimum.at(first_use, self.rights, rules)
-        overtaken: Mask = first_use[self.results] <= rules
+        priorities = self.priorities(np.arange(len(self)))
+        np.minimum.at(first_use, self.lefts, priorities)
+        np.minimum.at(first_use, self.rights, priorities)
+        overtaken: Mask = (first_use[self.results] <= priorities) | (np.bincount(priorities)[priorities] > 1)
         return overtaken
-
-
-def _home_slots(keys: Indices, shift: np.uint64) -> Indices:
-    return (keys.view(np.uint64) * _MULTIPLIER >> shift).view(np.int64)

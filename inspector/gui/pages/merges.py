@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.display import counted, hex_bytes
-from inspector.engine.arrays import Indices, Spans
+from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import Encoding
 from inspector.engine.models.merge_table import MergeTable
 from inspector.gui.session import Opened, Session
@@ -27,9 +27,15 @@ class MergesPage(Browser):
             self._token_column("Result", lambda table: table.results, 170, 1),
             Column("ID", self.cell(lambda listing, rule: str(listing.ids[rule])), 72, number=True),
             Column("Fires", self.uses_text, 76, number=True, falling=True),
+            Column("Trained", self.cell(_training_count), 96, number=True, falling=True),
             Column("Bytes", self.cell(_bytes), 110, muted=True),
         ]
         super().__init__(session, columns)
+        session.tokenizer_changed.connect(self._choose_columns)
+        self._choose_columns()
+
+    def _choose_columns(self) -> None:
+        self.show_column("Trained", bool(self.session.definition and self.session.definition.merge_counts))
 
     def _token_column(
         self, title: str, tokens: Callable[[MergeTable], Indices], width: int, colour: int
@@ -50,6 +56,7 @@ class MergesPage(Browser):
         ranks = np.arange(len(table))
         fires = opened.graph.fires(np.bincount(encoding.ids, minlength=len(vocabulary.spellings)))
         numbers = {"Rank": ranks, "ID": table.results, "Fires": fires}
+        numbers["Trained"] = indices(opened.pipeline.definition.merge_counts or ranks)
         tokens = {"Left": table.lefts, "Right": table.rights}
 
         @cache
@@ -77,9 +84,16 @@ class MergesPage(Browser):
 
     def describe(self, listing: Listing, key: int) -> str:
         fires = f"fires {counted(int(listing.uses[key]), 'time')}" if listing.uses[key] else "does not fire"
+        if count := _training_count(listing, key):
+            fires += f"\n{count} in training"
         self.details.show_token(listing.opened, int(listing.ids[key]), fires, rule=key)
         return f"merge #{key + 1} fires"
 
 
 def _bytes(listing: Listing, rule: int) -> str:
     return hex_bytes(listing.opened.pipeline.vocabulary.bytes_of(int(listing.ids[rule]))[:64])
+
+
+def _training_count(listing: Listing, rule: int) -> str:
+    counts = listing.opened.pipeline.definition.merge_counts
+    return f"{counts[rule]:,}" if counts else ""

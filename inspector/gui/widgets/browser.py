@@ -159,6 +159,13 @@ class Browser(Page):
     def cell(self, text: Callable[[Listing, int], str]) -> Callable[[int], str]:
         return lambda key: text(self.listing, key) if self.listing else ""
 
+    def show_column(self, title: str, shown: bool) -> None:
+        self.table.show_column(title, shown)
+        # A combo box keeps an item's flags under this role, and with none it cannot be chosen.
+        self.order.setItemData(
+            self.order.findText(f"By {title}"), None if shown else 0, Qt.ItemDataRole.UserRole - 1
+        )
+
     def uses_text(self, key: int) -> str:
         return f"{self.listing.uses[key]:,}" if self.listing and self.listing.uses[key] else ""
 

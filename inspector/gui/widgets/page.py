@@ -1,5 +1,7 @@
 """What the window asks of a page."""
 
+from pathlib import Path
+
 from PySide6.QtWidgets import QWidget
 
 from inspector.gui.session import Session
@@ -18,6 +20,14 @@ class Page(QWidget):
     def start_search(self) -> bool:
         """Give the keyboard to the page's search field, and say whether it has one."""
         return False
+
+    def take_files(self, paths: list[Path]) -> bool:
+        """Use files that were dropped on the window, and say whether this page wanted them."""
+        return False
+
+    def may_close(self) -> bool:
+        """Ask about anything that closing the window would lose."""
+        return True
 
     def reveal(self, key: int) -> None:
         """Show the row that a link names."""

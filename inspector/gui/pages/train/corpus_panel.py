@@ -1,0 +1,171 @@
+"""What to train on, and what was found there."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget
+
+from inspector.display import counted, file_size, harmless
+from inspector.errors import InspectorError
+from inspector.gui import dialogs
+from inspector.gui.jobs import Jobs
+from inspector.gui.session import Session
+from inspector.gui.widgets import basics, forms
+from inspector.training.corpus.finding import Skipped
+from inspector.training.corpus.opening import RAW_BYTES, SKIP, Undecodable
+from inspector.training.corpus.reading import Corpus
+from inspector.training.preview import Survey, survey
+
+_ENCODINGS = {
+    "Stop and ask": None,
+    "Skip them": SKIP,
+    "Read them as raw bytes": RAW_BYTES,
+    "Western (Windows-1252)": "cp1252",
+    "Western (Mac Roman)": "mac-roman",
+    "Central European (Windows-1250)": "cp1250",
+    "Cyrillic (Windows-1251)": "cp1251",
+    "Cyrillic (KOI8-R)": "koi8-r",
+    "Greek (Windows-1253)": "cp1253",
+    "Turkish (Windows-1254)": "cp1254",
+    "Hebrew (Windows-1255)": "cp1255",
+    "Arabic (Windows-1256)": "cp1256",
+    "Thai (Windows-874)": "cp874",
+    "Japanese (Shift JIS)": "cp932",
+    "Japanese (EUC-JP)": "euc-jp",
+    "Chinese (GB 18030)": "gb18030",
+    "Chinese (Big5)": "big5",
+    "Korean (EUC-KR)": "cp949",
+    "UTF-16": "utf-16",
+}
+
+
+def list_skipped(parent: basics.Panel, skipped: Iterable[Skipped]) -> None:
+    dialogs.show_list(
+        parent, "Skipped", "These are not trained on.", (f"{path}: {why}" for path, why in skipped)
+    )
+
+
+class CorpusPanel(basics.Panel):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self.add_files = basics.tool_button("Add files…", self._choose_files, "link")
+        add_folder = basics.tool_button("Add folder…", self._choose_folder, "link")
+        self.remove = basics.tool_button("Remove", self._remove)
+        super().__init__("Corpus", self.add_files, add_folder, self.remove)
+        self._document, self._sources = session.document, list[str]()
+        self.survey = Survey()
+        self._jobs, self._timer = Jobs(self), basics.delayed(self, 0, self._look)
+        self._lay_out()
+        self._jobs.failed.connect(self._show_error)
+        self._document.text_changed.connect(
+            lambda: self._timer.start(400) if self.use_pane.isChecked() else None
+        )
+        self._show_survey(Survey())
+
+    def _lay_out(self) -> None:
+        self.list = QListWidget()
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.list.setAccessibleName("Corpus files and folders")
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        delete = basics.add_action(self.list, "Remove", self._remove, QKeySequence.StandardKey.Delete)
+        delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.path = QLineEdit(placeholderText="Type a path or a glob, like ~/notes/**/*.md")
+        self.path.setAccessibleName("Path or glob to add")
+        self.path.editingFinished.connect(self._add_typed)
+        self.use_pane = basics.check_box(
+            "Include the text on the Inspect page", False, lambda _: self._changed()
+        )
+        self.summary, self.problem = basics.label(role="muted", wrap=True), basics.Notice()
+        self.skipped = basics.tool_button("", lambda: list_skipped(self, self.survey.skipped), "warning")
+        self.field, self.encoding = forms.Choice({}, self._changed), forms.Choice(_ENCODINGS, self._changed)
+        self._form = forms.Form()
+        self._form.add(
+            "Text field", self.field, "The field or column that holds the text in JSON Lines, CSV and Parquet"
+        )
+        self._form.add(
+            "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
+        )
+        self._form.show_row(self.encoding, False)
+        summary = basics.row(self.summary, self.skipped)
+        summary.setStretch(0, 1)
+        basics.fill(self.body, self.list, self.path, self.use_pane, summary, self.problem, self._form)
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.isActive()
+
+    def corpus(self) -> Corpus:
+        self._add_typed()
+        texts = (self._document.text,) if self.use_pane.isChecked() else ()
+        return Corpus(tuple(self._sources), texts, self.field.value, self.encoding.value)
+
+    def add(self, sources: Iterable[str]) -> None:
+        self._sources = list(dict.fromkeys([*self._sources, *sources]))
+        self._changed()
+
+    def _choose_files(self) -> None:
+        self.add(map(str, dialogs.choose_files(self, "Add files to train on")))
+
+    def _choose_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Add a folder to train on"):
+            self.add([str(folder)])
+
+    def _add_typed(self) -> None:
+        # Windows puts quotes around a copied path.
+        if source := self.path.text().strip().strip('"'):
+            self.path.clear()
+            self.add([source])
+
+    def _remove(self) -> None:
+        rows = {index.row() for index in self.list.selectedIndexes()} or {len(self._sources) - 1}
+        self._sources = [source for row, source in enumerate(self._sources) if row not in rows]
+        self.field.offer({})
+        self._changed()
+
+    def _changed(self) -> None:
+        self._list_sources()
+        self._timer.start(0)
+
+    def _list_sources(self) -> None:
+        self.list.clear()
+        self.list.addItems([harmless(source) for source in self._sources])
+        self.list.setFixedHeight(min(len(self._sources), 4) * max(self.list.sizeHintForRow(0), 0) + 4)
+        for widget in (self.list, self.remove):
+            widget.setVisible(bool(self._sources))
+
+    def _look(self) -> None:
+        self.summary.setText("Looking at the files…")
+        self._jobs.start(survey(self.corpus()), self._show_survey)
+
+    def _show_survey(self, found: Survey) -> None:
+        self.survey, chosen = found, self.field.value
+        self._list_sources()
+        self.problem.say("")
+        empty = (
+            "No file with text was found."
+            if self._sources
+            else "Drop files or a folder anywhere on this page."
+        )
+        parts = [counted(found.files, "file")] * bool(found.files) + [file_size(found.size)]
+        self.summary.setText(", ".join(parts) if found.size else empty)
+        self.skipped.setText(f"{len(found.skipped):,} skipped…")
+        self.skipped.setVisible(bool(found.skipped))
+        suggested = {f"Suggested ({harmless(found.fields[0])})": None} if found.fields else {}
+        self.field.offer(suggested | {harmless(name): name for name in found.fields}, chosen)
+        self._form.show_row(self.field, bool(found.fields))
+        if any("UTF-16" in reason for _, reason in found.skipped):
+            self._form.show_row(self.encoding, True)
+        self.changed.emit()
+
+    def _show_error(self, error: InspectorError) -> None:
+        self.summary.clear()
+        self.offer_remedy(error)
+        self.problem.say(harmless(str(error)), error=True)
+
+    def offer_remedy(self, error: InspectorError) -> None:
+        if isinstance(error, Undecodable):
+            self._form.show_row(self.encoding, True)
+            self.encoding.setFocus()

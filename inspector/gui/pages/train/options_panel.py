@@ -1,0 +1,112 @@
+"""The options of a run: the usual ones, and the rest folded away."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from inspector import limits
+from inspector.engine.patterns import NAMED
+from inspector.gui.widgets import basics, forms
+from inspector.training.options import Options, usual_split
+
+_MODELS = {"Byte-level BPE": "bpe", "Character-level BPE": "char-bpe"}
+_SPLITS = {name: name for name in [*NAMED, "none"]} | {"A pattern of my own": ""}
+_MARKS = {"None": "none", "</w> as its own symbol": "separate", "</w> attached": "attached"}
+_DIGITS = {"As the split has them": None, "One by one": 1, "In threes": 3}
+_FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
+
+
+class OptionsPanel(basics.Panel):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Options")
+        self._usual, self._more = self._usual_form(), self._further_form()
+        self.more_button = forms.fold("More options", self._more)
+        content = QWidget()
+        basics.column(content, self._usual, self.more_button, self._more, None).setContentsMargins(0, 0, 4, 0)
+        self.body.addWidget(basics.scrolled(content), 1)
+        self._show_what_applies()
+
+    def _usual_form(self) -> forms.Form:
+        form, changed = forms.Form(), self._changed
+        self.model = forms.Choice(_MODELS, self._model_changed)
+        self.vocab_size = forms.Number(Options().vocab_size, (1, limits.VOCABULARY_TOKENS), changed)
+        self.split = forms.Choice(_SPLITS, changed)
+        self.pattern, self.special = QLineEdit(r"\S+|\s+"), QLineEdit("<|endoftext|>")
+        for field in (self.pattern, self.special):
+            field.textChanged.connect(changed)
+        form.add(
+            "Model",
+            self.model,
+            "Byte-level BPE can encode any text. Character-level BPE is the classic form.",
+        )
+        form.add("Vocabulary size", self.vocab_size, "Base symbols and special tokens included")
+        form.add("Split", self.split, "How text is cut into pieces first. No token crosses a piece's edge.")
+        form.add(
+            "Pattern",
+            self.pattern,
+            "A regular expression. Each match is a piece, and so is the text between.",
+        )
+        form.add(
+            "Special tokens", self.special, "With spaces between them. In the corpus they are boundaries."
+        )
+        return form
+
+    def _further_form(self) -> forms.Form:
+        form, changed = forms.Form(), self._changed
+        self.min_frequency = forms.Number(Options().min_frequency, (1, 10**9), changed)
+        self.longest = forms.Number(0, (0, 10**6), changed, lowest="No limit")
+        self.end_of_word, self.digits = forms.Choice(_MARKS, changed), forms.Choice(_DIGITS, changed)
+        self.unicode_form = forms.Choice(_FORMS, changed)
+        self.indentation, self.lowercase, self.collapse = (
+            basics.check_box(text, False, lambda _: changed())
+            for text in ("Tokens for indentation", "Lower case", "Collapse whitespace")
+        )
+        self.held_out = forms.Number(2, (0, 50), changed, suffix="%", lowest="None")
+        self.memory = forms.Number(0, (0, 10**6), changed, suffix=" MB", lowest="No limit")
+        form.add("Min. frequency", self.min_frequency, "A pair that occurs less often is never merged")
+        form.add("Longest token", self.longest, "In bytes, or for character-level BPE in characters")
+        form.add(
+            "End of word", self.end_of_word, "subword-nmt 0.2 attaches the mark to a word's last character"
+        )
+        form.add("Digits", self.digits)
+        form.add("Code", self.indentation, "Runs of up to 32 spaces or 8 tabs each become one token")
+        form.add("Normalization", self.unicode_form)
+        form.rows.addRow("", self.lowercase)
+        form.rows.addRow("", self.collapse)
+        form.add("Held out", self.held_out, "This share of the text is only measured, not learned from")
+        form.add("Memory budget", self.memory, "Past it the rarest pieces are dropped, and the run says so")
+        return form
+
+    def _model_changed(self) -> None:
+        self.split.choose(usual_split(self.model.value))
+        self._changed()
+
+    def _changed(self) -> None:
+        self._show_what_applies()
+        self.changed.emit()
+
+    def _show_what_applies(self) -> None:
+        self._usual.show_row(self.pattern, not self.split.value)
+        self._more.show_row(self.end_of_word, self.model.value == "char-bpe")
+
+    def options(self) -> Options:
+        normalization = (
+            self.unicode_form.value,
+            "lowercase" * self.lowercase.isChecked(),
+            "whitespace" * self.collapse.isChecked(),
+        )
+        return Options(
+            model=self.model.value,
+            vocab_size=self.vocab_size.value(),
+            min_frequency=self.min_frequency.value(),
+            max_token_length=self.longest.value() or None,
+            special_tokens=tuple(self.special.text().split()),
+            end_of_word=self.end_of_word.value if self.model.value == "char-bpe" else "none",
+            split=self.split.value or self.pattern.text(),
+            digits=self.digits.value,
+            indentation=self.indentation.isChecked(),
+            normalization=tuple(filter(None, normalization)),
+            held_out=self.held_out.value() / 100,
+            memory_mb=self.memory.value() or None,
+        )

@@ -1,0 +1,39 @@
+"""A map over several cores that keeps its order and reads only a little ahead."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Between numpy's calls the threads take turns at the GIL, so more than a few gain nothing.
+_THREADS = min(CORES, 4)
+
+
+def map_in_order(
+    executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int
+) -> Generator[R, None, None]:
+    """Like `Executor.map`, which would first read the whole corpus into its queue."""
+    running: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            running.append(executor.submit(function, item))
+            if len(running) > ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def on_threads(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
+    """Map a function that spends its time in numpy, which lets other threads run meanwhile."""
+    if len(items) < 2 or _THREADS < 2:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        yield from map_in_order(pool, function, items, _THREADS)
