@@ -11,8 +11,7 @@ from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
-from inspector.formats import saving
-from inspector.library import catalog
+from inspector.library import catalog, converting
 from inspector.paths import StrPath
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Tokenizer:
         """
         if not isinstance(text, str):
             text = to_text(memoryview(text).tobytes())
-        return self._pipeline.encode(text, parse_special=parse_special)
+        return self._pipeline.encode(text, parse_special=parse_special, add_special=add_special)
 
     def decode(self, ids: Iterable[int]) -> str:
         """Return the text of these IDs, special tokens included. Invalid UTF-8 becomes U+FFFD."""
@@ -68,14 +67,15 @@ class Tokenizer:
     def save(self, path: StrPath, *, format: str | None = None) -> None:
         """Write the tokenizer to a file or a folder, replacing files of the same names.
 
-        `format` is "tokenizer-json", "vocab-merges" or "tiktoken". Without it a file's name decides,
-        and a folder gets tokenizer.json and vocab.json + merges.txt, or whichever can hold the tokenizer.
+        `format` is "tokenizer-json", "vocab-merges", "tiktoken" or "vocab-txt". Without it a file's name
+        decides, and a folder gets tokenizer.json and vocab.json + merges.txt, or whichever can hold the
+        tokenizer. Nothing is written unless the files give the same IDs on sample text.
         """
-        files.write_files(saving.files_for(self._pipeline.definition, Path(path), format))
+        files.write_files(converting.verified_files(self._pipeline, Path(path), format))
 
 
 def load(source: StrPath, *, preset: str | None = None) -> Tokenizer:
-    """Open a file, a folder or a library name. `preset` gives the split where the files do not."""
+    """Open a file, a folder, a library name or a hub ID. `preset` settles what the files leave open."""
     return Tokenizer(catalog.read(source, preset))
 
 

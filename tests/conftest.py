@@ -1,8 +1,12 @@
 import os
+import tempfile
 import threading
 from urllib.request import urlopen
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# huggingface_hub reads these when it is imported, and must not find the user's token.
+_HUB_HOME = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HOME": _HUB_HOME.name, "HF_TOKEN": ""}
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,7 +29,9 @@ def home(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own settings and caches."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("TOKEN_INSPECTOR_HOME", str(folder))
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    others = tmp_path_factory.mktemp("others")
+    for name in ("HOME", "USERPROFILE", "HF_HOME", "HF_HUB_CACHE", "TIKTOKEN_CACHE_DIR", "OLLAMA_MODELS"):
+        monkeypatch.setenv(name, str(others / name.lower()))
     return folder
 
 
@@ -59,3 +65,7 @@ def gpt2_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def gpt2(gpt2_folder):
     return inspector.load(gpt2_folder)
+
+
+def pytest_unconfigure():
+    _HUB_HOME.cleanup()

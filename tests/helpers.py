@@ -1,10 +1,15 @@
 """Texts and small tokenizers that many tests share."""
 
+import base64
+import io
 import json
 import random
 import string
+from functools import cache
 from pathlib import Path
 
+import gguf
+import sentencepiece
 from hypothesis import strategies as st
 
 from inspector.engine import byte_level
@@ -21,6 +26,30 @@ dense_texts = st.lists(st.sampled_from([*_AWKWARD, "\udcff", "\udcc3", "\udca9",
     "".join
 )
 texts = dense_texts | valid_texts
+# Also words with single spaces between them, and what normalizers change.
+_WORDS = [
+    " a",
+    " the",
+    " ab",
+    "hats",
+    " b e",
+    "12345",
+    "The",
+    "xx",
+    "<s>",
+    "▁",
+    "ﬁ",
+    "Ａ",
+    "İ",
+    "Σ",
+    "½",
+    "한",
+    "ｶﾞ",
+    "´",
+    "\u200c",
+    "e\u0301",
+]
+mixed_texts = st.lists(st.sampled_from(_WORDS) | st.sampled_from(_AWKWARD), max_size=20).map("".join)
 
 
 def write(folder, files):
@@ -47,3 +76,39 @@ def spellings(tokenizer, text):
 def random_words(count):
     chance = random.Random(0)
     return "".join(" " + "".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(count))
+
+
+@cache
+def sentencepiece_model(**options):
+    lines = [line for path in sorted(SAMPLES.rglob("*.txt")) for line in path.read_text("utf-8").splitlines()]
+    options = {
+        "vocab_size": 900,
+        "hard_vocab_limit": False,
+        "character_coverage": 0.98,
+        "minloglevel": 2,
+    } | options
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines), model_writer=(model := io.BytesIO()), **options
+    )
+    return model.getvalue()
+
+
+def write_gguf(path, kind, tokens, types=None, **more):
+    """`more` names the writer's own methods, less their `add_`."""
+    writer = gguf.GGUFWriter(path, "llama")
+    for name, value in {
+        "tokenizer_model": kind,
+        "token_list": tokens,
+        "token_types": types or [1] * len(tokens),
+        **more,
+    }.items():
+        getattr(writer, f"add_{name}")(value)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    return path
+
+
+def rank_file(*more):
+    tokens = [*(bytes([byte]) for byte in range(256)), *more]
+    return b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens))

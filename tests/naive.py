@@ -42,3 +42,14 @@ def encode_bpe(symbols, merges, fired=None):
             start = len("".join(symbols[:place]))
             fired.append((rank, start, start + len(symbols[place])))
     return symbols
+
+
+def merge_by_score(text, scores):
+    """SentencePiece's BPE: join the neighbours that make the best token, leftmost first."""
+    parts = list(text)
+    while choices := [
+        (-scores[a + b], place) for place, (a, b) in enumerate(pairwise(parts)) if a + b in scores
+    ]:
+        place = min(choices)[1]
+        parts[place : place + 2] = [parts[place] + parts[place + 1]]
+    return parts

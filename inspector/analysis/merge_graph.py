@@ -102,16 +102,20 @@ class MergeGraph:
             token for token in inside if inside[token] and token not in self.vocabulary.added
         ):
             characters = _character_of_each_byte(self.vocabulary.bytes_of(token))
-            ranges += [(characters[at], characters[at + length - 1] + 1) for at in inside[token]]
+            ends = ((at, max(at + length - 1, at)) for at in inside[token])
+            ranges += [
+                (characters[a] - characters[-1], min(characters[b] + 1 - characters[-1], 0)) for a, b in ends
+            ]
             counts[token] = len(inside[token])
         rows = concatenated_ranges(offsets(counts)[encoding.ids], counts[encoding.ids])
         spans = np.repeat(encoding.spans, counts[encoding.ids], axis=0)
-        found: Spans = np.minimum(spans[:, :1] + indices(ranges).reshape(-1, 2)[rows], spans[:, 1:])
+        # Counting from a token's end also suits one that starts with a space that the text does not have.
+        found: Spans = np.maximum(spans[:, 1:] + indices(ranges).reshape(-1, 2)[rows], spans[:, :1])
         return found
 
 
 def _character_of_each_byte(data: bytes) -> list[int]:
-    """Number the characters of a token, which may start and end in the middle of one."""
-    leads = np.frombuffer(data, np.uint8) & 0xC0 != 0x80
+    """Number the characters of a token, which may start and end in the middle of one. The last is their count."""
+    leads = np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80
     numbers: list[int] = (np.cumsum(leads) - leads[0]).tolist()
     return numbers

@@ -5,12 +5,13 @@ from os.path import commonprefix
 
 import numpy as np
 
+from inspector.analysis.alterations import How, alterations, cause_of
 from inspector.display import token_label
 from inspector.engine.arrays import before
-from inspector.engine.characters import WHITESPACE, character_classes
+from inspector.engine.characters import is_whitespace
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.text import code_points, to_bytes, to_text
+from inspector.engine.text import to_bytes, to_text
 from inspector.progress import Progress, Work
 
 _STEP = 1 << 16
@@ -37,7 +38,7 @@ def count(text: str, tokens: int) -> Work[Counts]:
     in_word = False
     for start in range(0, len(text), _STEP):
         part = text[start : start + _STEP]
-        solid = character_classes(code_points(part)) & WHITESPACE == 0
+        solid = ~is_whitespace(part)
         words += int(np.count_nonzero(solid & ~before(solid))) - bool(in_word and solid[0])
         in_word, size = solid[-1], size + len(to_bytes(part))
         yield Progress("Counting", start, len(text), "characters")
@@ -56,6 +57,7 @@ class Loss:
 
     position: int
     reason: str
+    cause: str
 
 
 def round_trip(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[Loss | None]:
@@ -71,7 +73,10 @@ def round_trip(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[Loss |
     same = _common_length(original, decoded)
     had, got = token_label(original[same : same + 12]), token_label(decoded[same : same + 12])
     position = len(commonprefix([text[: same + 1], to_text(original[:same])]))
-    return Loss(position, f"“{had}” comes back as “{got}”")
+    nearby = alterations(pipeline, text, encoding, position, min(position + 1, len(text)))
+    if culprit := next((each for each in nearby if each.how != How.INSERTED), next(iter(nearby), None)):
+        return Loss(position, culprit.describe(text), cause_of(pipeline, text, culprit))
+    return Loss(position, f"“{had}” comes back as “{got}”", "the decoder")
 
 
 def _common_length(first: bytes, second: bytes) -> int:

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -28,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--json", export.as_json, "print each token's ID, text, bytes and span as JSON"),
     ):
         output.add_argument(flag, dest="exporter", action="store_const", const=exporter, help=help_text)
+    parser.add_argument(
+        "--add-special", action="store_true", help="add BOS, EOS or [CLS] as the tokenizer does"
+    )
     parser.add_argument("--no-parse-special", action="store_true", help="encode special tokens as plain text")
 
 
@@ -37,16 +40,32 @@ def run(arguments: argparse.Namespace) -> int:
     # Taking the first block now reports a missing file before any output is written.
     first = next(blocks, "")
     parts = _encoded(pipeline, chain([first], blocks), not arguments.no_parse_special)
-    sys.stdout.writelines((arguments.exporter or _as_table)(pipeline, parts))
+    sys.stdout.writelines(
+        (arguments.exporter or _as_table)(
+            pipeline, _wrapped(pipeline, parts) if arguments.add_special else parts
+        )
+    )
     return 0
 
 
-def _encoded(pipeline: Pipeline, blocks: Iterable[str], parse_special: bool) -> Iterator[Encoding]:
+def _encoded(
+    pipeline: Pipeline, blocks: Iterable[str], parse_special: bool
+) -> Generator[Encoding, None, int]:
     start = 0
     for block in blocks:
-        encoding = pipeline.encode(block, parse_special=parse_special)
+        encoding = pipeline.encode(block, parse_special=parse_special, continued=start > 0)
         yield Encoding(encoding.ids, encoding.spans + np.int64(start))
         start += len(block)
+    return start
+
+
+def _wrapped(pipeline: Pipeline, parts: Generator[Encoding, None, int]) -> Iterator[Encoding]:
+    place = 0
+    for token_id in pipeline.definition.post_processor.template:
+        if token_id is None:
+            place = (yield from parts) or place
+        else:
+            yield Encoding(np.array([token_id]), np.array([[place, place]]))
 
 
 def _as_ids(_pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from inspector import files
 from inspector.display import harmless
+from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
@@ -26,13 +27,25 @@ def tell(message: str) -> None:
 
 def add_tokenizer_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-t", "--tokenizer", help="a file, a folder or a name (default: the Starter)")
+    add_preset_argument(parser)
+
+
+def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--preset", help="the split, by name or as a pattern, where the files do not give one"
+        "--preset", help="what the files leave open: a split by name or pattern, cased, uncased …"
     )
 
 
+def read_tokenizer(source: str, preset: str | None = None, *, lenient: bool = False) -> Definition:
+    if remote := catalog.to_download(source):
+        with progress_bars() as show:
+            for progress in catalog.download(remote):
+                show(progress)
+    return catalog.read(source, preset, lenient=lenient)
+
+
 def open_tokenizer(arguments: argparse.Namespace) -> Pipeline:
-    definition = catalog.read(arguments.tokenizer or catalog.STARTER, arguments.preset)
+    definition = read_tokenizer(arguments.tokenizer or catalog.STARTER, arguments.preset)
     # A script gets clean output; a person is told what the numbers rest on.
     if sys.stderr.isatty():
         for note in definition.notes:

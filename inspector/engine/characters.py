@@ -3,14 +3,14 @@
 import json
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import regex
 
 from inspector import paths
-from inspector.engine.arrays import Bytes
+from inspector.engine.arrays import Bytes, Mask
 from inspector.engine.text import CodePoints, code_points, from_code_points
 
 _NOT_YET_KNOWN = 255
@@ -42,6 +42,11 @@ def reference_tables() -> dict[str, Any]:
 def is_listed(table: str, character: str) -> bool:
     """Look a character up in a table of ranges, which holds their starts and ends in turn."""
     return bisect_right(reference_tables()[table], ord(character)) % 2 == 1
+
+
+@cache
+def listed(table: str) -> CharacterTable:
+    return CharacterTable(partial(is_listed, table))
 
 
 class CharacterMap:
@@ -90,3 +95,8 @@ def _class_of(character: str) -> int:
 
 
 character_classes = CharacterTable(_class_of)
+
+
+def is_whitespace(text: str) -> Mask:
+    found: Mask = character_classes(code_points(text)) & WHITESPACE != 0
+    return found

@@ -50,10 +50,11 @@ def reencode(
 ) -> Work[Encoding]:
     """Return the encoding of the new text, given the old one and the stretch that `affected` names."""
     middle = yield from pipeline.encode_in_steps(
-        text[stretch.start : stretch.new_end], parse_special=parse_special
+        text[stretch.start : stretch.new_end], parse_special=parse_special, continued=stretch.start > 0
     )
-    first = count_below(old.spans[:, 0], stretch.start)
-    last = count_below(old.spans[:, 0], stretch.old_end) if stretch.new_end < len(text) else len(old)
+    # A token with an empty span right at a cut, such as an end-of-word mark, belongs to the text before it.
+    first = count_below(old.spans[:, 1], stretch.start + 1) if stretch.start else 0
+    last = count_below(old.spans[:, 1], stretch.old_end + 1) if stretch.new_end < len(text) else len(old)
     return joined([sliced(old, 0, first), middle, sliced(old, last)], [0, stretch.start, stretch.growth])
 
 

@@ -11,7 +11,9 @@ from inspector import limits
 from inspector.display import quoted
 from inspector.engine import split_masks
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
-from inspector.engine.characters import as_unicode_16, character_classes
+from inspector.engine.characters import CharacterTable, as_unicode_16, character_classes
+from inspector.engine.pieces import Pieces
+from inspector.engine.strings import Strings
 from inspector.engine.text import code_points
 from inspector.errors import InspectorError
 
@@ -34,12 +36,14 @@ class _Known:
     def source(self) -> str:
         numbers = _NUMBERS[self.digits]
         cased = rf"{_LEADER}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEADER}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
+        cased_tail = rf"{_SYMBOLS}[\r\n/]*|\s*[\r\n]+|{_SPACES}"
         modern = rf"{_CONTRACTION}|{_LEADER}\p{{L}}+|{numbers}|{_SYMBOLS}[\r\n]*"
         return {
             "gpt2": rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+|{numbers}|{_SYMBOLS}|{_SPACES}",
             "cl100k": rf"{modern}|\s++\Z|\s*[\r\n]+|{_SPACES}",
             "llama3": rf"{modern}|\s*[\r\n]+|{_SPACES}",
-            "o200k": rf"{cased}|{numbers}|{_SYMBOLS}[\r\n/]*|\s*[\r\n]+|{_SPACES}",
+            "o200k": rf"{cased}|{numbers}|{cased_tail}",
+            "tekken": rf"{cased.replace(f'{_CONTRACTION}?', '')}|{numbers}|{cased_tail}",
             "whitespace": rf" ?[^\s\p{{N}}]+|{numbers}|{_SPACES}" if self.digits else rf" ?\S+|{_SPACES}",
         }[self.family]
 
@@ -50,6 +54,7 @@ _PRESETS = {
     "llama3": _Known("llama3", 3),
     "qwen2": _Known("llama3", 1),
     "o200k": _Known("o200k", 3),
+    "tekken": _Known("tekken", 1),
     "whitespace": _Known("whitespace", None),
 }
 NAMED = {name: known.source for name, known in _PRESETS.items()}
@@ -60,6 +65,14 @@ KNOWN = {
 }
 _NAMES = {source: f"{known.family} (digits in {known.digits}s)" for source, known in KNOWN.items()}
 _NAMES |= {source: name for name, source in NAMED.items()}
+# The last of DeepSeek V3's three patterns. It has no masks, but it too always starts a piece at a lone space.
+DEEPSEEK = (
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|"""
+    "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|" + _SPACES
+)
+_ONE_CLASS = regex.compile(
+    r"(\\[pP]\{\w+\}|\\[dsS]|\[(?:[^\[\]\\]|\\.)+\])(?:(\+)|\{1(?:,([1-9]\d{0,5}))?\})?"
+)
 # Below this many characters, numpy's cost for each call outweighs its speed.
 _MASKS_FROM = 1000
 # `regex` writes out counted repeats when it compiles, so `(a{9999}){9999}` would take gigabytes.
@@ -80,6 +93,11 @@ def compiled(source: str) -> regex.Pattern[str]:
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
         reason = getattr(error, "msg", error)
         raise InspectorError(f"The pattern {quoted(source)} is not valid: {reason}. Correct it.") from None
+
+
+@lru_cache(maxsize=16)
+def _members(one_class: str) -> CharacterTable:
+    return CharacterTable(lambda character: bool(compiled(one_class).match(character)))
 
 
 @dataclass(frozen=True)
@@ -116,14 +134,50 @@ class Pattern:
         text = regex.sub(r"(?s)\\(.)", r"\1", self.source)
         return text if regex.escape(text) == self.source else None
 
+    @cached_property
+    def takes_spaces(self) -> bool | None:
+        """For a pattern that is just one class of characters, perhaps repeated: is the space among them?"""
+        match = _ONE_CLASS.fullmatch(self.source)
+        return bool(compiled(match[1]).match(" ")) if match else None
+
     def with_digits(self, digits: int) -> "Pattern | None":
         """Return this pattern with numbers cut into groups, if it is one whose numbers we know how to change."""
         return Pattern(replace(KNOWN[self.source], digits=digits).source) if self.source in KNOWN else None
 
     def find(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
         """Return the starts and ends of the matches in these stretches, each searched on its own."""
-        found = self.find_by_masks(text, starts, ends) if len(text) >= _MASKS_FROM else None
-        return found or self.find_by_regex(text, starts, ends)
+        if len(text) < _MASKS_FROM:
+            return self.find_by_regex(text, starts, ends)
+        found = self.find_by_masks(text, starts, ends) or self.find_by_class(text, starts, ends)
+        return found or self._find_in_distinct(text, starts, ends)
+
+    def _find_in_distinct(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+        """After an earlier split most stretches are repeats, so search each different one once."""
+        if len(starts) < _MASKS_FROM:
+            return self.find_by_regex(text, starts, ends)
+        distinct, places = Strings.cut_from(text, starts, ends).distinct()
+        apart = Pieces.of(distinct.tolist())
+        found_starts, found_ends = self.find_by_regex(apart.text, apart.starts, apart.ends)
+        firsts = np.searchsorted(found_starts, apart.starts)
+        counts = np.diff(firsts, append=len(found_starts))[places]
+        rows, shifts = (
+            concatenated_ranges(firsts[places], counts),
+            np.repeat(starts - apart.starts[places], counts),
+        )
+        return found_starts[rows] + shifts, found_ends[rows] + shifts
+
+    def find_by_class(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices] | None:
+        if not (match := _ONE_CLASS.fullmatch(self.source)):
+            return None
+        starts, ends = Pieces(text, starts, ends).runs(
+            _members(match[1])(code_points(as_unicode_16(text))) != 0
+        )
+        if match[2]:
+            return starts, ends
+        longest = int(match[3] or 1)
+        groups = -((starts - ends) // longest)
+        starts = np.repeat(starts, groups) + longest * concatenated_ranges(np.zeros_like(starts), groups)
+        return starts, np.minimum(starts + longest, np.repeat(ends, groups))
 
     def find_by_regex(self, text: str, starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
         pattern, text = compiled(self.source), as_unicode_16(text)

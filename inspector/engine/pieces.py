@@ -29,10 +29,11 @@ class Pieces:
     # The original range of each character. None until an edit moves one.
     origins: Spans | None = None
     matches: Matches = field(default_factory=Matches)
+    continued: bool = False  # The text goes on from a safe cut, so its start is not the start of anything.
 
     @classmethod
-    def whole(cls, text: str) -> "Pieces":
-        return cls(text, indices(), indices()).cut(indices([0]), indices([len(text)]))
+    def whole(cls, text: str, *, continued: bool = False) -> "Pieces":
+        return cls(text, indices(), indices(), continued=continued).cut(indices([0]), indices([len(text)]))
 
     @classmethod
     def of(cls, documents: Sequence[str]) -> "Pieces":
@@ -48,6 +49,11 @@ class Pieces:
         """Yield each piece with its start."""
         for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True):
             yield start, self.text[start:end]
+
+    @property
+    def openings(self) -> Indices:
+        """The starts of the pieces, less one that only continues an earlier text."""
+        return self.starts[self.starts > 0] if self.continued else self.starts
 
     def cut(self, starts: Indices, ends: Indices) -> "Pieces":
         """Return the same text with these pieces, less the empty ones."""
@@ -76,26 +82,51 @@ class Pieces:
         Every character of a replacement comes from the whole range that it replaces, so an
         inserted one comes from an empty range.
         """
-        parts, numbers, done = [], [], 0
-        for start, end, replacement in edits:
-            parts += [self.text[done:start], replacement]
-            numbers += [start, end, len(replacement)]
-            done = end
-        if not parts:
+        numbers: dict[str, int] = {}
+        rows = [(start, end, numbers.setdefault(text, len(numbers))) for start, end, text in edits]
+        starts, ends, which = indices(rows).reshape(-1, 3).T
+        return self.replaced(starts, ends, list(numbers), which)
+
+    def replaced(
+        self, starts: Indices, ends: Indices, texts: Sequence[str], which: Indices | None = None
+    ) -> "Pieces":
+        """Like `edited`, from arrays. `which` picks each range's text; without it they all get the first."""
+        if not len(starts):
             return self
-        starts, ends, lengths = indices(numbers).reshape(-1, 3).T
+        which = np.zeros_like(starts) if which is None else which
+        sizes = indices([len(text) for text in texts])
+        lengths = sizes[which]
+        inserted = code_points("".join(texts))[concatenated_ranges(offsets(sizes)[which], lengths)]
+        if (lengths == 1).all() and (ends - starts == 1).all():
+            codes = code_points(self.text).copy()
+            codes[starts] = inserted
+            return replace(self, text=from_code_points(codes))
         shifts = np.append(0, np.cumsum(lengths - (ends - starts)))
         # An insertion between two touching pieces leads the second; otherwise it ends the first.
         new_starts = self.starts + shifts[np.searchsorted(starts, self.starts)]
         new_ends = self.ends + shifts[np.searchsorted(ends, self.ends, side="right")]
         new_ends[:-1] = np.minimum(new_ends[:-1], new_starts[1:])
-        positions = self.matches.positions
-        matches = replace(
-            self.matches, positions=positions + shifts[np.searchsorted(ends, positions, "right")]
-        )
-        text = "".join(parts) + self.text[done:]
-        origins = self._origins_after(starts, ends, lengths)
-        return Pieces(text, new_starts, new_ends, origins, matches).cut(new_starts, new_ends)
+        positions = self.matches.positions + shifts[np.searchsorted(ends, self.matches.positions, "right")]
+        old = self.all_origins()
+        firsts = np.where(starts < len(old), old[:, 0].take(starts, mode="clip"), old[-1, 1])
+        covered = np.stack((firsts, np.where(ends > starts, old[ends - 1, 1], firsts)), axis=1)
+        sources = _sources(len(old), starts, ends, lengths)
+        return replace(
+            self,
+            text=from_code_points(np.concatenate((code_points(self.text), inserted))[sources]),
+            origins=np.concatenate((old, np.repeat(covered, lengths, axis=0))).take(sources, axis=0),
+            matches=replace(self.matches, positions=positions),
+        ).cut(new_starts, new_ends)
+
+    def absorbing(self, mask: Mask) -> "Pieces":
+        """Return the same, but with each marked character's origin also given to the character before it."""
+        starts, ends = self.runs(mask)
+        following = ~np.isin(starts, self.starts)
+        if not following.any():
+            return self
+        origins = self.all_origins().copy()
+        origins[starts[following] - 1, 1] = origins[ends[following] - 1, 1]
+        return replace(self, origins=origins)
 
     def mapped(self, mapping: CharacterMap) -> "Pieces":
         """Do what `edited` would do with an edit for each character that the map changes, but all at once."""
@@ -118,7 +149,7 @@ class Pieces:
         ]
         matches = replace(self.matches, positions=moved[self.matches.positions])
         origins = np.repeat(self.all_origins(), lengths, axis=0)
-        return Pieces(from_code_points(codes), self.starts, self.ends, origins, matches).cut(
+        return replace(self, text=from_code_points(codes), origins=origins, matches=matches).cut(
             moved[self.starts], moved[self.ends]
         )
 
@@ -141,19 +172,13 @@ class Pieces:
         places = np.arange(len(self.text), dtype=np.int32)
         return np.stack((places, places + 1), axis=1)
 
-    def _origins_after(self, starts: Indices, ends: Indices, lengths: Indices) -> Spans:
-        old = self.all_origins()
-        firsts = np.append(old[:, 0], old[-1, 1])[starts]
-        replaced = np.stack((firsts, np.where(ends > starts, old[ends - 1, 1], firsts)), axis=1)
-        kept_starts = np.append(0, ends)
-        kept_lengths = np.append(starts, len(old)) - kept_starts
-        new_starts = offsets(kept_lengths + np.append(lengths, 0))
-        new = np.empty((kept_lengths.sum() + lengths.sum(), 2), np.int32)
-        new[concatenated_ranges(new_starts, kept_lengths)] = old[
-            concatenated_ranges(kept_starts, kept_lengths)
-        ]
-        new[concatenated_ranges(new_starts[1:] - lengths, lengths)] = np.repeat(replaced, lengths, axis=0)
-        return new
+
+def _sources(size: int, starts: Indices, ends: Indices, lengths: Indices) -> Indices:
+    """Return where each character of an edited text comes from, with the replacements laid after the old text."""
+    kept_starts = np.append(0, ends)
+    firsts = np.stack((kept_starts, size + offsets(np.append(lengths, 0))), axis=1)
+    counts = np.stack((np.append(starts, size) - kept_starts, np.append(lengths, 0)), axis=1)
+    return concatenated_ranges(firsts.ravel(), counts.ravel())
 
 
 def _merged(first: Indices, second: Indices) -> Indices:

@@ -1,23 +1,27 @@
-"""A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model."""
+"""A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model → post-processor."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from inspector import limits
-from inspector.engine import decoders
+from inspector.engine import byte_level, decoders
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined
 from inspector.engine.models.base import PieceTokens
 from inspector.engine.notation import Notation
 from inspector.engine.pieces import Pieces
+from inspector.engine.pre_tokenizers import Behavior, Split
 from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
+from inspector.engine.stages import Stage
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
 from inspector.engine.vocabulary import Vocabulary
+from inspector.engine.word_marks import WordStarts
 from inspector.errors import InspectorError
 from inspector.parallel import on_threads
 from inspector.progress import Progress, Work, finish
@@ -41,25 +45,43 @@ class Pipeline:
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self.splitter = Splitter(definition.added_tokens, definition.normalizers, definition.pre_tokenizers)
         self.model = definition.model.build(definition.tokens)
-        self.vocabulary = Vocabulary(definition.tokens, definition.added_tokens, definition.model.notation)
+        self.vocabulary = Vocabulary(definition, self.model.unknown_id)
+        self.splitter = Splitter(
+            definition.added_tokens, definition.normalizers, definition.pre_tokenizers, self._shortcuts()
+        )
+        if missing := [i for i in definition.post_processor.ids if i not in self.vocabulary]:
+            raise InspectorError(
+                f"The post-processor adds ID {missing[0]}, which is not in the vocabulary. Mend the file."
+            )
 
-    def encode(self, text: str, *, parse_special: bool = True) -> Encoding:
-        return finish(self.encode_in_steps(text, parse_special=parse_special))
+    def _shortcuts(self) -> list[Stage]:
+        mark = self.vocabulary.notation.space or " "
+        has_split = any(stage.separates for stage in self.definition.stages)
+        joined_before = None if has_split else self.model.joined_before(mark)
+        return [] if joined_before is None else [WordStarts(mark, joined_before)]
 
-    def encode_in_steps(self, text: str, *, parse_special: bool = True) -> Work[Encoding]:
+    def encode(
+        self, text: str, *, parse_special: bool = True, add_special: bool = False, continued: bool = False
+    ) -> Encoding:
+        """With `continued`, the text goes on from one of the splitter's safe cuts."""
+        encoding = finish(self.encode_in_steps(text, parse_special=parse_special, continued=continued))
+        return self.definition.post_processor.apply(encoding, len(text)) if add_special else encoding
+
+    def encode_in_steps(
+        self, text: str, *, parse_special: bool = True, continued: bool = False
+    ) -> Work[Encoding]:
         if len(text) > limits.TEXT_CHARACTERS:
             raise InspectorError(
                 f"One text can have {limits.TEXT_CHARACTERS:,} characters. Encode it in parts."
             )
         if len(text) < _VECTORISED_FROM:
-            return self.encode_plainly(text, parse_special=parse_special)
-        return (yield from self.encode_vectorised(text, parse_special=parse_special))
+            return self.encode_plainly(text, parse_special=parse_special, continued=continued)
+        return (yield from self.encode_vectorised(text, parse_special=parse_special, continued=continued))
 
-    def encode_plainly(self, text: str, *, parse_special: bool = True) -> Encoding:
+    def encode_plainly(self, text: str, *, parse_special: bool = True, continued: bool = False) -> Encoding:
         """Encode piece by piece. This defines what the vectorised path must give."""
-        pieces = self.splitter.split(text, parse_special=parse_special)
+        pieces = self.splitter.split(text, parse_special=parse_special, continued=continued)
         tokens = [
             (token_id, offset + start, offset + end)
             for offset, piece in pieces
@@ -69,13 +91,22 @@ class Pipeline:
         return joined([_with_matches(pieces, ids, starts, ends, 0)])
 
     def encode_vectorised(
-        self, text: str, *, parse_special: bool = True, block_size: int = BLOCK_CHARACTERS
+        self,
+        text: str,
+        *,
+        parse_special: bool = True,
+        continued: bool = False,
+        block_size: int = BLOCK_CHARACTERS,
     ) -> Work[Encoding]:
         """Encode each distinct piece once, and copy its tokens to wherever it occurs."""
         parts: list[Encoding] = []
 
         def prepare(part: tuple[int, str]) -> _Block:
-            pieces = self.splitter.split(part[1], parse_special=parse_special)
+            pieces = self.splitter.split(
+                part[1], parse_special=parse_special, continued=continued or part[0] > 0
+            )
+            for stage in self.splitter.shortcuts:
+                pieces = stage.apply(pieces)
             distinct, places = Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct()
             return _Block(part[0], pieces, distinct, places)
 
@@ -110,6 +141,19 @@ class Pipeline:
             f"ID {wrong!r}, number {place:,} in the list, is not in {self.definition.name}, whose highest ID is "
             f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
         )
+
+    @cached_property
+    def can_alter(self) -> bool:
+        """False only if the tokens are sure to spell the text."""
+        definition = self.definition
+        only_cuts = all(
+            isinstance(stage, Split) and stage.behavior != Behavior.REMOVED for stage in definition.stages
+        )
+        strips = any(token.lstrip or token.rstrip for token in definition.added_tokens)
+        has_every_byte = definition.model.notation.byte_level and all(
+            symbol in definition.tokens for symbol in byte_level.ALPHABET
+        )
+        return strips or not (only_cuts and has_every_byte)
 
     @property
     def decodes_to_bytes(self) -> bool:

@@ -5,13 +5,16 @@ from enum import StrEnum
 
 import numpy as np
 
+from inspector.display import quoted, text_label
 from inspector.engine import byte_level
-from inspector.engine.arrays import Indices
-from inspector.engine.characters import WHITESPACE, CharacterMap, character_classes
-from inspector.engine.patterns import Pattern
+from inspector.engine.arrays import Indices, Mask
+from inspector.engine.characters import CharacterMap, is_whitespace
+from inspector.engine.normalizers import swapping
+from inspector.engine.patterns import DEEPSEEK, Pattern
 from inspector.engine.pieces import Pieces
 from inspector.engine.stages import Cuts, Stage
 from inspector.engine.text import code_points, to_bytes
+from inspector.errors import InspectorError
 
 
 class Behavior(StrEnum):
@@ -72,20 +75,25 @@ class Split(Stage):
         )
 
     @property
-    def tolerates(self) -> Cuts:
-        if not (self.pattern.name and self.keeps_matches):
-            return Cuts.NOWHERE
-        # The named patterns never look behind, and a word or number ends at the first character
-        # of another class just as it does at the end of the text.
-        return Cuts.BETWEEN_WORDS if self.pattern.name.startswith("whitespace") else Cuts.AFTER_WORDS
+    def separates(self) -> bool:
+        if self.pattern.name or self.pattern.source == DEEPSEEK:
+            return self.keeps_matches
+        return self.behavior == Behavior.REMOVED and not self.invert and self.pattern.takes_spaces is True
 
-    separates = True
+    @property
+    def tolerates(self) -> Cuts:
+        if self.separates and self.pattern.name and not self.pattern.name.startswith("whitespace"):
+            # The named patterns never look behind, and a word or number ends at the first character
+            # of another class just as it does at the end of the text.
+            return Cuts.AFTER_WORDS
+        passes_over_spaces = self.behavior == Behavior.ISOLATED and self.pattern.takes_spaces is False
+        return Cuts.BETWEEN_WORDS if self.separates or passes_over_spaces else Cuts.NOWHERE
 
 
 @dataclass(frozen=True)
 class WhitespaceSplit(Stage):
     def apply(self, pieces: Pieces) -> Pieces:
-        return pieces.cut(*pieces.runs(character_classes(code_points(pieces.text)) & WHITESPACE == 0))
+        return pieces.cut(*pieces.runs(~is_whitespace(pieces.text)))
 
     def describe(self) -> str:
         return "Split at whitespace, and drop it"
@@ -100,14 +108,14 @@ class PrefixSpace(Stage):
     """Starts each piece with a space, so that a first word is encoded like any other."""
 
     def apply(self, pieces: Pieces) -> Pieces:
-        return pieces.edited(
-            (start, start, " ") for start in pieces.starts.tolist() if pieces.text[start] != " "
-        )
+        bare = pieces.starts[code_points(pieces.text)[pieces.starts] != ord(" ")]
+        return pieces.replaced(bare, bare, [" "])
 
     def describe(self) -> str:
         return "Add a leading space"
 
     tolerates = Cuts.BETWEEN_WORDS
+    inserts = True
 
 
 _SPELLED = CharacterMap(lambda character: byte_level.spell(to_bytes(character)))
@@ -122,3 +130,70 @@ class SpellBytes(Stage):
 
     def describe(self) -> str:
         return "Spell bytes as characters"
+
+
+class PrependScheme(StrEnum):
+    ALWAYS = "always"
+    FIRST = "first"
+    NEVER = "never"
+
+
+def _with_dropped_spaces(pieces: Pieces, wanting: Mask) -> Pieces:
+    """Give these pieces back the space that was dropped just before them, so that their spans cover it."""
+    places, matches = pieces.starts - 1, pieces.matches
+    free = (
+        wanting & (places >= np.append(0, pieces.ends[:-1])) & (code_points(pieces.text)[places] == ord(" "))
+    )
+    origins = pieces.all_origins()
+    # It must be a character of its own, and not the end of an added token.
+    taken = np.append(0, matches.spans[:, 1])[np.searchsorted(matches.positions, places, side="right")]
+    free &= (origins[places, 0] >= taken) & (origins[places, 1] <= origins[pieces.starts, 0])
+    return pieces.cut(pieces.starts - free, pieces.ends)
+
+
+@dataclass(frozen=True)
+class Metaspace(Stage):
+    replacement: str = "▁"
+    prepend_scheme: PrependScheme = PrependScheme.ALWAYS
+    split: bool = True
+
+    def __post_init__(self) -> None:
+        check_one_character(self.replacement)
+
+    def _lacking_prefix(self, pieces: Pieces) -> Mask:
+        firsts = code_points(pieces.text)[pieces.starts]
+        lacking: Mask = (firsts != ord(" ")) & (firsts != ord(self.replacement))
+        if self.prepend_scheme == PrependScheme.FIRST:
+            lacking &= (pieces.original_spans(pieces.starts, pieces.ends)[:, 0] == 0) & (not pieces.continued)
+        return lacking & (self.prepend_scheme != PrependScheme.NEVER)
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces = _with_dropped_spaces(pieces, self._lacking_prefix(pieces))
+        bare = pieces.starts[self._lacking_prefix(pieces)]
+        pieces = pieces.replaced(bare, bare, [self.replacement]).mapped(swapping(" ", self.replacement))
+        if not self.split:
+            return pieces
+        return pieces.cut_at(
+            np.flatnonzero((code_points(pieces.text) == ord(self.replacement)) & pieces.inside())
+        )
+
+    def describe(self) -> str:
+        where = {"always": ", put one in front", "first": ", put one at the very start", "never": ""}
+        split = ", split before each" * self.split
+        return f"Write spaces as {text_label(self.replacement)}{where[self.prepend_scheme]}{split}"
+
+    @property
+    def separates(self) -> bool:
+        return self.split
+
+    @property
+    def space_mark(self) -> str:
+        return self.replacement.strip(" ")
+
+    tolerates = Cuts.BETWEEN_WORDS
+    inserts = True
+
+
+def check_one_character(text: str) -> None:
+    if len(text) != 1:
+        raise InspectorError(f"{quoted(text)} must be a single character. Mend the file.")

@@ -145,13 +145,13 @@ def _symbols_and_tails(codes: CodePoints, classes: Bytes) -> tuple[Mask, Mask] |
     return symbol & ~tail, tail
 
 
-def o200k(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask | None:
+def o200k(codes: CodePoints, classes: Bytes, digits: int | None, *, contractions: bool = True) -> Mask | None:
     found = _symbols_and_tails(codes, classes)
     if found is None:
         return None
     symbol, tail = found
     word = _is(classes, LETTER | MARK) & ~symbol
-    apostrophes, ends = _contractions(codes, before(word), any_case=True)
+    apostrophes, ends = _contractions(codes, before(word) & contractions, any_case=True)
     # A word takes one contraction; the next one is a new word led by its apostrophe.
     taken = every_second(apostrophes == np.concatenate(([0], ends))[:-1])
     suffixes = concatenated_ranges(apostrophes[taken], (ends - apostrophes)[taken])
@@ -164,6 +164,10 @@ def o200k(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask | None:
     return starts
 
 
+def tekken(codes: CodePoints, classes: Bytes, digits: int | None) -> Mask | None:
+    return o200k(codes, classes, digits, contractions=False)
+
+
 BY_FAMILY: dict[str, Callable[[CodePoints, Bytes, int | None], Mask | None]] = {
-    function.__name__: function for function in (whitespace, gpt2, cl100k, llama3, o200k)
+    function.__name__: function for function in (whitespace, gpt2, cl100k, llama3, o200k, tekken)
 }

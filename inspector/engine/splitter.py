@@ -1,5 +1,6 @@
 """The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
@@ -7,7 +8,9 @@ import regex
 
 from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.characters import as_unicode_16
+from inspector.engine.normalizers import NFC, NFD, Lowercase
 from inspector.engine.pieces import Pieces
+from inspector.engine.pre_tokenizers import Split
 from inspector.engine.stages import Cuts, Stage
 
 # Arrays for this many characters stay in the processor's cache.
@@ -26,13 +29,29 @@ _LIKELY_CUTS = regex.compile(r"(?r)(?<=\n)|(?<=\S)(?=\s)")
 _TRIAL_REACH, _TRIALS = 2000, 40
 
 
-def _common_cuts(stages: Iterable[Stage]) -> Cuts:
-    cuts = max(Cuts)
-    for stage in stages:
-        cuts = min(cuts, stage.tolerates)
+def _common_cuts(stages: Sequence[Stage]) -> Cuts:
+    cuts, mark = max(Cuts), ""
+    for number, stage in enumerate(stages):
+        if mark and isinstance(stage, Split) and stage.pattern.literal == " " and not stage.invert:
+            continue  # No space is left for it to find.
+        if mark and stage.space_mark != mark:
+            break
+        cuts, mark = min(cuts, stage.tolerates), stage.space_mark
         if stage.separates:
-            return cuts
+            # An inserted token right at a cut could not be told from the last one before it.
+            return min(cuts, Cuts.BETWEEN_WORDS) if any(later.inserts for later in stages[number:]) else cuts
     return Cuts.NOWHERE
+
+
+def _could_hide(token: AddedToken, normalizers: Sequence[Stage]) -> bool:
+    """Say whether a token that is matched after the normalizers could cover a cut without showing in the raw text."""
+    # A cut has a single space, and these normalizers make no more of it.
+    harmless = (
+        len(token.text) > 1
+        and token.text.isspace()
+        and all(isinstance(s, NFC | NFD | Lowercase) for s in normalizers)
+    )
+    return token.rstrip or (not harmless and bool(regex.search(r"[\s▁]", token.text)))
 
 
 class Splitter:
@@ -41,15 +60,19 @@ class Splitter:
         added_tokens: Sequence[AddedToken],
         normalizers: Sequence[Stage],
         pre_tokenizers: Sequence[Stage],
+        shortcuts: Sequence[Stage] = (),
     ) -> None:
-        self._normalizers, self._pre_tokenizers = normalizers, pre_tokenizers
+        """`shortcuts` cut further where that changes no token. Only the vectorised path takes them."""
+        self._normalizers, self._pre_tokenizers, self.shortcuts = normalizers, pre_tokenizers, shortcuts
         self._raw = AddedTokenMatcher({t.text: t for t in added_tokens if not t.normalized})
         self._normalized = AddedTokenMatcher(
             {self.normalize(t.text): t for t in added_tokens if t.normalized}
         )
-        self.cuts = _common_cuts([*normalizers, *pre_tokenizers])
-        if normalizers and any(t.normalized and regex.search(r"\s", t.text) for t in added_tokens):
-            self.cuts = Cuts.NOWHERE  # Such a token could cover a cut without showing in the raw text.
+        self.cuts = _common_cuts([*normalizers, *pre_tokenizers, *shortcuts])
+        if normalizers and any(
+            token.normalized and _could_hide(token, normalizers) for token in added_tokens
+        ):
+            self.cuts = Cuts.NOWHERE
         source = _CUT_PATTERNS.get(self.cuts, "(*FAIL)")
         self._forwards, self._backwards = regex.compile(source), regex.compile(source, regex.REVERSE)
         # How far to each side the text decides whether a place is a safe cut.
@@ -58,20 +81,21 @@ class Splitter:
     def normalize(self, text: str) -> str:
         pieces = Pieces.whole(text)
         for stage in self._normalizers:
-            pieces = stage.apply(pieces)
-        return pieces.text
+            pieces = stage.apply(pieces) if len(pieces) else pieces
+        return "".join(piece for _, piece in pieces)
 
-    def split(self, text: str, *, parse_special: bool = True) -> Pieces:
-        return self.split_further(Pieces.whole(text), parse_special=parse_special)
+    def split(self, text: str, *, parse_special: bool = True, continued: bool = False) -> Pieces:
+        return self.split_further(Pieces.whole(text, continued=continued), parse_special=parse_special)
 
     def split_further(self, pieces: Pieces, *, parse_special: bool = True) -> Pieces:
-        pieces = self._raw.take_from(pieces, parse_special=parse_special)
-        for stage in self._normalizers:
-            pieces = stage.apply(pieces)
-        pieces = self._normalized.take_from(pieces, parse_special=parse_special)
-        for stage in self._pre_tokenizers:
-            pieces = stage.apply(pieces)
-        return pieces
+        return deque(self.steps(pieces, parse_special=parse_special), maxlen=1)[0][1]
+
+    def steps(self, pieces: Pieces, *, parse_special: bool) -> Iterator[tuple[Stage | None, Pieces]]:
+        """Yield each stage with what it made. None stands for the matching of added tokens."""
+        for matcher, stages in ((self._raw, self._normalizers), (self._normalized, self._pre_tokenizers)):
+            yield None, (pieces := matcher.take_from(pieces, parse_special=parse_special))
+            for stage in stages:
+                yield stage, (pieces := stage.apply(pieces) if len(pieces) else pieces)
 
     def _first_safe(self, text: str, candidates: Iterable[regex.Match[str]]) -> int | None:
         for candidate in candidates:

@@ -32,5 +32,14 @@ class Stage(ABC):
         """The cuts that make no difference to this stage, and that the next stage would still see."""
         return Cuts.NOWHERE
 
-    # Whether no piece crosses such a cut after this stage, so that later stages cannot notice it.
-    separates: ClassVar[bool] = False
+    @property
+    def separates(self) -> bool:
+        """Whether no piece crosses such a cut after this stage, so that later stages cannot notice it."""
+        return False
+
+    @property
+    def space_mark(self) -> str:
+        """What spaces are written as once this stage has run, if not as themselves."""
+        return ""
+
+    inserts: ClassVar[bool] = False  # It can put characters at the start of a piece.

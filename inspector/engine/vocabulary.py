@@ -1,16 +1,18 @@
 """For each ID, its spelling in the file, its raw bytes and its kind."""
 
-from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from inspector.display import text_label
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.arrays import Indices, Mask, indices
-from inspector.engine.notation import Notation
 from inspector.engine.text import to_bytes
+
+if TYPE_CHECKING:
+    from inspector.engine.definition import Definition
 
 
 class Kind(StrEnum):
@@ -18,6 +20,8 @@ class Kind(StrEnum):
     CHARACTER = "character"
     MERGED = "merged"
     PARTIAL = "partial character"
+    PIECE = "piece"
+    UNKNOWN = "unknown"
     SPECIAL = "special"
     ADDED = "added"
 
@@ -25,17 +29,17 @@ class Kind(StrEnum):
 class Vocabulary:
     """IDs may have gaps, so lists that are indexed by ID can be longer than the vocabulary."""
 
-    def __init__(
-        self, tokens: Mapping[str, int], added_tokens: Sequence[AddedToken], notation: Notation
-    ) -> None:
-        self.added = {token.id: token for token in added_tokens}
-        self.id_of = {**tokens, **{token.text: token.id for token in added_tokens}}
-        self.spellings: list[str | None] = [None] * (max(self.id_of.values(), default=-1) + 1)
-        for spelling, token_id in self.id_of.items():
+    def __init__(self, definition: "Definition", unknown_id: int | None) -> None:
+        self.added = {token.id: token for token in definition.added_tokens}
+        added = {token.text: token.id for token in definition.added_tokens}
+        self.id_of = {**definition.tokens, **added}
+        highest = max(chain(definition.tokens.values(), added.values(), definition.shadowed), default=-1)
+        self.spellings: list[str | None] = [None] * (highest + 1)
+        shadowed = zip(definition.shadowed.values(), definition.shadowed, strict=True)
+        for spelling, token_id in chain(shadowed, definition.tokens.items(), added.items()):
             self.spellings[token_id] = spelling
-        for token in added_tokens:
-            self.spellings[token.id] = token.text
-        self.notation = notation
+        self.notation, self.unknown_id = definition.notation, unknown_id
+        self._several = Kind.MERGED if definition.model.has_merges else Kind.PIECE
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -73,12 +77,14 @@ class Vocabulary:
         return text_label(spelling) if token_id in self.added else self.notation.label(spelling)
 
     def kind(self, token_id: int) -> Kind:
+        if token_id == self.unknown_id:
+            return Kind.UNKNOWN
         if token_id in self.added:
             return Kind.SPECIAL if self.added[token_id].special else Kind.ADDED
         data = self.bytes_of(token_id)
         if len(data) == 1 and self.notation.is_byte(self.spelling(token_id)):
             return Kind.BYTE
         try:
-            return Kind.MERGED if len(data.decode()) > 1 or self.notation.byte_level else Kind.CHARACTER
+            return self._several if len(data.decode()) > 1 or self.notation.byte_level else Kind.CHARACTER
         except UnicodeDecodeError:
             return Kind.PARTIAL

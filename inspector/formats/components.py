@@ -3,13 +3,16 @@
 Most have a dataclass of the same name and fields in the engine, and need no code of their own here.
 """
 
+import base64
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
+from types import ModuleType
 from typing import Any, TypeVar
 
 from inspector.display import quoted
-from inspector.engine import decoders, normalizers, pre_tokenizers
+from inspector.engine import class_splits, decoders, normalizers, pre_tokenizers
+from inspector.engine.charsmap import Precompiled
 from inspector.engine.decoders import Decoder
 from inspector.engine.patterns import NAMED, Pattern
 from inspector.engine.pre_tokenizers import PrefixSpace, SpellBytes, Split
@@ -21,9 +24,21 @@ from inspector.formats.fields import Fields
 T = TypeVar("T")
 Json = dict[str, Any]
 
-_NORMALIZERS = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "Replace")
-_PRE_TOKENIZERS = ("Split", "WhitespaceSplit")
-_DECODERS = ("ByteLevel", "BPEDecoder", "Fuse")
+
+def _by_name(module: ModuleType, names: str) -> dict[str, type]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+_NORMALIZERS = _by_name(
+    normalizers, "NFC NFD NFKC NFKD Lowercase Replace Prepend Strip StripAccents Nmt BertNormalizer"
+)
+_NORMALIZERS |= {"Precompiled": Precompiled, "ByteLevel": SpellBytes}
+_PRE_TOKENIZERS = _by_name(pre_tokenizers, "Split WhitespaceSplit Metaspace")
+_PRE_TOKENIZERS |= _by_name(
+    class_splits,
+    "BertPreTokenizer Whitespace CharDelimiterSplit Punctuation Digits UnicodeScripts FixedLength",
+)
+_DECODERS = _by_name(decoders, "ByteLevel BPEDecoder Fuse WordPiece Metaspace CTC Replace Strip ByteFallback")
 _GPT2_SPLIT = Split(Pattern(NAMED["gpt2"]))
 _DEEPEST_SEQUENCE = 20
 
@@ -54,6 +69,13 @@ def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
         if "String" in pattern.values:
             return Pattern.of_text(pattern.get("String", str))
         return dialects.from_oniguruma(pattern.get("Regex", str))
+    if field.type is bytes:
+        try:
+            return base64.b64decode(component.get(field.name, str), validate=True)
+        except ValueError:
+            raise component.error(f'"{field.name}" is not Base64') from None
+    if field.name == "prepend_scheme" and component.values.get("add_prefix_space") is False:
+        return pre_tokenizers.PrependScheme.NEVER  # as older files say it
     if component.values.get(field.name) is None and field.default is not dataclasses.MISSING:
         return field.default
     if isinstance(field.type, type) and issubclass(field.type, StrEnum):
@@ -63,10 +85,9 @@ def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
     return component.get(field.name, field.type if isinstance(field.type, type) else bool)
 
 
-def _read(component: Fields, module: object, names: Sequence[str]) -> Any:
-    if component.get("type", str) not in names:
+def _read(component: Fields, kinds: Mapping[str, type]) -> Any:
+    if (kind := kinds.get(component.get("type", str))) is None:
         raise unknown_component(component)
-    kind = getattr(module, component.get("type", str))
     try:
         return kind(**{field.name: _read_field(component, field) for field in dataclasses.fields(kind)})
     except InspectorError as error:
@@ -76,7 +97,9 @@ def _read(component: Fields, module: object, names: Sequence[str]) -> Any:
 
 
 def read_normalizers(component: Fields | None) -> tuple[Stage, ...]:
-    return tuple(_read(part, normalizers, _NORMALIZERS) for part in flattened(component, "normalizers"))
+    parts = flattened(component, "normalizers")
+    # A model without normalization is converted to an empty character map.
+    return tuple(_read(part, _NORMALIZERS) for part in parts if part.values.get("precompiled_charsmap", True))
 
 
 def read_pre_tokenizers(component: Fields | None) -> tuple[Stage, ...]:
@@ -86,20 +109,19 @@ def read_pre_tokenizers(component: Fields | None) -> tuple[Stage, ...]:
             stages += [PrefixSpace()] * part.get("add_prefix_space", bool, True)
             stages += [_GPT2_SPLIT] * part.get("use_regex", bool, True) + [SpellBytes()]
         else:
-            stages.append(_read(part, pre_tokenizers, _PRE_TOKENIZERS))
+            stages.append(_read(part, _PRE_TOKENIZERS))
     return tuple(stages)
 
 
 def read_decoders(component: Fields | None) -> tuple[Decoder, ...]:
-    found = tuple(_read(part, decoders, _DECODERS) for part in flattened(component, "decoders"))
+    found = tuple(_read(part, _DECODERS) for part in flattened(component, "decoders"))
     return found or (decoders.Fuse(),) * bool(component)
 
 
-def _written(component: Any, names: Sequence[str], exact: bool) -> Json:
-    name = type(component).__name__
-    if name not in names:
+def _written(component: Any, kinds: Mapping[str, type], exact: bool) -> Json:
+    if not (name := next((name for name, kind in kinds.items() if type(component) is kind), None)):
         raise InspectorError(
-            f"tokenizer.json has no equal for this tokenizer's {name} step. Keep it in its own format."
+            f'tokenizer.json has no equal for the step "{component.describe()}". Keep the tokenizer in its own format.'
         )
     values = {field.name: getattr(component, field.name) for field in dataclasses.fields(component)}
     if isinstance(pattern := values.get("pattern"), Pattern):
@@ -109,7 +131,20 @@ def _written(component: Any, names: Sequence[str], exact: bool) -> Json:
             values["pattern"] = (
                 {"Exact": pattern.source} if exact else {"Regex": dialects.to_oniguruma(pattern)}
             )
-    return {"type": name, **values}
+    return {"type": name} | {
+        k: base64.b64encode(v).decode() if isinstance(v, bytes) else v for k, v in values.items()
+    }
+
+
+def _equals(step: Any) -> list[Any]:
+    """Spell SentencePiece's own steps with those that tokenizer.json has."""
+    if isinstance(step, normalizers.TrimSpaces):
+        ends = Pattern(rf"\A +|(?<![ {step.mark}])[ {step.mark}]+\Z")
+        return [normalizers.Replace(ends, ""), normalizers.Replace(Pattern(" {2,}"), " ")]
+    if isinstance(step, decoders.SentencePiece):
+        strip = [decoders.Strip(" ", 1)] * bool(step.leading_spaces)
+        return [decoders.Replace(Pattern.of_text("▁"), " "), decoders.ByteFallback(), decoders.Fuse(), *strip]
+    return [step]
 
 
 def _sequence(parts: list[Json], key: str) -> Json | None:
@@ -127,7 +162,9 @@ def byte_level_json(*, add_prefix_space: bool = False, use_regex: bool = False) 
 
 def written_normalizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
     """With `exact`, patterns stay in our own syntax, which only we can read back."""
-    return _sequence([_written(stage, _NORMALIZERS, exact) for stage in stages], "normalizers")
+    return _sequence(
+        [_written(step, _NORMALIZERS, exact) for stage in stages for step in _equals(stage)], "normalizers"
+    )
 
 
 def written_pre_tokenizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
@@ -150,6 +187,7 @@ def written_pre_tokenizers(stages: Sequence[Stage], *, exact: bool = False) -> J
 def written_decoders(steps: Sequence[Decoder], *, exact: bool = False) -> Json | None:
     parts = [
         byte_level_json() if step == decoders.ByteLevel() else _written(step, _DECODERS, exact)
-        for step in steps
+        for each in steps
+        for step in _equals(each)
     ]
     return _sequence(parts, "decoders")

@@ -1,17 +1,20 @@
 """The config files beside a tokenizer. They add only what its own file lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from inspector import files, limits
 from inspector.display import quoted
 from inspector.engine.added_tokens import AddedToken
-from inspector.engine.definition import Definition
+from inspector.engine.definition import ChatTemplate, Definition
+from inspector.engine.post_processors import PostProcessor
 from inspector.errors import InspectorError
 from inspector.formats.source import Source, checked_id, files_in
 
 CONFIG_NAME = "tokenizer_config.json"
+MORE_TEMPLATES = "additional_chat_templates"
 ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 _FLAGS = ("lstrip", "rstrip", "single_word", "normalized")
 
@@ -36,17 +39,21 @@ def written_added_token(token: AddedToken) -> dict[str, Any]:
 
 class Configs:
     def __init__(self, folder: Path) -> None:
-        self._beside = files_in(folder)
+        self._folder, self._beside = folder, files_in(folder)
         self.paths: list[Path] = []
         self.settings = self._read(CONFIG_NAME)
         self._special_map = self._read("special_tokens_map.json")
         self._added = self._read("added_tokens.json")
 
-    def _read(self, name: str) -> dict[str, Any]:
-        if name not in self._beside:
+    def _read(self, name: str, *, needed: bool = True) -> dict[str, Any]:
+        try:
+            fields = Source(self._beside[name]).json if name in self._beside else {}
+        except InspectorError:
+            if needed:
+                raise
             return {}
-        self.paths.append(self._beside[name])
-        return Source(self._beside[name]).json
+        self.paths += [self._beside[name]] if fields else []
+        return fields
 
     @property
     def lists_special_tokens(self) -> bool:
@@ -85,7 +92,7 @@ class Configs:
         flagless = set(self._added) - set(added)
         for token in self._numbered():
             added.setdefault(token.text, token)
-        roles = dict(definition.roles)
+        roles: dict[str, str] = {}
         next_id = max([*definition.tokens.values(), *(token.id for token in added.values())], default=-1) + 1
         for role, token in self._named():
             if role:
@@ -95,18 +102,97 @@ class Configs:
             elif token.text not in added:
                 added[token.text] = replace(token, id=definition.tokens.get(token.text, next_id))
                 next_id += token.text not in definition.tokens
+        definition = replace(
+            definition, added_tokens=tuple(added.values()), roles={**definition.roles, **roles}
+        )
+        templates = self._templates()
         return replace(
-            definition,
-            added_tokens=tuple(added.values()),
-            roles=roles,
+            self._with_model_facts(self._with_post_processor(definition)),
+            templates=templates,
             files=(*definition.files, *self.paths),
         )
+
+    def _with_post_processor(self, definition: Definition) -> Definition:
+        if definition.post_processor.ids or definition.post_processor.original:
+            return definition
+        bos, eos = (
+            [definition.id_of(definition.roles.get(role))] * (self.settings.get(f"add_{role}_token") is True)
+            for role in ("bos", "eos")
+        )
+        return replace(definition, post_processor=PostProcessor.around(bos, eos))
+
+    def _with_model_facts(self, definition: Definition) -> Definition:
+        """The model's own files are a bonus: a damaged one never stops its tokenizer from opening."""
+        model, generation = (
+            self._read(name, needed=False) for name in ("config.json", "generation_config.json")
+        )
+        model = {**model, **model["text_config"]} if isinstance(model.get("text_config"), dict) else model
+        stops = generation.get("eos_token_id", model.get("eos_token_id"))
+        lengths = (
+            self.settings.get("model_max_length"),
+            model.get("max_position_embeddings"),
+            model.get("n_positions"),
+        )
+        return replace(
+            definition,
+            stop_ids=tuple(
+                i for i in (stops if isinstance(stops, list) else [stops]) if type(i) is int and i >= 0
+            ),
+            context_length=_first_count(lengths),
+            embedding_rows=_first_count([model.get("vocab_size")]),
+        )
+
+    def _templates(self) -> dict[str, ChatTemplate]:
+        """Template files win over the configs."""
+        found = {}
+        for name, fields in (
+            (CONFIG_NAME, self.settings),
+            ("chat_template.json", self._read("chat_template.json")),
+        ):
+            if listed := _listed_templates(fields.get("chat_template"), name):
+                found = listed
+        paths = (
+            {"default": self._beside["chat_template.jinja"]} if "chat_template.jinja" in self._beside else {}
+        )
+        paths |= {path.stem: path for path in sorted((self._folder / MORE_TEMPLATES).glob("*.jinja"))}
+        self.paths += paths.values()
+        return {name: ChatTemplate(read_template(path), path.name) for name, path in paths.items()} or found
+
+
+def read_template(path: Path) -> str:
+    return files.decode_strictly(files.read_bytes(path, limits.RENDERED_BYTES, "a template"), path.name)
+
+
+def _listed_templates(value: Any, source: str) -> dict[str, ChatTemplate]:
+    if isinstance(value, list):
+        value = {str(each.get("name")): each.get("template") for each in value if isinstance(each, dict)}
+    named = value if isinstance(value, dict) else {"default": value}
+    return {
+        name: ChatTemplate(text, source) for name, text in named.items() if text and isinstance(text, str)
+    }
+
+
+def _first_count(values: Iterable[Any]) -> int | None:
+    """`transformers` writes an absurd number for "no limit"."""
+    return next((value for value in values if type(value) is int and 0 < value < 10**9), None)
 
 
 def written_config(definition: Definition) -> dict[str, Any]:
     """Return the part of tokenizer_config.json that `transformers` reads too."""
     added = sorted(definition.added_tokens, key=lambda token: token.id)
+    texts = {token.text for token in added}  # Naming any other in a role would make it special.
+    templates = [{"name": name, "template": template.text} for name, template in definition.templates.items()]
+    only_default = list(definition.templates) == ["default"]
+    optional = {
+        "chat_template": templates[0]["template"] if only_default else templates,
+        "model_max_length": definition.context_length,
+    }
     return {
+        **{key: value for key, value in optional.items() if value},
         "added_tokens_decoder": {str(token.id): written_added_token(token) for token in added},
-        **{f"{role}_token": text for role, text in definition.roles.items() if role in ROLES},
+        **{
+            f"{role}_token": text
+            for role, text in definition.roles.items()
+            if role in ROLES and text in texts
+        },
     }

@@ -109,6 +109,10 @@ def from_tiktoken(source: str) -> Pattern:
     )
 
 
+def from_python(source: str) -> Pattern:
+    return _pattern(_TIKTOKEN_SPELLINGS.get(source, source))
+
+
 class _Writer:
     """Rewrites our tokens for another engine, and refuses those that it has no equal for."""
 

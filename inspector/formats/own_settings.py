@@ -6,7 +6,7 @@ from typing import Any
 from inspector.engine.definition import Definition
 from inspector.engine.models.bpe import BpeSettings
 from inspector.errors import InspectorError
-from inspector.formats import tokenizer_json
+from inspector.formats import json_models, tokenizer_json
 from inspector.formats.configs import CONFIG_NAME
 from inspector.formats.fields import Fields
 
@@ -25,14 +25,14 @@ def written(definition: Definition, model: BpeSettings) -> dict[str, Any]:
     return {
         "version": VERSION,
         **tokenizer_json.written_stages(definition, exact=True),
-        "model": tokenizer_json.written_bpe_options(model)
+        "model": json_models.written_bpe_options(model)
         | {"suffix_apart": bool(model.characters and model.characters.suffix_apart)},
     }
 
 
 def apply(value: object, definition: Definition, merges: list[tuple[str, str]]) -> Definition:
     fields = checked_version(Fields.of(value, f"{CONFIG_NAME}, {KEY}"), VERSION)
-    model = tokenizer_json.read_bpe_options(
+    model = json_models.read_bpe_options(
         Fields.of(fields.values.get("model"), f"{fields.where}, model"), merges
     )
     return tokenizer_json.with_stages(replace(definition, model=model), fields)

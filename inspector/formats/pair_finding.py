@@ -11,7 +11,7 @@ _VOCABULARY_WORDS, _MERGES_WORDS = "vocab|encoder", "merges?|codes|bpe"
 _KIND_WORDS = re.compile(rf"{_VOCABULARY_WORDS}|{_MERGES_WORDS}|json|txt|[\W_]")
 _NOT_VOCABULARIES = re.compile(r"added_tokens|config|special_tokens")
 _FIRST_ENTRY = re.compile(r'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
-_MERGE_LINE = re.compile(r"[^ \t]+[ \t]+[^ \t]+")
+_MERGE_LINE = re.compile(r"[^ \t]+[ \t]+[^ \t]+(?:[ \t]+\d+)?")
 _MOST_FILES_TRIED = 200
 
 
@@ -34,7 +34,7 @@ def looks_like_merges(source: Source) -> bool:
     lines = [line.strip(" \t") for line in re.split(r"[\r\n]+", source.opening)]
     lines = [line for line in lines[: max(len(lines) - 1, 1)] if line]
     # The first merge can only join two base symbols, which tells it from any other two words.
-    opens_with_symbols = bool(re.match(r"[^ \t][ \t]+[^ \t](</w>)?\s", source.opening + "\n"))
+    opens_with_symbols = bool(re.match(r"[^ \t][ \t]+([^ \t](</w>)?|</w>)\s", source.opening + "\n"))
     return opens_with_symbols and "\0" not in source.opening and all(map(_MERGE_LINE.fullmatch, lines))
 
 

@@ -75,6 +75,8 @@ def write(definition: Definition, path: Path) -> dict[Path, bytes]:
         "version": VERSION,
         "pat_str": dialects.to_tiktoken(split.pattern, keep_gaps=split.behavior == Behavior.ISOLATED),
         "special_tokens": {token.text: token.id for token in definition.added_tokens},
+        "token_inspector_roles": dict(definition.roles),
+        "token_inspector_template": definition.post_processor.template,
         "token_inspector_pattern": split.pattern.source,
         "token_inspector_keeps_gaps": split.behavior == Behavior.ISOLATED,
     }

@@ -13,6 +13,7 @@ from inspector.engine.definition import Definition
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.models.derivation import with_derived_merges
 from inspector.engine.patterns import NAMED, Pattern
+from inspector.engine.post_processors import PostProcessor
 from inspector.engine.pre_tokenizers import Behavior, Split
 from inspector.errors import InspectorError
 from inspector.formats import dialects, rank_writer
@@ -23,6 +24,7 @@ from inspector.formats.presets import NeedsPreset, Preset
 from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.formats.source import Source, check_size, checked_id, checked_vocabulary
 
+RANK_FORMAT = "tiktoken rank file"
 _FIRST_LINE = re.compile(r"[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+[ \t]*(?:[\r\n]|\Z)")
 
 
@@ -74,7 +76,11 @@ def _with_sidecar(definition: Definition, source: Source) -> Definition:
     fields = checked_version(Fields(source.json, source.name), rank_writer.VERSION)
     own = fields.get("token_inspector_pattern", str, "")
     pattern = Pattern(own) if own else dialects.from_tiktoken(fields.get("pat_str", str))
-    special = fields.get("special_tokens", dict, {})
+    special, roles = fields.get("special_tokens", dict, {}), fields.get("token_inspector_roles", dict, {})
+    template = (
+        i if i is None else checked_id(i, "template", source.name)
+        for i in fields.get("token_inspector_template", list, [None])
+    )
     return replace(
         definition,
         pre_tokenizers=(
@@ -85,6 +91,8 @@ def _with_sidecar(definition: Definition, source: Source) -> Definition:
         added_tokens=tuple(
             AddedToken(text, checked_id(value, text, source.name)) for text, value in special.items()
         ),
+        post_processor=PostProcessor(tuple(template)),
+        roles={role: str(text) for role, text in roles.items()},
         files=(*definition.files, source.path),
     )
 
@@ -108,7 +116,7 @@ def read(source: Source, preset: Preset) -> Definition:
             f"{source.name} is a rank file that does not say how text is split, and it is none of the well-known "
             f"ones (was it cut short?). Choose a preset: {', '.join(RANK_PRESETS | NAMED)}, or a pattern."
         )
-    definition = replace(from_ranks(ranks, source, "tiktoken rank file"), name=known)
+    definition = replace(from_ranks(ranks, source, RANK_FORMAT), name=known)
     if sidecar.is_file():
         definition = _with_sidecar(definition, Source(sidecar))
         if not chosen:

@@ -9,15 +9,21 @@ from inspector import files
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
-from inspector.formats import own_settings, rank_writer, tokenizer_json, vocab_merges
+from inspector.formats import own_settings, rank_writer, tokenizer_json, vocab_merges, vocab_txt
 from inspector.formats.configs import CONFIG_NAME, ROLES, written_config
 from inspector.formats.source import Source
 
 # For each format, the name of its main file.
-FORMATS = {"tokenizer-json": "tokenizer.json", "vocab-merges": "vocab.json", "tiktoken": "tokenizer.tiktoken"}
+FORMATS = {
+    "tokenizer-json": "tokenizer.json",
+    "vocab-merges": "vocab.json",
+    "tiktoken": "tokenizer.tiktoken",
+    "vocab-txt": "vocab.txt",
+}
 _BY_ENDING = {
     "vocab.json": "vocab-merges",
     "merges.txt": "vocab-merges",
+    "vocab.txt": "vocab-txt",
     ".json": "tokenizer-json",
     ".tiktoken": "tiktoken",
 }
@@ -40,7 +46,7 @@ def main_file(path: Path, format: str) -> Path:
         or (path.suffix and path.is_file())
         or (format == "tiktoken" and path.suffix == ".model")
     )
-    if format == "vocab-merges":
+    if format in ("vocab-merges", "vocab-txt"):
         return (path.parent if _format_by_name(path) else path) / FORMATS[format]
     return path if is_file else path / FORMATS[format]
 
@@ -67,6 +73,8 @@ def files_for(definition: Definition, path: Path, format: str | None = None) -> 
 def _contents(definition: Definition, format: str, name: str) -> tuple[dict[str, bytes], dict[str, Any]]:
     if format == "vocab-merges":
         return vocab_merges.write(definition)
+    if format == "vocab-txt":
+        return vocab_txt.write(definition)
     return {name: tokenizer_json.write(definition)}, {"tokenizer_class": "PreTrainedTokenizerFast"}
 
 
@@ -98,6 +106,8 @@ def _in_folder(
     outdated = {
         "additional_special_tokens",
         "extra_special_tokens",
+        "add_bos_token",
+        "add_eos_token",
         own_settings.KEY,
         *(f"{role}_token" for role in ROLES),
     }

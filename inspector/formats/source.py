@@ -1,6 +1,6 @@
 """A file that may hold a tokenizer, and checks on the values that readers take from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -93,6 +93,14 @@ def checked_vocabulary(tokens: Mapping[str, Any], where: str) -> Mapping[str, in
         if type(value) is not int or not 0 <= value <= limits.TOKEN_ID:
             checked_id(value, token, where)
     return tokens
+
+
+def numbered(spellings: Sequence[str], where: str) -> tuple[Mapping[str, int], dict[int, str]]:
+    """Number tokens in their order. Of equal ones the last is matched, and the others are returned apart."""
+    check_size(len(spellings), where)
+    tokens = checked_vocabulary({text: token_id for token_id, text in enumerate(spellings)}, where)
+    repeats = enumerate(spellings) if len(tokens) < len(spellings) else ()
+    return tokens, {token_id: text for token_id, text in repeats if tokens[text] != token_id}
 
 
 def files_in(folder: Path) -> dict[str, Path]:

@@ -3,48 +3,69 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from inspector import files
 from inspector.display import quoted
-from inspector.engine import byte_level
+from inspector.engine import byte_level, decoders
 from inspector.engine.added_tokens import AddedToken
-from inspector.engine.decoders import BPEDecoder
-from inspector.engine.definition import Definition
+from inspector.engine.decoders import BPEDecoder, ByteFallback, ByteLevel
+from inspector.engine.definition import Definition, Fault
 from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
 from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.normalizers import NFC, Lowercase
+from inspector.engine.notation import byte_token
 from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import PrefixSpace, Split, WhitespaceSplit
+from inspector.engine.pre_tokenizers import (
+    Behavior,
+    Metaspace,
+    PrefixSpace,
+    SpellBytes,
+    Split,
+    WhitespaceSplit,
+)
+from inspector.engine.word_marks import MARK
 from inspector.errors import InspectorError
-from inspector.formats import own_settings
+from inspector.formats import own_settings, subword_nmt
 from inspector.formats.configs import Configs
-from inspector.formats.presets import with_split
+from inspector.formats.presets import Preset, with_split
 from inspector.formats.source import Source, check_size, checked_vocabulary
 
 _MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\d*\]")
 
+_CLIP = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 Merges = list[tuple[str, str]]
 
 
-def read(vocabulary: Source | None, merges_file: Source, preset: str | None) -> Definition:
+def read(vocabulary: Source | None, merges_file: Source, preset: Preset) -> Definition:
     tokens = checked_vocabulary(vocabulary.json, vocabulary.name) if vocabulary else None
     merges, line_numbers = _read_merges(merges_file)
     assumptions = {}
     if tokens is None:
+        if subword_nmt.are_codes(merges):
+            return subword_nmt.read(merges_file, merges)
         tokens = _numbered_like_gpt2(merges, merges_file.name)
         assumptions["IDs"] = "There is no vocab.json, so IDs are numbered as GPT-2's are: bytes, then merges."
-    _check_merges(merges, line_numbers, tokens, merges_file, vocabulary)
-
     configs = Configs(merges_file.path.parent)
     paths = tuple(source.path for source in (vocabulary, merges_file) if source)
-    definition = Definition("", tokens, BpeSettings(merges), assumptions=assumptions, files=paths)
-    definition = _with_special_tokens(configs.complete(definition), merges, configs)
-    return _with_stages(definition, merges, configs, preset)
+    definition = Definition(
+        "",
+        tokens,
+        BpeSettings(merges),
+        assumptions=assumptions,
+        files=paths,
+        format="vocab.json + merges.txt",
+    )
+    definition = configs.complete(_with_stages(definition, merges, configs))
+    definition = _checked(definition, line_numbers, merges_file, vocabulary)
+    if not configs.lists_special_tokens:
+        definition = _with_special_tokens(definition, merges, preset)
+    return with_split(definition, preset.split) if preset.split else definition
 
 
 def _read_merges(source: Source) -> tuple[Merges, list[int]]:
     merges: Merges = []
-    numbers = []
+    numbers, has_counts = [], END_OF_WORD in source.opening
     for number, line in enumerate(source.lines, 1):
         parts = line.split(" ")
         if len(parts) != 2 or not all(parts):
@@ -52,7 +73,8 @@ def _read_merges(source: Source) -> tuple[Merges, list[int]]:
         # Real merges may start with #, so nothing else is a comment.
         if not parts or (not merges and parts[0].startswith("#version")):
             continue
-        if len(parts) != 2:
+        # fastBPE writes subword-nmt's codes with a count after each.
+        if len(parts) != 2 and not (len(parts) == 3 and parts[2].isdecimal() and has_counts):
             raise InspectorError(
                 f"{source.name}, line {number}: {quoted(line)} is not two tokens with a space between them. "
                 "Mend the line, or download the file again if it was cut short."
@@ -68,24 +90,28 @@ def _numbered_like_gpt2(merges: Merges, name: str) -> Mapping[str, int]:
     return {spelling: token_id for token_id, spelling in enumerate(spellings)}
 
 
-def _check_merges(
-    merges: Merges, numbers: list[int], tokens: Mapping[str, int], source: Source, vocabulary: Source | None
-) -> None:
-    for (left, right), number in zip(merges, numbers, strict=True):
-        if left not in tokens or right not in tokens or left + right not in tokens:
-            missing = quoted(next(token for token in (left, right, left + right) if token not in tokens))
-            raise InspectorError(
-                f"{source.name}, line {number}: {missing} is not in {vocabulary.name}. "
-                "Are the two files from the same tokenizer?"
-                if vocabulary
-                else f"{source.name}, line {number}: {missing} is neither a byte nor made by a merge. "
-                "Put the tokenizer's vocab.json in the same folder."
-            )
+def _checked(
+    definition: Definition, numbers: list[int], source: Source, vocabulary: Source | None
+) -> Definition:
+    model, merges, faults = cast(BpeSettings, definition.model), [], []
+    for merge, number in zip(model.merges, numbers, strict=True):
+        if (missing := model.missing_from(definition.tokens, *merge)) is None:
+            merges.append(merge)
+            continue
+        problem = (
+            f"is not in {vocabulary.name}. Are the two files from the same tokenizer?"
+            if vocabulary
+            else "is neither a byte nor made by a merge. Put the tokenizer's vocab.json in the same folder."
+        )
+        faults.append(
+            Fault("merge-unknown-token", f"{source.name}, line {number}: {quoted(missing)} {problem}")
+        )
+    return replace(definition, model=replace(model, merges=merges), faults=tuple(faults))
 
 
-def _with_special_tokens(definition: Definition, merges: Merges, configs: Configs) -> Definition:
-    if configs.lists_special_tokens:
-        return definition
+def _with_special_tokens(definition: Definition, merges: Merges, preset: Preset) -> Definition:
+    if "no-special" in preset.switches:
+        return definition.assuming("special tokens", "No special tokens are assumed.")
     taken = {left + right for left, right in merges} | {token.text for token in definition.added_tokens}
     markers = [
         AddedToken(text, i)
@@ -101,18 +127,16 @@ def _with_special_tokens(definition: Definition, merges: Merges, configs: Config
     )
 
 
-def _with_stages(definition: Definition, merges: Merges, configs: Configs, preset: str | None) -> Definition:
+def _with_stages(definition: Definition, merges: Merges, configs: Configs) -> Definition:
     if own_settings.KEY in configs.settings:
-        definition = own_settings.apply(configs.settings[own_settings.KEY], definition, merges)
-    elif not _is_byte_level(definition.tokens):
-        definition = _as_character_level(definition, merges)
-    else:
-        prefix = [PrefixSpace()] if configs.settings.get("add_prefix_space") is True else []
-        definition = replace(definition, pre_tokenizers=(*prefix, Split(Pattern.named_or_written("gpt2"))))
-        definition = definition.assuming(
-            "split", "The files do not say how text is split, so GPT-2's pattern (gpt2) is assumed."
-        )
-    return definition if preset is None else with_split(definition, preset)
+        return own_settings.apply(configs.settings[own_settings.KEY], definition, merges)
+    if not _is_byte_level(definition.tokens):
+        return _as_character_level(definition, merges)
+    prefix = [PrefixSpace()] if configs.settings.get("add_prefix_space") is True else []
+    definition = replace(definition, pre_tokenizers=(*prefix, Split(Pattern.named_or_written("gpt2"))))
+    return definition.assuming(
+        "split", "The files do not say how text is split, so GPT-2's pattern (gpt2) is assumed."
+    )
 
 
 def _is_byte_level(tokens: Mapping[str, int]) -> bool:
@@ -125,17 +149,38 @@ def _is_byte_level(tokens: Mapping[str, int]) -> bool:
 
 def _as_character_level(definition: Definition, merges: Merges) -> Definition:
     tokens = definition.tokens
-    unknown = next(
-        (token for token in (definition.roles.get("unk"), "<unk>", "[UNK]") if token in tokens), None
-    )
+    unknown = next((token for token in ("<unk>", "[UNK]") if token in tokens), None)
     marked = any(token.endswith(END_OF_WORD) for token in tokens)
     rules = CharacterRules(unknown, suffix=END_OF_WORD * marked, suffix_apart=END_OF_WORD in tokens)
-    decoders = (BPEDecoder(),) if marked else ()
-    definition = replace(
-        definition, model=BpeSettings(merges, rules), pre_tokenizers=(WhitespaceSplit(),), decoders=decoders
-    )
-    return definition.assuming(
-        "split", "The vocabulary is of characters, not bytes, so text is assumed to be split at whitespace."
+    if marked and all(symbol + END_OF_WORD in tokens for symbol in byte_level.ALPHABET):
+        stages = Split(Pattern(_CLIP), Behavior.REMOVED, invert=True), SpellBytes()
+        definition = replace(
+            definition,
+            normalizers=(NFC(), Lowercase()),
+            pre_tokenizers=stages,
+            decoders=(ByteLevel(), BPEDecoder()),
+        )
+        how = "bytes with </w>, so CLIP's lower-casing and split are assumed"
+    elif not marked and any(token.startswith(MARK) for token in tokens):
+        rules = replace(rules, byte_fallback=byte_token(0) in tokens)
+        definition = replace(
+            definition, pre_tokenizers=(Metaspace(),), decoders=(ByteFallback(), decoders.Metaspace())
+        )
+        how = f"characters with {MARK}, so that is assumed to stand for a space and to start each word"
+    else:
+        definition = replace(
+            definition, pre_tokenizers=(WhitespaceSplit(),), decoders=(BPEDecoder(),) * marked
+        )
+        how = "characters, not bytes, so text is assumed to be split at whitespace"
+    if not marked and any(
+        right.startswith("##") and left + right not in tokens for left, right in merges[:100]
+    ):
+        rules, definition = (
+            replace(rules, prefix="##"),
+            replace(definition, decoders=(decoders.WordPiece(cleanup=False),)),
+        )
+    return replace(definition, model=BpeSettings(merges, rules)).assuming(
+        "split", f"The vocabulary is of {how}."
     )
 
 

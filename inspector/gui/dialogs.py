@@ -1,11 +1,19 @@
 """Questions and messages. Each shows a user's text as plain text, and is deleted when it closes."""
 
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QMessageBox,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from inspector.display import harmless
 from inspector.errors import InspectorError
@@ -72,6 +80,21 @@ def inform(parent: QWidget, title: str, text: str) -> None:
     box = _message_box(parent, title, text)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
+
+
+def ask_for_line(
+    parent: QWidget, title: str, question: str, done: Callable[[str], object], choices: Sequence[str] = ()
+) -> None:
+    """Ask for a line of text, with choices to pick from if there are any."""
+    dialog = QInputDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(basics.tooltip(harmless(question)))
+    if choices:
+        dialog.setComboBoxEditable(True)
+        dialog.setComboBoxItems(choices)
+    dialog.textValueSelected.connect(lambda text: done(text) if text.strip() else None)
+    dialog.open()
 
 
 class TextDialog(QDialog):

@@ -81,7 +81,8 @@ class Document(QObject):
         super().__init__(parent)
         self.text = ""
         self.pipeline: Pipeline | None = None
-        self.parse_special = True
+        self.parse_special, self.add_special = True, False
+        self.bare = EMPTY  # the encoding without what the post-processor adds
         self.encoding, self.settled, self.problem = EMPTY, False, ""
         self.revision = 0  # counts the encodings shown
         self.selection = Selection()
@@ -93,8 +94,8 @@ class Document(QObject):
         self.jobs.progressed.connect(self._show_preview)
         self.jobs.failed.connect(lambda error: self._give_up(str(error)))
 
-    def use(self, pipeline: Pipeline | None, *, parse_special: bool) -> None:
-        self.pipeline, self.parse_special = pipeline, parse_special
+    def use(self, pipeline: Pipeline | None, *, parse_special: bool, add_special: bool = False) -> None:
+        self.pipeline, self.parse_special, self.add_special = pipeline, parse_special, add_special
         self._start_over()
 
     def replace(self, start: int, end: int, inserted: str) -> bool:
@@ -131,7 +132,7 @@ class Document(QObject):
         self.text = "".join((self.text[: change.start], step.inserted, self.text[change.old_end :]))
         caret = change.start if everything and len(step.inserted) > _PREVIEW_CHARACTERS else change.new_end
         self.selection, self.hover = Selection(caret, caret), None
-        old, self.encoding = self.encoding, EMPTY
+        old, self.bare, self.encoding = self.bare, EMPTY, EMPTY
         was_settled, self.settled = self.settled, False
         self.text_changed.emit(change)
         if everything or not (was_settled or self.jobs.busy):
@@ -194,7 +195,15 @@ class Document(QObject):
         self._show(EMPTY, settled=False, problem=problem)
 
     def _show(self, encoding: Encoding, *, settled: bool, problem: str = "") -> None:
-        self.encoding, self.settled, self.problem, self.hover = encoding, settled, problem, None
+        self.bare, self.encoding, self.settled, self.problem, self.hover = (
+            encoding,
+            encoding,
+            settled,
+            problem,
+            None,
+        )
+        if self.add_special and self.pipeline and not problem:
+            self.encoding = self.pipeline.definition.post_processor.apply(encoding, len(self.text))
         self.revision += 1
         self.selection = self._selection_of(self.selection.start, self.selection.end)
         self.set_marks(None)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
 
 from inspector.gui import dialogs
-from inspector.gui.picker import list_recent
+from inspector.gui.library_menu import list_sources
 from inspector.gui.saving import SaveMenu
 from inspector.gui.startup import PAGES
 from inspector.gui.widgets.basics import add_action
@@ -51,6 +51,8 @@ def _about(window: "Window") -> None:
 def _file(window: "Window", menu: QMenu) -> None:
     add_action(menu, "&Open Tokenizer…", window.choose_tokenizer, _Key.Open)
     add_action(menu, "Open Tokenizer &Folder…", window.choose_tokenizer_folder, "Ctrl+Shift+O")
+    add_action(menu, "Open from the &Hub…", window.picker.choices.ask_for_hub_id)
+    add_action(menu, "&Library", window.picker.showMenu, "Ctrl+L")
     add_action(menu, "Open &Text…", window.choose_text, "Ctrl+T")
     recent = menu.addMenu("Open &Recent")
     recent.aboutToShow.connect(lambda: _list_recent(window, recent))
@@ -68,9 +70,9 @@ def _file(window: "Window", menu: QMenu) -> None:
 def _list_recent(window: "Window", menu: QMenu) -> None:
     session = window.session
     menu.clear()
-    list_recent(menu, session.settings.recent_tokenizers, session.open_tokenizer)
+    list_sources(menu, session.settings.recent_tokenizers, session.open_tokenizer)
     menu.addSeparator()
-    list_recent(menu, session.settings.recent_texts, lambda source: window.open_text(Path(source)))
+    list_sources(menu, session.settings.recent_texts, lambda source: window.open_text(Path(source)))
     if menu.isEmpty():
         menu.addAction("Nothing yet").setEnabled(False)
 

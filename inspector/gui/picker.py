@@ -1,31 +1,14 @@
 """The button that names the open tokenizer and offers the others."""
 
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtWidgets import QPushButton
 
 from inspector.display import counted, harmless
 from inspector.gui import theme
+from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics
-from inspector.library import catalog
-
-
-def short_path(source: str) -> str:
-    parts = Path(source).parts
-    return basics.caption(harmless(str(Path(*parts[-2:])) if len(parts) > 2 else source))
-
-
-def list_recent(menu: QMenu, sources: list[str], chosen: Callable[[str], object]) -> None:
-    for source in sources:
-        basics.add_action(menu, short_path(source), partial(chosen, source)).setToolTip(
-            basics.tooltip(source)
-        )
-    menu.setToolTipsVisible(True)
 
 
 class Picker(QPushButton):
@@ -33,12 +16,17 @@ class Picker(QPushButton):
         super().__init__()
         self._session = session
         self.name, self.summary = "Opening…", ""
-        self.setFixedSize(330, 36)
+        self.setFixedHeight(36)
+        self.setMinimumWidth(200)
         self.setAccessibleName("Tokenizer")
-        self.choices = QMenu(self)
-        self.choices.aboutToShow.connect(self._list_choices)
+        self.choices = LibraryMenu(
+            "Choose &Tokenizer", self, session, lambda source, name: session.open_tokenizer(source, "", name)
+        )
         self.setMenu(self.choices)
         session.tokenizer_changed.connect(self._describe)
+
+    def sizeHint(self) -> QSize:
+        return QSize(330, 36)
 
     def _describe(self) -> None:
         if opened := self._session.opened:
@@ -50,18 +38,6 @@ class Picker(QPushButton):
             self.setToolTip(basics.tooltip("\n".join([self.name, self.summary, *map(str, definition.files)])))
             self.setAccessibleDescription(f"{self.name}, {self.summary}")
             self.update()
-
-    def _list_choices(self) -> None:
-        self.choices.clear()
-        basics.add_action(
-            self.choices, "Starter (built in)", lambda: self._session.open_tokenizer(catalog.STARTER)
-        )
-        from inspector.library import trained  # It brings the trainer along, which the start can do without.
-
-        own = [str(folder) for folder in trained.folders()]
-        for sources in (own, [each for each in self._session.settings.recent_tokenizers if each not in own]):
-            self.choices.addSeparator()
-            list_recent(self.choices, sources, self._session.open_tokenizer)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

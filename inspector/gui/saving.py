@@ -6,16 +6,19 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.engine.definition import Definition
+from inspector.engine.pipeline import Pipeline
 from inspector.formats import saving
 from inspector.gui import dialogs
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics
+from inspector.library import converting
 
 _TITLES = {
     "tokenizer-json": "tokenizer.&json (Hugging Face)",
     "vocab-merges": "vocab.json + &merges.txt",
     "tiktoken": "&tiktoken Rank File",
+    "vocab-txt": "&vocab.txt (BERT)",
 }
 
 
@@ -35,8 +38,15 @@ class SaveMenu(QMenu):
             return
 
         def write(contents: saving.Files) -> None:
+            self._session.told.emit("")
             if dialogs.may_replace(self._parent, contents):
                 names = ", ".join(path.name for path in contents)
-                self._session.write(dict(contents), f"Saved {names} in {folder}.")
+                self._session.write(
+                    dict(contents),
+                    f"Saved {names} in {folder}. Read back, it gives the same IDs on sample text.",
+                )
 
-        self._jobs.start(in_one_step(lambda: saving.files_for(definition, folder, format)), write)
+        self._session.told.emit(f"Checking that {name} can hold the tokenizer…")
+        self._jobs.start(
+            in_one_step(lambda: converting.verified_files(Pipeline(definition), folder, format)), write
+        )

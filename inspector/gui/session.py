@@ -1,7 +1,7 @@
 """What the pages share: the open tokenizer, the text, the settings, and ways to reach one another."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +11,8 @@ from inspector.analysis.merge_graph import MergeGraph
 from inspector.analysis.search import TokenSearch
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
+from inspector.formats.presets import NeedsPreset
 from inspector.gui.document import Document
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.settings import Settings, with_recent
@@ -39,11 +41,16 @@ class Opened:
         return cls(source, preset, pipeline, MergeGraph(pipeline), TokenSearch(pipeline.vocabulary))
 
 
-def _open(source: str, preset: str) -> Work[Opened]:
+def open_in_steps(source: str, preset: str = "", name: str = "") -> Work[Opened]:
+    if remote := catalog.to_download(source):
+        from inspector.processes import in_process  # seldom needed
+
+        # A stalled connection cannot be interrupted, but a process can be ended.
+        yield from in_process(catalog.download, remote)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
     definition = catalog.read(source, preset or None)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    return Opened.of(definition, source, preset)
+    return Opened.of(replace(definition, name=name or definition.name), source, preset)
 
 
 class Session(QObject):
@@ -51,6 +58,7 @@ class Session(QObject):
     appearance_changed = Signal()
     problem = Signal(object)  # an InspectorError
     told = Signal(str)  # with no text, the last message no longer holds
+    preset_needed = Signal(str)  # a source
     page_requested = Signal(str)
     merge_requested = Signal(int)
     token_requested = Signal(int)
@@ -63,8 +71,9 @@ class Session(QObject):
         self.document = Document(self)
         self.document.refused.connect(self.problem)
         self.opening, self.reading = self.new_jobs(), self.new_jobs()
+        self.wanted = ""  # the source that was last asked for
         self._fell_back = False
-        self.opening.failed.connect(lambda _error: self.fall_back())
+        self.opening.failed.connect(self._not_opened)
 
     def new_jobs(self) -> Jobs:
         jobs = Jobs(self)
@@ -88,10 +97,16 @@ class Session(QObject):
         self.settings.zoom = min(max(self.settings.zoom + steps, ZOOM_RANGE[0]), ZOOM_RANGE[-1])
         self.appearance_changed.emit()
 
-    def open_tokenizer(self, source: str, preset: str = "") -> None:
+    def open_tokenizer(self, source: str, preset: str = "", name: str = "") -> None:
+        self.wanted = source
         if self.opened:
             self.told.emit("")
-        self.opening.start(_open(source, preset), self.use)
+        self.opening.start(open_in_steps(source, preset, name), self.use)
+
+    def _not_opened(self, error: InspectorError) -> None:
+        if isinstance(error, NeedsPreset):
+            self.preset_needed.emit(self.wanted)
+        self.fall_back()
 
     def fall_back(self) -> None:
         """Open the Starter if the first tokenizer did not open, so that the window is never without one."""
@@ -103,7 +118,7 @@ class Session(QObject):
         self.opened = opened
         if opened.source:
             self._remember(opened.source, opened.preset)
-        self.document.use(opened.pipeline, parse_special=self.settings.parse_special)
+        self._encode_afresh()
         self.tokenizer_changed.emit()
 
     def _remember(self, source: str, preset: str) -> None:
@@ -118,7 +133,15 @@ class Session(QObject):
 
     def set_parse_special(self, parse_special: bool) -> None:
         self.settings.parse_special = parse_special
-        self.document.use(self.document.pipeline, parse_special=parse_special)
+        self._encode_afresh()
+
+    def set_add_special(self, add_special: bool) -> None:
+        self.settings.add_special = add_special
+        self._encode_afresh()
+
+    def _encode_afresh(self) -> None:
+        pipeline, settings = self.opened.pipeline if self.opened else None, self.settings
+        self.document.use(pipeline, parse_special=settings.parse_special, add_special=settings.add_special)
 
     def open_text(self, path: Path) -> None:
         def show(text: str) -> None:

@@ -22,6 +22,7 @@ class Settings:
     zoom: int = 0
     show_whitespace: bool = True
     parse_special: bool = True
+    add_special: bool = False
     keep_text: bool = True
     recent_tokenizers: list[str] = field(default_factory=list)
     recent_texts: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QSizePolicy, QStatusBar
 
 from inspector.analysis import statistics
 from inspector.analysis.statistics import Counts, Loss
-from inspector.display import counted
+from inspector.display import counted, shortened
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.gui.jobs import Jobs
@@ -25,8 +25,8 @@ class _Report:
     loss: Loss | None
 
 
-def _report(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[_Report]:
-    counts = yield from statistics.count(text, len(encoding))
+def _report(pipeline: Pipeline, text: str, encoding: Encoding, tokens: int) -> Work[_Report]:
+    counts = yield from statistics.count(text, tokens)
     return _Report(counts, (yield from statistics.round_trip(pipeline, text, encoding)))
 
 
@@ -38,6 +38,10 @@ def _figures(counts: Counts) -> str:
         counted(counts.bytes, "byte"),
     ]
     return "     ".join([*totals, *(f"{ratio:.2f} {unit}" for ratio, unit in ratios if ratio is not None)])
+
+
+def _explained(loss: Loss) -> str:
+    return f"The round trip first differs at character {loss.position:,}: {loss.reason}. The cause is {loss.cause}."
 
 
 class StatusBar(QStatusBar):
@@ -124,7 +128,8 @@ class StatusBar(QStatusBar):
         self._count_selection()
         if document.pipeline and document.settled:
             self._counting.start(
-                _report(document.pipeline, document.text, document.encoding), self._show_report
+                _report(document.pipeline, document.text, document.bare, len(document.encoding)),
+                self._show_report,
             )
         else:
             self.tokens.setText("No count" if document.problem else "Counting…")
@@ -137,10 +142,12 @@ class StatusBar(QStatusBar):
         self.figures.setText(_figures(report.counts))
         loss = report.loss
         self.round_trip.setText(
-            f"Round trip differs at character {loss.position:,}" if loss else "✓ Round trip exact"
+            basics.caption(f"Round trip differs at {loss.position:,}: {shortened(loss.reason, 34)}")
+            if loss
+            else "✓ Round trip exact"
         )
         self.round_trip.setToolTip(
-            basics.tooltip(loss.reason if loss else "Decoding the tokens gives back every byte.")
+            basics.tooltip(_explained(loss) if loss else "Decoding the tokens gives back every byte.")
         )
         basics.restyle(self.round_trip, "role", "warning" if loss else "good")
         self.round_trip.setVisible(bool(self._document.text))
@@ -169,4 +176,4 @@ class StatusBar(QStatusBar):
         if self._whole and (loss := self._whole.loss):
             self._session.page_requested.emit("inspect")
             self._document.select_range(loss.position, min(loss.position + 1, len(self._document.text)))
-            self._session.told.emit(f"Round trip, at character {loss.position:,}: {loss.reason}.")
+            self._session.told.emit(_explained(loss))

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QS
 
 from inspector import paths
 from inspector.display import harmless
+from inspector.engine.patterns import NAMED
 from inspector.errors import InspectorError
 from inspector.formats import detect
+from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.gui import dialogs, menus, theme
 from inspector.gui.jobs import Jobs
 from inspector.gui.memory import Memory
@@ -79,9 +81,13 @@ class Window(QMainWindow):
         tools.addSpacing(24)
         basics.fill(tools, self.tabs, None)
 
-        self.notes = basics.label(role="muted", wrap=True)
+        self.notes = basics.Elided("muted")
+        self._review = basics.tool_button("Review or change", partial(self.show_page, "summary"), "link")
+        self._review.hide()
+        notes = basics.row(self.notes, self._review)
+        notes.setStretch(0, 1)
         body, centre = QWidget(), QWidget()
-        layout = basics.column(body, self.notes)
+        layout = basics.column(body, notes)
         layout.addWidget(self._stack, 1)
         layout.setContentsMargins(14, 8, 14, 12)
         basics.column(centre, header, spacing=0).addWidget(body, 1)
@@ -99,6 +105,7 @@ class Window(QMainWindow):
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.activity_changed.connect(self._show_activity)
+        self.session.preset_needed.connect(self._ask_for_preset)
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
         self.session.document.text_changed.connect(self.message.outdate)
@@ -164,7 +171,9 @@ class Window(QMainWindow):
             definition = opened.pipeline.definition
             self.setWindowTitle(f"{harmless(definition.name)} – Token Inspector")
             self.notes.setText(harmless("  ·  ".join(definition.notes)))
+            self.notes.setToolTip(basics.tooltip(harmless("\n".join(definition.notes))))
             self.notes.setVisible(bool(definition.notes))
+            self._review.setVisible(bool(definition.assumptions))
 
     def _show_problem(self, error: InspectorError) -> None:
         self.message.say(str(error), error=True)
@@ -177,6 +186,16 @@ class Window(QMainWindow):
         if path:
             self.session.open_text(path)
             self.show_page("inspect")
+
+    def _ask_for_preset(self, source: str) -> None:
+        question = f"{Path(source).name} does not say how text is split. Choose a preset, or type a pattern."
+        dialogs.ask_for_line(
+            self,
+            "Choose a preset",
+            question,
+            partial(self.session.open_tokenizer, source),
+            [*(RANK_PRESETS | NAMED)],
+        )
 
     def choose_tokenizer(self) -> None:
         self.open_tokenizer(dialogs.choose_file(self, "Open a tokenizer file"))

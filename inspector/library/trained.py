@@ -4,22 +4,24 @@ import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from inspector import files, paths
 from inspector.errors import InspectorError
 from inspector.formats import saving, training_record
-from inspector.training.learned import Learned
-from inspector.training.record import record
+
+if TYPE_CHECKING:  # Listing the runs should not have to import the trainer.
+    from inspector.training.learned import Learned
 
 
 def files_for(
-    learned: Learned, folder: Path, size: int | None = None, format: str | None = None
+    learned: "Learned", folder: Path, size: int | None = None, format: str | None = None
 ) -> saving.Files:
     tokenizer = saving.files_for(learned.definition(folder.name, size), folder, format)
-    return tokenizer | {next(iter(tokenizer)).with_name(training_record.NAME): record(learned, size)}
+    return tokenizer | {next(iter(tokenizer)).with_name(training_record.NAME): learned.record(size)}
 
 
-def keep(learned: Learned, name: str, size: int | None = None) -> Path:
+def keep(learned: "Learned", name: str, size: int | None = None) -> Path:
     """Save a run in a folder of its own, and return that."""
     root = paths.user_data() / "trained"
     safe_name = re.sub(r"[^\w-]+", "-", name).strip("-")[:40] or "trained"

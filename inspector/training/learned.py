@@ -1,10 +1,11 @@
 """What a run has learned so far. It is built from the run's progress, so stopping early loses nothing."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector import files
 from inspector.display import counted
 from inspector.engine import byte_level, decoders
 from inspector.engine.added_tokens import AddedToken
@@ -16,6 +17,7 @@ from inspector.training.bpe import Merge
 from inspector.training.corpus.finding import Skipped
 from inspector.training.options import UNKNOWN, Options
 
+_RECORD_VERSION = 1
 _ROLES = {
     "eos": ("<|endoftext|>", "</s>", "<eos>"),
     "bos": ("<s>", "<bos>"),
@@ -139,6 +141,25 @@ class Learned:
             },
             merge_counts=[merge.frequency for merge in merges],
         )
+
+    def record(self, size: int | None = None) -> bytes:
+        """Return training.json. It has no dates or paths, so equal runs give equal files."""
+        census, merges = self.census, self.merges[: (size or self.size) - self.smallest_size]
+        fields = {
+            "version": _RECORD_VERSION,
+            "options": asdict(self.options),
+            "vocab_size": self.smallest_size + len(merges),
+            "notes": [*census.notes, *filter(None, [self.shortfall if size in (None, self.size) else ""])],
+            "files": census.files,
+            "files_skipped": len(census.skipped),
+            "distinct_pieces": census.distinct_pieces,
+            "learned_from": asdict(census.learned_from),
+            "held_out": asdict(census.held_out),
+            "merge_counts": [merge.frequency for merge in merges],
+            "merge_fired": [merge.fired for merge in merges],
+            "merge_fired_held_out": [merge.fired_held_out for merge in merges],
+        }
+        return files.json_bytes(fields, indent=None)
 
     def label(self, token_id: int) -> str:
         return self._settings([]).notation.label(self.spellings[token_id])

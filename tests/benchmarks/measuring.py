@@ -46,3 +46,7 @@ def in_own_process(*arguments):
 
 def report(what, figure, target="", met=True):
     print(f"{what:<62} {figure:<46} {target}{'' if met else '  MISSED'}", flush=True)
+
+
+def ratio(mine, peer):
+    return f"{peer / mine:.1f}× ({mine:.2f} s against {peer:.2f} s)"

@@ -33,7 +33,7 @@ def test_masks_find_what_the_regex_finds(name, stretches, gap):
     pattern = Pattern(NAMED[name])
     found = pattern.find_by_masks(*where)
     if found is None:
-        assert name == "o200k"
+        assert name in ("o200k", "tekken")
         assert "/" in text
     else:
         assert [a.tolist() for a in found] == [a.tolist() for a in pattern.find_by_regex(*where)]

@@ -43,7 +43,7 @@ def test_a_folder_opens_and_its_assumptions_are_stated(tmp_path):
     tokenizer = inspector.load(tmp_path)
     assert ids(tokenizer, "<|end|>") == [259]
     assert len(ids(tokenizer, "<|end|>", parse_special=False)) == 7
-    assert "<|end|>" in tokenizer.notes[0]
+    assert "<|end|>" in tokenizer.notes[1]
     assert "gpt2" in tokenizer.notes[1]
 
 

@@ -1,13 +1,15 @@
 """What the pipeline asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice, pairwise
+from typing import ClassVar
 
 import numpy as np
 
+from inspector import limits
 from inspector.display import quoted
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
 from inspector.engine.notation import Notation
@@ -42,6 +44,10 @@ class PieceTokens:
     @cached_property
     def firsts(self) -> Indices:
         return offsets(self.counts)
+
+    def tolist(self) -> list[list[Token]]:
+        tokens = zip(self.ids.tolist(), self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [list(islice(tokens, count)) for count in self.counts.tolist()]
 
     def of_pieces(self, pieces: Indices) -> "PieceTokens":
         counts = self.counts[pieces]
@@ -78,9 +84,27 @@ class Model(ABC):
     def encode_many(self, pieces: Strings) -> PieceTokens:
         return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
 
+    def joined_before(self, mark: str) -> frozenset[str] | None:
+        """Return the characters that a token can have before this mark, if pieces may be cut after any other."""
+        return None
+
+
+def characters_before(mark: str, tokens: Iterable[str]) -> frozenset[str]:
+    inner = (token for token in tokens if token.find(mark, 1) > 0)
+    return frozenset(before for token in inner for before, character in pairwise(token) if character == mark)
+
+
+def check_lengths(tokens: Iterable[str]) -> None:
+    if len(longest := max(tokens, key=len, default="")) > limits.TOKEN_LENGTH:
+        raise InspectorError(
+            f"The token {quoted(longest)} is past the limit of {limits.TOKEN_LENGTH:,} symbols. Remove it."
+        )
+
 
 class ModelSettings(ABC):
     """A model as plain data."""
+
+    has_merges: ClassVar[bool] = False
 
     @abstractmethod
     def build(self, tokens: Mapping[str, int]) -> Model: ...

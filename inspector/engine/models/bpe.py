@@ -14,7 +14,7 @@ from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, C
 from inspector.engine.models.base import BATCH_BYTES, Model, ModelSettings, PieceTokens, Token
 from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
-from inspector.engine.notation import Notation
+from inspector.engine.notation import Notation, byte_token, fallback_byte
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes, to_text
 from inspector.errors import InspectorError
@@ -33,6 +33,8 @@ class BpeSettings(ModelSettings):
     ties: Sequence[int] = ()
     derived_from: str = ""  # what the merges were worked out from, if the file lists none
 
+    has_merges = True
+
     def build(self, tokens: Mapping[str, int]) -> "Bpe":
         return Bpe(tokens, self)
 
@@ -47,6 +49,12 @@ class BpeSettings(ModelSettings):
 
     def describe(self) -> str:
         return "character-level BPE" if self.characters else "byte-level BPE"
+
+    def missing_from(self, tokens: Mapping[str, int], left: str, right: str) -> str | None:
+        """Return a token that this merge needs and the vocabulary lacks, if there is one."""
+        if left not in tokens or right not in tokens:
+            return right if left in tokens else left
+        return None if (result := self.result_of(left, right)) in tokens else result
 
     def result_of(self, left: str, right: str) -> str:
         return left + right[len(self.characters.prefix) :] if self.characters else left + right
@@ -76,6 +84,26 @@ class Bpe(Model):
 
     def _whole(self, piece: str) -> int | None:
         return self._tokens.get(piece if self.settings.characters else byte_level.spell(to_bytes(piece)))
+
+    def joined_before(self, mark: str) -> frozenset[str] | None:
+        rules = self.settings.characters
+        if (
+            not rules
+            or rules.prefix
+            or rules.suffix
+            or self.settings.whole_pieces
+            or mark not in self._tokens
+        ):
+            return None
+        lefts = {left for left, right in self.settings.merges if right.startswith(mark)}
+        # Such a symbol is not spelled as the character that it stands for.
+        if any(
+            fallback_byte(left[-6:]) is not None or left.endswith(rules.unknown or "\0") for left in lefts
+        ):
+            return None
+        # A character that is dropped lets its two neighbours meet.
+        drops = self.unknown_id is None and not (rules.byte_fallback and byte_token(0xFF) in self._tokens)
+        return None if drops and lefts else frozenset(left[-1:] for left in lefts if left)
 
     def unreached(self, tokens: Mapping[bytes, int]) -> list[int]:
         """Return the IDs of those byte-level tokens that merging their own bytes does not make."""

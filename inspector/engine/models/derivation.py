@@ -10,14 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from inspector import limits
-from inspector.display import quoted
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
+from inspector.engine.models.base import check_lengths
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.pair_table import ABSENT, PairTable
 from inspector.engine.text import code_points
 from inspector.engine.trie import Trie
-from inspector.errors import InspectorError
 
 
 def _halves(symbols: Indices, lengths: Indices, step: int) -> Indices:
@@ -75,10 +73,7 @@ def _last_merges(tokens: Sequence[str], priorities: Indices) -> tuple[Indices, I
 def with_derived_merges(settings: BpeSettings, costs: Mapping[str, float], source: str) -> BpeSettings:
     """The token with the lowest cost is made first."""
     tokens = [token for token in costs if token]
-    if len(longest := max(tokens, key=len, default="")) > limits.TOKEN_LENGTH:
-        raise InspectorError(
-            f"The token {quoted(longest)} is past the limit of {limits.TOKEN_LENGTH:,} symbols. Remove it."
-        )
+    check_lengths(tokens)
     priorities = np.unique([costs[token] for token in tokens], return_inverse=True)[1]
     made, parts = _last_merges(tokens, priorities)
     # Among equals the longer goes first, which for runs of spaces is the same as going leftmost first.

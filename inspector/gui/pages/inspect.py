@@ -7,13 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
-from inspector.display import counted
+from inspector.analysis.alterations import alterations
+from inspector.display import counted, shortened
 from inspector.gui import samples
 from inspector.gui.session import Session
 from inspector.gui.transfer import Transfer
 from inspector.gui.widgets import basics
 from inspector.gui.widgets.find_bar import FindBar
 from inspector.gui.widgets.page import Page
+from inspector.gui.widgets.text_marks import Legend
 from inspector.gui.widgets.token_cards import TokenCards
 from inspector.gui.widgets.token_details import TokenDetails
 from inspector.gui.widgets.token_table import TokenTable
@@ -51,6 +53,7 @@ class InspectPage(Page):
         basics.add_action(self, "Previous Place", lambda: self.marks.step(-1), "Shift+F3")
         session.appearance_changed.connect(self._show_details)
         session.tokenizer_changed.connect(self._show_details)
+        session.tokenizer_changed.connect(self._describe_tokenizer)
         self._show_details()
 
     def _make_text_panel(self) -> basics.Panel:
@@ -62,12 +65,22 @@ class InspectPage(Page):
             self.session.set_parse_special,
             "On: text such as <|endoftext|> becomes that special token.\nOff: it is encoded like any other text.",
         )
+        self.add_special = basics.check_box(
+            "",
+            settings.add_special,
+            self.session.set_add_special,
+            "Put around the text what the tokenizer adds to every input.",
+        )
+        self._legend = Legend()
         self.samples = QMenu("&Samples", self)
         for name, title in samples.TITLES.items():
             basics.add_action(self.samples, title, partial(self._show_sample, name))
         self.marks = FindBar(self.document)
         panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
-        basics.fill(panel.body, self.marks, self.text)
+        basics.fill(panel.body, self.marks, self.text, footer := basics.row(self._legend, self.add_special))
+        footer.setStretch(0, 1)
+        footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
+        self._describe_tokenizer()
         return panel
 
     def _make_tokens_panel(self) -> basics.Panel:
@@ -95,6 +108,15 @@ class InspectPage(Page):
         self.view_buttons[name].setChecked(True)
         self._stack.setCurrentWidget(self.views[name])
 
+    def _describe_tokenizer(self) -> None:
+        pipeline = self.document.pipeline
+        added = (
+            [pipeline.vocabulary.label(i) for i in pipeline.definition.post_processor.ids] if pipeline else []
+        )
+        self.add_special.setText(basics.caption(shortened(f"Add {' '.join(added)}", 36)))
+        self.add_special.setVisible(bool(added))
+        self._legend.setVisible(pipeline is not None and pipeline.can_alter)
+
     def _show_sample(self, name: str) -> None:
         self.document.set_text(samples.read(name))
         self.session.page_requested.emit(self.name)
@@ -117,6 +139,10 @@ class InspectPage(Page):
         if self.document.settled:
             uses = counted(int(np.count_nonzero(encoding.ids == token_id)), "time")
             place = f"token {index + 1:,} of {len(encoding):,}\n{place}\nused {uses}"
+            altered = alterations(
+                self.session.opened.pipeline, self.document.text, self.document.bare, start, end
+            )
+            place += "".join(f"\n{each.describe(self.document.text)}" for each in altered[:3])
         self.details.show_token(self.session.opened, token_id, place, colour=index)
 
     def start_search(self) -> bool:

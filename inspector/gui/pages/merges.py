@@ -10,10 +10,27 @@ from numpy.typing import NDArray
 from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import Encoding
+from inspector.engine.models.base import ModelSettings
+from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.unigram import UnigramSettings
+from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.gui.session import Opened, Session
 from inspector.gui.widgets.browser import Browser, Listing
 from inspector.gui.widgets.table import Column
+
+
+def _note(model: ModelSettings | None) -> str:
+    if isinstance(model, BpeSettings):
+        return bool(model.derived_from) * (
+            f"These merges are derived. The file has only {model.derived_from}, so each token is shown with the "
+            "merge that really makes it."
+        )
+    if isinstance(model, UnigramSettings):
+        return "Unigram has no merges. Each token has a score, and the spelling whose scores add up highest wins."
+    if isinstance(model, WordPieceSettings):
+        return "WordPiece keeps no merges. From the start of each word, it keeps taking the longest token that fits."
+    return f"{model.describe()} has no merges. Each piece of text is looked up whole." if model else ""
 
 
 class MergesPage(Browser):
@@ -36,6 +53,9 @@ class MergesPage(Browser):
 
     def _choose_columns(self) -> None:
         self.show_column("Trained", bool(self.session.definition and self.session.definition.merge_counts))
+        model = self.session.definition.model if self.session.definition else None
+        self.to_vocabulary.setVisible(not isinstance(model, BpeSettings))
+        self.note.say(_note(model))
 
     def _token_column(
         self, title: str, tokens: Callable[[MergeTable], Indices], width: int, colour: int

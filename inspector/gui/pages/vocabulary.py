@@ -1,5 +1,6 @@
 """The Vocabulary page: every token, by ID."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 
 from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Mask, Spans
+from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding
+from inspector.engine.models.unigram import UnigramSettings
 from inspector.engine.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui.session import Opened, Session
@@ -18,6 +21,15 @@ from inspector.gui.widgets.table import Column
 
 def _vocabulary(listing: Listing) -> Vocabulary:
     return listing.opened.pipeline.vocabulary
+
+
+def _scores(definition: Definition) -> Sequence[float]:
+    return definition.model.scores if isinstance(definition.model, UnigramSettings) else ()
+
+
+def _score_text(listing: Listing, token_id: int) -> str:
+    scores = _scores(listing.opened.pipeline.definition)
+    return f"{scores[token_id]:.3f}" if token_id < len(scores) else ""
 
 
 class VocabularyPage(Browser):
@@ -41,6 +53,7 @@ class VocabularyPage(Browser):
                 100,
                 muted=True,
             ),
+            Column("Score", cell(_score_text), 84, number=True, falling=True),
             Column("Uses", self.uses_text, 70, number=True, falling=True),
             Column(
                 "Bytes",
@@ -50,6 +63,11 @@ class VocabularyPage(Browser):
             ),
         ]
         super().__init__(session, columns, list(Kind))
+        session.tokenizer_changed.connect(self._choose_columns)
+        self._choose_columns()
+
+    def _choose_columns(self) -> None:
+        self.show_column("Score", bool(self.session.definition and _scores(self.session.definition)))
 
     @staticmethod
     def make_listing(opened: Opened, encoding: Encoding) -> Listing:
@@ -63,6 +81,9 @@ class VocabularyPage(Browser):
                 return np.array([vocabulary.kind(token).value for token in range(len(ids))], object)
             if title == "Script":
                 return np.array([token_script(data) for data in vocabulary.all_bytes], object)
+            if title == "Score":
+                scores = _scores(opened.pipeline.definition)
+                return np.array([*scores, *[-np.inf] * (len(ids) - len(scores))])
             numbers = {"ID": ids, "Length": vocabulary.byte_lengths, "Uses": uses}
             return opened.search.byte_order if title in ("Token", "Bytes") else numbers[title]
 

@@ -134,7 +134,10 @@ class Browser(Page):
         self.count = basics.label(role="muted")
         self.panel = basics.Panel(self.name.capitalize(), self.only_used, self.spelled)
         self.panel.heading.insertWidget(1, self.count)
-        self.note = basics.Notice()
+        self.to_vocabulary = basics.tool_button(
+            "Go to the vocabulary", lambda: self.session.page_requested.emit("vocabulary"), "link"
+        )
+        self.note = basics.Notice(self.to_vocabulary)
         basics.fill(self.panel.body, basics.row(self.search, *boxes), self.note, self.table)
         side = basics.Panel(f"Selected {self.noun}")
         side.body.addWidget(self.details, 1)

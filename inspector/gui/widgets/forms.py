@@ -5,7 +5,16 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QFormLayout, QSlider, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QSlider,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
 from inspector.gui.widgets import basics
 
@@ -82,6 +91,8 @@ class Form(QWidget):
     def add(self, title: str, field: QWidget | QBoxLayout, tip: str = "") -> None:
         label = basics.label(title, "muted")
         label.setToolTip(basics.tooltip(tip))
+        if isinstance(field, QLabel):
+            label.setAlignment(Qt.AlignmentFlag.AlignTop)
         if isinstance(field, QWidget):
             field.setAccessibleName(field.accessibleName() or title)
             field.setToolTip(basics.tooltip(tip))

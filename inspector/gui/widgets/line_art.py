@@ -1,12 +1,14 @@
 """The token boxes and whitespace marks of a line. A keystroke changes few lines, so the rest are remembered."""
 
 from collections.abc import Container, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
+from inspector.analysis.alterations import Alteration, How, alterations
 from inspector.engine.encoding import Encoding, tokens_in
+from inspector.engine.pipeline import Pipeline
 from inspector.gui import theme
 from inspector.gui.document import Document
 from inspector.gui.widgets import painting, text_marks
@@ -27,6 +29,7 @@ class Box:
 class _Art:
     boxes: list[tuple[int, bool, float, float]]  # token counted from the line's first, special, left, width
     has_special: bool
+    altered: list[Alteration] = field(default_factory=list)  # counted from the line's start
     pictures: dict[Hashable, QImage] = field(default_factory=dict)
 
 
@@ -49,7 +52,12 @@ class LineArt:
     def _look_up(self, line: Line, encoding: Encoding) -> tuple[int, _Art]:
         tokens = tokens_in(encoding, line.start, line.end)
         here = slice(tokens.start, tokens.stop)
-        key = line.shape, encoding.ids[here].tobytes(), (encoding.spans[here] - line.start).tobytes()
+        key = (
+            line.shape,
+            self._source.settled,
+            encoding.ids[here].tobytes(),
+            (encoding.spans[here] - line.start).tobytes(),
+        )
         art = self._known.pop(key, None) or self._measure(line, tokens.start)
         self._known[key] = art
         if len(self._known) > _MOST_REMEMBERED:
@@ -60,13 +68,40 @@ class LineArt:
         encoding, pipeline = self._source.encoding, self._source.pipeline
         if pipeline is None:
             return _Art([], False)
-        special = pipeline.vocabulary.special
+        # An unknown token is usually special too, but the text under it is not.
+        special, unknown = pipeline.vocabulary.special, pipeline.model.unknown_id
         boxes = [
-            (index - first, bool(special[encoding.ids[index]]), left, width)
+            (
+                index - first,
+                bool(special[encoding.ids[index]] and encoding.ids[index] != unknown),
+                left,
+                width,
+            )
             for index, start, end in token_extents(encoding, pipeline.vocabulary, line.start, line.end)
             for left, width in line.stretches(start, end)
         ]
-        return _Art(boxes, any(box[1] for box in boxes))
+        return _Art(boxes, any(box[1] for box in boxes), self._alterations(pipeline, line))
+
+    def _alterations(self, pipeline: Pipeline, line: Line) -> list[Alteration]:
+        source = self._source
+        found = (
+            alterations(pipeline, source.text, source.bare, line.start, line.end)
+            if source.settled and pipeline.can_alter
+            else []
+        )
+        return [
+            replace(each, start=each.start - line.start, end=each.end - line.start)
+            for each in found
+            # The gap between two words speaks for itself, and an insertion after a newline is the next line's.
+            if source.text[each.start : each.end] != " " or each.how != How.DROPPED
+            if each.start < line.end or line.end == line.start + len(line.text)
+        ]
+
+    def altered(self, line: Line) -> list[Alteration]:
+        return [
+            replace(each, start=each.start + line.start, end=each.end + line.start)
+            for each in self._art(line)[1].altered
+        ]
 
     def boxes(self, line: Line, only: Container[int | None] | None = None) -> list[Box]:
         first, art = self._art(line)
@@ -98,5 +133,7 @@ class LineArt:
                 canvas.setRenderHint(QPainter.RenderHint.Antialiasing)
                 canvas.translate(0, -line.top)
                 text_marks.paint(canvas, line, whitespace=whitespace)
+                for alteration in self.altered(line):
+                    text_marks.paint_alteration(canvas, alteration.how, line.place_of(alteration))
         for picture in (art.pictures[key], art.pictures[marks]):
             painter.drawImage(0, round(line.top), picture)

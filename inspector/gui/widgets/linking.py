@@ -5,6 +5,7 @@ from PySide6.QtGui import QHelpEvent, QInputEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.gui.document import Document
+from inspector.gui.widgets.basics import tooltip
 from inspector.gui.widgets.painting import token_tooltip
 
 
@@ -30,15 +31,14 @@ def step_by_key(document: Document, event: QKeyEvent) -> bool:
     return True
 
 
-def follow_pointer(view: QWidget, document: Document, event: QEvent) -> bool:
+def follow_pointer(view: QWidget, document: Document, event: QEvent, note: str = "") -> bool:
     """End the hover when the pointer leaves, and show the hovered token's tooltip. Say if the event is used up."""
     if event.type() == QEvent.Type.Leave:
         document.set_hover(None)
     if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
         return False
+    tip = tooltip(note)
     if document.pipeline and document.hover is not None:
-        token_id = int(document.encoding.ids[document.hover])
-        QToolTip.showText(event.globalPos(), token_tooltip(document.pipeline.vocabulary, token_id), view)
-    else:
-        QToolTip.hideText()
+        tip = token_tooltip(document.pipeline.vocabulary, int(document.encoding.ids[document.hover])) + tip
+    QToolTip.showText(event.globalPos(), tip, view)  # With no text, it hides.
     return True

@@ -2,8 +2,10 @@
 
 import regex
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
+from inspector.analysis.alterations import How
 from inspector.display import escaped_byte
 from inspector.gui import theme
 from inspector.gui.widgets import painting
@@ -65,3 +67,46 @@ def _paint_code(painter: QPainter, rect: QRectF, code: str, *, bad: bool) -> Non
         cell = QRectF(rect.left(), rect.top() + number * (half - 2) + 1, rect.width(), half)
         painter.drawText(cell, painting.CENTRED | Qt.TextFlag.TextDontClip, character)
     painter.restore()
+
+
+def paint_alteration(painter: QPainter, how: How, rects: list[QRectF]) -> None:
+    """Each kind has its own shape, so that colour is not needed to tell them apart."""
+    colours = theme.current()
+    ink = theme.colour({How.CHANGED: colours.warning, How.INSERTED: colours.good}.get(how, colours.bad))
+    painter.setPen(QPen(ink, 1.5))
+    painter.setBrush(ink if how == How.INSERTED else Qt.BrushStyle.NoBrush)
+    for rect in rects:
+        left, right, y = rect.left() + 1, rect.right() - 1, rect.bottom() - 1.5
+        if how == How.CHANGED:
+            painter.drawPolyline(
+                [QPointF(x, y - 2 * (n % 2)) for n, x in enumerate(range(round(left), round(right) + 1, 2))]
+            )
+        elif how == How.INSERTED:
+            painter.drawPolygon([QPointF(left, y), QPointF(rect.center().x(), y - 5), QPointF(right, y)])
+        elif how == How.DROPPED:
+            painter.drawLine(QPointF(left, rect.center().y()), QPointF(right, rect.center().y()))
+        else:
+            painter.drawRoundedRect(rect.adjusted(1, 1, -1, -1), 3, 3)
+
+
+class Legend(QWidget):
+    """The key to the marks for altered text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(self.fontMetrics().height() + 2)
+        self.setToolTip(
+            "These mark where the tokens do not spell the text. Point at one to see what happened."
+        )
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        x = 4
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for how in How:
+                paint_alteration(
+                    painter, how, [QRectF(x, 1, 8 if how == How.INSERTED else 14, self.height() - 4)]
+                )
+                painter.setPen(theme.colour(theme.current().muted))
+                painter.drawText(QRectF(x + 18, 0, 200, self.height()), Qt.AlignmentFlag.AlignVCenter, how)
+                x += 36 + self.fontMetrics().horizontalAdvance(how)

@@ -8,6 +8,7 @@ import regex
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QTextBlock, QTextLine
 
+from inspector.analysis.alterations import Alteration
 from inspector.engine.encoding import Encoding, tokens_in
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui.widgets.exact_edit import ExactEdit
@@ -34,6 +35,13 @@ class Line:
 
     def rects(self, start: float, end: float) -> list[QRectF]:
         return [QRectF(left, self.top, width, self.height) for left, width in self.stretches(start, end)]
+
+    def place_of(self, alteration: Alteration) -> list[QRectF]:
+        """An insertion has no width, so it gets a sliver at its place."""
+        if alteration.start < alteration.end:
+            return self.rects(alteration.start, alteration.end)
+        x = self.origin.x() + self.geometry.x(min(max(alteration.start - self.start, 0), len(self.text)))
+        return [QRectF(x - 4, self.top, 8, self.height)]
 
     def stretches(self, start: float, end: float) -> list[tuple[float, float]]:
         """Return the left and the width of each part of the line that this range of the text covers."""

@@ -51,7 +51,7 @@ class TokenDetails(QWidget):
         self._stack.addWidget(basics.scrolled(content))
 
     def _form(self) -> QFormLayout:
-        form = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
+        form = self._rows = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
         for name, value in self.facts.items():
             title = basics.label(name, "muted")
             title.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -83,7 +83,9 @@ class TokenDetails(QWidget):
         data, kind = vocabulary.bytes_of(token_id), vocabulary.kind(token_id)
         if rule is None and token_id not in vocabulary.added:
             rule = opened.graph.made_by(token_id)
-        self._show_heading(shortened(vocabulary.label(token_id), 16), token_id, colour, kind == Kind.SPECIAL)
+        self._show_heading(
+            shortened(vocabulary.label(token_id), 16), token_id, colour, bool(vocabulary.special[token_id])
+        )
         spelling = harmless(json.dumps(shortened(vocabulary.spelling(token_id), 200), ensure_ascii=False))
         texts = (
             shortened(hex_bytes(data), 192),
@@ -97,6 +99,7 @@ class TokenDetails(QWidget):
             self.facts[name].setText(text)
         for name in ("Bytes", "In the file", "Made by"):
             self.facts[name].setFont(theme.mono(13))
+        self._rows.setRowVisible(self.facts["Made by"], len(opened.graph.table) > 0)
         self.tree_title.setVisible(rule is not None)
         self.tree.setVisible(rule is not None)
         self.tree.show_tree(opened.graph, token_id, rule)

@@ -6,8 +6,9 @@ ligatures and joined emoji. Rectangles behind it leave the shaping alone.
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap, QTextOption, QWheelEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTextOption, QWheelEvent
 
+from inspector.analysis.alterations import Alteration, cause_of
 from inspector.engine.encoding import count_below
 from inspector.gui import theme
 from inspector.gui.document import Document
@@ -59,6 +60,18 @@ class TokenText(ExactEdit):
         lines = (line for line in self.lines() if line.top - 1 <= point.y() < line.top + line.height + 1)
         boxes = (box for line in lines for box in self._art.boxes(line))
         return next((box.token for box in boxes if box.rect.left() <= point.x() < box.rect.right()), None)
+
+    def altered(self) -> list[Alteration]:
+        return [alteration for line in self.lines() for alteration in self._art.altered(line)]
+
+    def note_at(self, point: QPointF) -> str:
+        """Say what happened to the text here, if anything did."""
+        text, pipeline = self.source.text, self.source.pipeline
+        for line in self.lines():
+            for each in self._art.altered(line):
+                if pipeline and any(rect.contains(point) for rect in line.place_of(each)):
+                    return f"{each.describe(text)}. The cause is {cause_of(pipeline, text, each)}."
+        return ""
 
     def picture(self) -> QPixmap:
         """Return the text in view at twice its size on screen, without the selection."""
@@ -133,4 +146,5 @@ class TokenText(ExactEdit):
             super().wheelEvent(event)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        return follow_pointer(self, self.source, event) or super().viewportEvent(event)
+        note = self.note_at(QPointF(event.pos())) if isinstance(event, QHelpEvent) else ""
+        return follow_pointer(self, self.source, event, note) or super().viewportEvent(event)

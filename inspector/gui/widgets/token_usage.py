@@ -80,6 +80,7 @@ class TokenUsage(QWidget):
         self._later_title.setText(
             f"{counted(len(later), 'later merge')} built on it" if len(later) else "No merge builds on it"
         )
+        self._later_title.setVisible(len(opened.graph.table) > 0)
         self._places_title.setText(
             f"{counted(len(spans), 'place')} in the text" if len(spans) else "Not in the text"
         )

@@ -1,0 +1,57 @@
+"""Texts that bring out the differences between two tokenizers that should be the same."""
+
+import random
+from collections.abc import Iterator
+
+from inspector import paths
+from inspector.engine.pipeline import Pipeline
+
+_AWKWARD = [
+    *(
+        "Hello world",
+        " Hello  world ",
+        "a",
+        " ",
+        "   a",
+        "a   ",
+        "\n",
+        "a\n\nb",
+        "a\r\nb",
+        "\ta\t\tb",
+        " " * 37 + "x",
+    ),
+    *(
+        "Steps:\n\n1. Mix",
+        "1234567 3.14 ١٢٣ ½",
+        "I'm, WE'LL; don’t",
+        "camelCase HTTPServer snake_case",
+        "a/b\n/c",
+        "...!!?",
+    ),
+    *(
+        "café cafe\u0301",
+        "İß ǅ ΟΔΟΣ",
+        "ﬁ Ａ ①",
+        "किताब",
+        "می\u200cروم",
+        "世界 한국어 かな",
+        "🦉👩\u200d🔬🇫🇷",
+        "a\u00a0b\u200bc",
+    ),
+    *("\x00\x1b\x7f", "\ufeffa\ufffd", "▁a Ġa ##a a</w> <0x41>", "\U0010fffd"),
+]
+_GLUE = ["", "", " ", " ", "  ", "\n", ", ", "1"]
+
+
+def probes(pipeline: Pipeline, count: int = 200) -> Iterator[str]:
+    """Yield awkward texts, the added tokens in context, and seeded mixtures of the tokenizer's own tokens."""
+    yield from _AWKWARD
+    vocabulary, chance = pipeline.vocabulary, random.Random(0)
+    added = [token.text for token in vocabulary.added.values()]
+    for text in added[:20] + added[20:][-20:]:
+        yield from (text, f"a{text}b", f"a {text} b")
+    ids = vocabulary.ids.tolist()
+    for _ in range(count):
+        words = [vocabulary.bytes_of(token).decode("utf-8", "ignore") for token in chance.choices(ids, k=20)]
+        yield "".join(word + chance.choice(_GLUE) for word in [*words, *chance.choices(_AWKWARD, k=2)])
+    yield from (path.read_bytes().decode() for path in sorted((paths.resources() / "samples").glob("*.txt")))

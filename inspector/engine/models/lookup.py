@@ -1,0 +1,27 @@
+"""WordLevel: each piece is one token, or else the unknown one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from inspector.engine.models.base import Model, ModelSettings, Token, missing_unknown
+
+
+@dataclass(frozen=True)
+class LookupSettings(ModelSettings):
+    unknown: str = "<unk>"
+
+    def build(self, tokens: Mapping[str, int]) -> "Lookup":
+        return Lookup(tokens, self.unknown)
+
+    def describe(self) -> str:
+        return "WordLevel"
+
+
+class Lookup(Model):
+    def __init__(self, tokens: Mapping[str, int], unknown: str) -> None:
+        self._tokens, self._unknown, self.unknown_id = tokens, unknown, tokens.get(unknown)
+
+    def encode_piece(self, piece: str) -> Sequence[Token]:
+        if (token_id := self._tokens.get(piece, self.unknown_id)) is None:
+            raise missing_unknown(piece, self._unknown)
+        return [(token_id, 0, len(piece))]

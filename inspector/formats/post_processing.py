@@ -1,0 +1,74 @@
+"""tokenizer.json's post-processors, read and written."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from inspector.display import quoted
+from inspector.engine.post_processors import PostProcessor
+from inspector.formats.components import flattened, unknown_component
+from inspector.formats.fields import Fields
+from inspector.formats.source import checked_id
+
+_MOST_PARTS = 1000
+
+
+def _named_id(component: Fields, key: str) -> int:
+    pair = component.get(key, list)
+    if len(pair) != 2:
+        raise component.error(f'"{key}" must be a token and its ID')
+    return checked_id(pair[1], str(pair[0]), component.where)
+
+
+def _template(component: Fields) -> Iterator[int | None]:
+    known = component.child("special_tokens")
+    for part in component.children("single"):
+        if special := part.child("SpecialToken"):
+            name = special.get("id", str)
+            if not (token := known and known.child(name)):
+                raise component.error(f'{quoted(name)} is not among its "special_tokens"')
+            yield from (checked_id(value, name, token.where) for value in token.get("ids", list))
+        else:
+            yield None
+
+
+def read(root: Fields | None) -> PostProcessor:
+    result = PostProcessor()
+    for component in flattened(root, "processors"):
+        kind = component.get("type", str)
+        if kind in ("BertProcessing", "RobertaProcessing"):
+            outer = PostProcessor.around([_named_id(component, "cls")], [_named_id(component, "sep")])
+        elif kind == "TemplateProcessing":
+            outer = PostProcessor(tuple(_template(component)))
+        elif kind == "ByteLevel":  # It only trims offsets.
+            continue
+        else:
+            raise unknown_component(component)
+        if len(result.template) * len(outer.template) > _MOST_PARTS:
+            raise component.error(f"its template has over {_MOST_PARTS:,} parts")
+        result = result.then(outer)
+    return replace(result, original=root.values if root else None)
+
+
+def written(processor: PostProcessor, spelling: Callable[[int], str]) -> Any:
+    if processor.original or not processor.ids:
+        return processor.original
+
+    def parts(name: str, type_id: int) -> list[Any]:
+        return [
+            {
+                "Sequence" if i is None else "SpecialToken": {
+                    "id": name if i is None else spelling(i),
+                    "type_id": type_id,
+                }
+            }
+            for i in processor.template
+        ]
+
+    tokens = {spelling(i): {"id": spelling(i), "ids": [i], "tokens": [spelling(i)]} for i in processor.ids}
+    return {
+        "type": "TemplateProcessing",
+        "single": parts("A", 0),
+        "pair": parts("A", 0) + parts("B", 1),
+        "special_tokens": tokens,
+    }

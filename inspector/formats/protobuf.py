@@ -1,0 +1,60 @@
+"""Just enough of Protocol Buffers to read a SentencePiece model. Every read is checked against the end."""
+
+from collections.abc import Iterator
+
+_FIXED_SIZES = {1: 8, 5: 4}
+_VARINT, _SIZED = 0, 2
+
+
+class Malformed(ValueError):
+    pass
+
+
+def _varint(data: bytes, place: int) -> tuple[int, int]:
+    if place < len(data) and data[place] < 0x80:
+        return data[place], place + 1
+    value = 0
+    for count, byte in enumerate(data[place : place + 10]):
+        value |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return value, place + count + 1
+    raise Malformed(f"a number at byte {place:,} has no end")
+
+
+def fields(data: bytes) -> Iterator[tuple[int, int | bytes]]:
+    """Yield each field's number and its value.
+
+    >>> list(fields(b"\\x08\\x96\\x01\\x12\\x02hi"))
+    [(1, 150), (2, b'hi')]
+    """
+    place = 0
+    while place < len(data):
+        tag, place = _varint(data, place)
+        if tag & 7 == _VARINT:
+            value, place = _varint(data, place)
+            yield tag >> 3, value
+            continue
+        if tag & 7 != _SIZED and tag & 7 not in _FIXED_SIZES:
+            raise Malformed(f"the field at byte {place:,} is of no known type")
+        size, place = _varint(data, place) if tag & 7 == _SIZED else (_FIXED_SIZES[tag & 7], place)
+        if place + size > len(data):
+            raise Malformed(f"the field at byte {place:,} runs past the end")
+        yield tag >> 3, data[place : place + size]
+        place += size
+
+
+class Message:
+    def __init__(self, data: int | bytes) -> None:
+        if isinstance(data, int):
+            raise Malformed("a number stands where a message should")
+        self._values = dict(fields(data))
+
+    def data(self, number: int, default: bytes = b"") -> bytes:
+        if isinstance(value := self._values.get(number, default), int):
+            raise Malformed(f"field {number} is a number")
+        return value
+
+    def number(self, number: int, default: int = 0) -> int:
+        if isinstance(value := self._values.get(number, default), bytes):
+            raise Malformed(f"field {number} is not a number")
+        return value

@@ -1,0 +1,264 @@
+import base64
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+import tiktoken
+import tokenizers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import inspector
+from inspector import InspectorError
+from inspector.cli import main
+from inspector.engine import byte_level
+from inspector.engine.patterns import NAMED
+from inspector.formats.rank_presets import RANK_PRESETS
+
+import naive
+from helpers import byte_vocabulary, ids, mixed_texts, rank_file, spellings, write, write_gguf
+
+BERT = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "play", "##ing", "the", "a", "##b", ".", "e", "世"]
+words = st.text("abc", min_size=2, max_size=6)
+
+
+@given(st.lists(words, unique=True, max_size=25), st.lists(words, max_size=5))
+def test_any_ranks_encode_as_in_tiktoken(tokens, texts):
+    ranks = {bytes([byte]): byte for byte in range(256)} | {
+        token.encode(): n for n, token in enumerate(tokens, 256)
+    }
+    theirs = tiktoken.Encoding("", pat_str=NAMED["gpt2"], mergeable_ranks=ranks, special_tokens={})
+    with tempfile.TemporaryDirectory() as folder:
+        ours = inspector.load(write(Path(folder), {"r": rank_file(*map(str.encode, tokens))}), preset="gpt2")
+    for text in [*texts, *tokens, "".join(texts), "\n".join(tokens * 200)]:
+        assert ids(ours, text) == theirs.encode(text)
+
+
+@given(st.dictionaries(words, st.integers(-3, -1), max_size=20), st.text("abc", max_size=30))
+def test_equal_scores_merge_leftmost_first(scores, text):
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_gguf(
+            Path(folder, "m"),
+            "llama",
+            [*"abc", *scores],
+            token_scores=[0.0] * 3 + [*map(float, scores.values())],
+            add_space_prefix=False,
+        )
+        ours = inspector.load(path)
+    assert spellings(ours, text) == naive.merge_by_score(text, scores)
+    assert ours._pipeline.encode(text * 100) == ours._pipeline.encode_plainly(text * 100)
+
+
+def test_a_rank_file_is_known_by_its_tokens_or_needs_a_preset(gpt2, tmp_path):
+    gpt2.save(tmp_path / "x.tiktoken")
+    known = inspector.load(
+        write(tmp_path, {"cache/0a1b": (tmp_path / "x.tiktoken").read_bytes().replace(b"\n", b"\r\n")})
+    )
+    assert ("r50k" in repr(known), ids(known, " the<|endoftext|>")) == (True, [262, 50256])
+    with pytest.raises(InspectorError, match="Choose a preset"):
+        inspector.load(path := write(tmp_path, {"mine": rank_file(b"ab")}))
+    assert ids(inspector.load(path, preset="o200k_harmony"), "ab<|start|>") == [256, 200006]
+    assert ids(inspector.load(path, preset="no-special+llama3"), "<|eot_id|>")[0] == ord("<")
+
+
+def test_llamas_special_tokens():
+    three, four = (RANK_PRESETS[name].special_tokens for name in ("llama3", "llama4"))
+    assert (len(three), three["<|eot_id|>"], len(four), four["<|eot|>"]) == (256, 128009, 2048, 200008)
+
+
+def test_tekken_shifts_and_cuts_its_ranks(tmp_path):
+    tokens = [*(bytes([byte]) for byte in range(256)), b"ab", b"abc"]
+    config = {"pattern": NAMED["tekken"], "default_vocab_size": 287, "default_num_special_tokens": 30}
+    entries = [
+        {"rank": rank, "token_bytes": base64.b64encode(token).decode()} for rank, token in enumerate(tokens)
+    ]
+    tokenizer = inspector.load(write(tmp_path, {"x.json": {"config": config, "vocab": entries}}).parent)
+    assert ids(tokenizer, "[INST]abc<SPECIAL_29>", add_special=True) == [1, 3, 286, 129, 29]
+
+
+@given(mixed_texts, st.booleans())
+def test_vocab_txt_implies_berts_pipeline(text, cased):
+    with tempfile.TemporaryDirectory() as folder:
+        path = write(Path(folder), {"vocab.txt": "\n".join(BERT + ["The"] * cased)})
+        ours, theirs = inspector.load(path), tokenizers.BertWordPieceTokenizer(str(path), lowercase=not cased)
+    assert ids(ours, f"Playing [MASK]{text}", add_special=True) == theirs.encode(f"Playing [MASK]{text}").ids
+    assert ("assumed to be cased" in ours.notes[0]) == cased
+
+
+def test_vocab_txt_as_people_save_it(tmp_path):
+    for content in (
+        "\r\n\r\n".join(BERT),
+        "\n" + " \n".join(BERT) + "\n\n",
+        "\r\n".join(BERT).encode("utf-16"),
+    ):
+        assert ids(inspector.load(write(tmp_path, {"words": content})), "Playing") == [5, 6]
+    path = write(tmp_path, {"words": "\n".join([*BERT[:3], "", *BERT[3:]])})
+    assert "line 4 is blank" in inspector.load(path).notes[0]
+    assert (ids(inspector.load(path), "play"), ids(inspector.load(path, preset="skip-blank"), "play")) == (
+        [6],
+        [5],
+    )
+    assert ids(inspector.load(path, preset="cased"), "Play") == [1]
+
+
+def test_spans_cover_marks_that_were_stripped(tmp_path):
+    tokenizer = inspector.load(write(tmp_path, {"vocab.txt": "\n".join(BERT)}))
+    assert tokenizer.encode("The\u0301 世").spans.tolist() == [[0, 4], [5, 6]]
+
+
+def whole(tokens, merges, **model):
+    return {"model": {"vocab": tokens, "merges": merges, **model}}
+
+
+def test_ignore_merges(tmp_path):
+    tokens = {"f": 0, "o": 1, "x": 2, "fo": 3, "fox": 4}
+    for ignore, expected in ((True, [4]), (False, [3, 2])):
+        assert (
+            ids(
+                inspector.load(write(tmp_path, {"t.json": whole(tokens, ["f o"], ignore_merges=ignore)})),
+                "fox",
+            )
+            == expected
+        )
+
+
+def test_a_named_pair_never_reads_the_tokenizer_json_beside_it(tmp_path):
+    tokens = byte_vocabulary("ĊĊ")
+    digits_first = [
+        {"type": "Digits", "individual_digits": True},
+        {"type": "ByteLevel", "add_prefix_space": False},
+    ]
+    stages = {"pre_tokenizer": {"type": "Sequence", "pretokenizers": digits_first}}
+    write(
+        tmp_path,
+        {"tokenizer.json": whole(tokens, ["Ċ Ċ"]) | stages, "vocab.json": tokens, "merges.txt": "Ċ Ċ"},
+    )
+    assert [len(ids(inspector.load(path), ":\n\n1")) for path in (tmp_path, tmp_path / "vocab.json")] == [
+        3,
+        4,
+    ]
+
+
+def test_stored_settings_never_change_what_is_counted(tmp_path):
+    content = whole({"a": 0, "aa": 1}, ["a a"], dropout=1.0) | {
+        "truncation": {"max_length": 1},
+        "padding": {"strategy": {"Fixed": 9}},
+    }
+    tokenizer = inspector.load(write(tmp_path, {"tokenizer.json": content}))
+    assert (ids(tokenizer, "aaaa"), [*tokenizer._pipeline.definition.ignored]) == (
+        [1, 1],
+        ["truncation", "padding", "dropout"],
+    )
+
+
+@pytest.mark.parametrize("part", ["normalizer", "pre_tokenizer", "post_processor", "decoder", "model"])
+def test_an_unknown_component_is_refused_by_name(tmp_path, part):
+    with pytest.raises(InspectorError, match=f'{part}: the type "Novel"'):
+        inspector.load(write(tmp_path, {"t.json": whole({"a": 0}, []) | {part: {"type": "Novel"}}}))
+
+
+def test_a_pattern_that_backtracks_without_end_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr("inspector.limits.pattern_seconds", lambda _: 0.1)
+    split = {"type": "Split", "pattern": {"Regex": "(a|aa)+b"}, "behavior": "Isolated"}
+    tokenizer = inspector.load(write(tmp_path, {"t.json": whole({"a": 0}, []) | {"pre_tokenizer": split}}))
+    with pytest.raises(InspectorError, match="backtracks"):
+        tokenizer.encode("a" * 90 + "cb")
+
+
+def test_gguf_reads_only_its_header(tmp_path):
+    tokens, types = [*byte_level.ALPHABET, "12", "123", "<e>", "<u>"], [1] * 258 + [3, 4]
+    path = write_gguf(
+        tmp_path / "m",
+        "gpt2",
+        tokens,
+        types,
+        token_merges=["1 2"],
+        tokenizer_pre="llama-bpe",
+        bos_token_id=258,
+    )
+    with path.open("ab") as file:
+        file.truncate(300_000_000)
+    tokenizer = inspector.load(path)
+    assert ids(tokenizer, "123<e><u>", add_special=True) == [258, 257, 258, 259]
+    assert ids(tokenizer, "<e><u>", parse_special=False)[3:] == [259]
+
+
+def test_an_unknown_gguf_split_warns_and_can_be_chosen(tmp_path):
+    path = write_gguf(
+        tmp_path / "m", "gpt2", [*byte_level.ALPHABET, "12"], token_merges=["1 2"], tokenizer_pre="novel"
+    )
+    assert '"novel" is not known' in inspector.load(path).notes[0]
+    assert [len(ids(inspector.load(path, preset=preset), "12")) for preset in (None, "qwen2")] == [1, 2]
+
+
+def test_gguf_wordpiece_and_unigram(tmp_path):
+    bert = write_gguf(
+        tmp_path / "b",
+        "bert",
+        ["[UNK]", "[CLS]", "[SEP]", "▁to", "s"],
+        [3, 3, 3, 1, 1],
+        unk_token_id=0,
+        bos_token_id=1,
+        sep_token_id=2,
+    )
+    assert ids(inspector.load(bert), "Tos x", add_special=True) == [1, 3, 4, 0, 2]
+    scores = [0.0, 0.0, 0.0, -1.0, -1.0, -3.0]
+    t5 = write_gguf(
+        tmp_path / "t",
+        "t5",
+        ["<pad>", "</s>", "<unk>", "▁a", "b", "▁ab"],
+        [3, 3, 2, 1, 1, 1],
+        token_scores=scores,
+        add_space_prefix=True,
+    )
+    assert ids(inspector.load(t5), "abxy", add_special=True) == [3, 4, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("codes", "expected"),
+    [
+        ("#version: 0.2\nl o\nlo w</w>\n", ["low</w>", "lo", "w", "<unk>"]),
+        ("l o 9\nlo w</w> 5\n", ["low</w>", "lo", "w", "<unk>"]),
+        ("l o\nlo w\nlow </w>\n", ["low</w>", "low", "<unk>", "</w>"]),
+    ],
+)
+def test_subword_nmt(tmp_path, codes, expected):
+    assert spellings(inspector.load(write(tmp_path, {"anything": codes})), "low lowé") == expected
+
+
+@pytest.mark.parametrize(("pattern", "expected"), [("", [257, 300]), (r"\w+|\s", [256, 32, 300])])
+def test_minbpe(tmp_path, pattern, expected):
+    path = write(tmp_path, {"m.model": f"minbpe v1\n{pattern}\n1\n<|e|> 300\n97 98\n256 32\n"})
+    assert ids(inspector.load(path), "ab <|e|>") == expected
+
+
+def test_convert(tmp_path, capsys):
+    source = write(tmp_path, {"in/vocab.txt": "\n".join(BERT)})
+    assert main(["convert", str(source), str(tmp_path / "a" / "tokenizer.json")]) == 0
+    assert tokenizers.Tokenizer.from_file(str(tmp_path / "a" / "tokenizer.json")).encode("Playing").ids == [
+        2,
+        5,
+        6,
+        3,
+    ]
+    assert main(["convert", str(tmp_path / "a"), "-o", str(tmp_path / "b"), "--format", "vocab-txt"]) == 0
+    assert (tmp_path / "b" / "vocab.txt").read_text("utf-8").split() == BERT
+    assert (
+        main(["convert", str(source), str(tmp_path / "a")])
+        == main(["convert", str(source), str(tmp_path / "x.tiktoken")])
+        == 2
+    )
+    assert "--force" in (errors := capsys.readouterr().err)
+    assert "it is WordPiece" in errors
+
+
+def test_files_that_read_back_differently_are_not_saved(tmp_path):
+    content = {"model": {"type": "WordPiece", "vocab": {token: n for n, token in enumerate(BERT)}}}
+    content |= {"normalizer": {"type": "BertNormalizer"}, "pre_tokenizer": {"type": "BertPreTokenizer"}}
+    tokenizer = inspector.load(
+        write(tmp_path, {"t.json": json.dumps(content)})
+    )  # It adds no [CLS], and vocab.txt would.
+    with pytest.raises(InspectorError, match="would give other IDs"):
+        tokenizer.save(tmp_path / "out", format="vocab-txt")
+    assert not (tmp_path / "out").exists()
