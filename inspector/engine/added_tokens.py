@@ -1,5 +1,6 @@
 """Tokens that are matched whole, before the model sees the text. Special tokens are among them."""
 
+from inspector.engine.characters import as_unicode_16
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -61,7 +62,7 @@ class AddedTokenMatcher:
             token = self._tokens.get(text[start:end])
             if not token or (token.special and not parse_special):
                 continue
-            if token.single_word and _WORD.search(text[max(start - 1, 0) : start] + text[end : end + 1]):
+            if token.single_word and _WORD.search(as_unicode_16(text[max(start - 1, 0) : start] + text[end : end + 1])):
                 continue
             if token.lstrip and (spaces := _SPACES_BACKWARDS.match(text, min(taken, start), start)):
                 start = max(spaces.start(), taken)

@@ -109,7 +109,8 @@ class Pieces:
         positions = self.matches.positions + shifts[np.searchsorted(ends, self.matches.positions, "right")]
         old = self.all_origins()
         firsts = np.where(starts < len(old), old[:, 0].take(starts, mode="clip"), old[-1, 1])
-        covered = np.stack((firsts, np.where(ends > starts, old[ends - 1, 1], firsts)), axis=1)
+        # An insertion among the characters that one original has become belongs to that one too.
+        covered = np.stack((firsts, np.maximum(firsts, old[ends - 1, 1] * (ends > 0))), axis=1)
         sources = _sources(len(old), starts, ends, lengths)
         return replace(
             self,

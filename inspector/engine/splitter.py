@@ -1,5 +1,6 @@
 """The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
 
+from inspector.engine.pre_tokenizers import WhitespaceSplit
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -39,7 +40,8 @@ def _common_cuts(stages: Sequence[Stage]) -> Cuts:
         cuts, mark = min(cuts, stage.tolerates), stage.space_mark
         if stage.separates:
             # An inserted token right at a cut could not be told from the last one before it.
-            return min(cuts, Cuts.BETWEEN_WORDS) if any(later.inserts for later in stages[number:]) else cuts
+            inserts = any(later.inserts for later in stages[number + 1 :])
+            return Cuts.NOWHERE if inserts and not isinstance(stage, WhitespaceSplit) else cuts
     return Cuts.NOWHERE
 
 

@@ -1,5 +1,7 @@
 """Random pipelines, built with `tokenizers`, give its IDs and its decoded text."""
 
+from hypothesis import assume
+from hypothesis import note
 import json
 import tempfile
 from functools import cache
@@ -98,6 +100,9 @@ def any_tokenizer(draw):
     for text in draw(st.lists(st.sampled_from(["<|pad|>", "<s>", "The", "xx"]), unique=True)):
         flags = {name: draw(flag) for name in ("single_word", "lstrip", "rstrip", "normalized", "special")}
         tokenizer.add_tokens([AddedToken(text, **flags)])
+    # Between added tokens that a normalizer makes equal, the reference chooses at random.
+    added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.normalized]
+    assume(len(set(map(tokenizer.normalizer.normalize_str, added))) == len(added))
     if draw(flag):
         tokenizer.post_processor = processors.TemplateProcessing(
             "b $A a", special_tokens=[("a", 1), ("b", 2)]
@@ -108,6 +113,7 @@ def any_tokenizer(draw):
 def ours_from(theirs):
     with tempfile.TemporaryDirectory() as folder:
         theirs.save(str(Path(folder, "tokenizer.json")))
+        note(json.loads(theirs.to_str()) | {"model": type(theirs.model).__name__})
         return inspector.load(folder)
 
 
@@ -118,9 +124,7 @@ def test_ids_and_decoding_equal_the_reference(theirs, texts):
         for parse_special in (True, False):
             theirs.encode_special_tokens = not parse_special
             expected = theirs.encode(text).ids
-            assert ids(ours, text, parse_special=parse_special, add_special=True) == expected, json.loads(
-                theirs.to_str()
-            ) | {"model": ""}
+            assert ids(ours, text, parse_special=parse_special, add_special=True) == expected
         ordinary = [token for token in expected if token not in added]
         assert ours.decode(ordinary) == theirs.decode(ordinary)
 

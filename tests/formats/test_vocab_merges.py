@@ -44,7 +44,7 @@ def test_a_folder_opens_and_its_assumptions_are_stated(tmp_path):
     assert ids(tokenizer, "<|end|>") == [259]
     assert len(ids(tokenizer, "<|end|>", parse_special=False)) == 7
     assert "<|end|>" in tokenizer.notes[1]
-    assert "gpt2" in tokenizer.notes[1]
+    assert "gpt2" in tokenizer.notes[0]
 
 
 def test_a_first_line_that_is_a_merge_is_kept(tmp_path):
