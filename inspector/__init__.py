@@ -1,7 +1,8 @@
 """Token Inspector: a debugger for LLM tokenizers. Importing it does not import Qt."""
 
-from inspector.api import Tokenizer, load, train
+from inspector.api import Chat, Tokenizer, load, render_chat, train
 from inspector.engine.encoding import Encoding
 from inspector.errors import InspectorError
+from inspector.findings import Finding
 
-__all__ = ["Encoding", "InspectorError", "Tokenizer", "load", "train"]
+__all__ = ["Chat", "Encoding", "Finding", "InspectorError", "Tokenizer", "load", "render_chat", "train"]

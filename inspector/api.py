@@ -1,16 +1,19 @@
 """The public face: a Tokenizer, and the functions that make one."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from inspector import files
-from inspector.engine.definition import Definition
+from inspector.engine.arrays import Indices, Mask
+from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
+from inspector.findings import Finding
 from inspector.library import catalog, converting
 from inspector.paths import StrPath
 
@@ -123,6 +126,52 @@ def train(
     learned = run.train(Corpus(_several(paths), (), field, encoding), options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.census.skipped]
     return Tokenizer(replace(learned.definition("trained"), notice="\n".join([*learned.notes, *skipped])))
+
+
+@dataclass(frozen=True, eq=False)
+class Chat:
+    """What a model sees of a conversation. From a template's text alone, only `text` is known."""
+
+    text: str
+    ids: Indices | None = None
+    mask: Mask | None = None  # true for the tokens that training would learn from
+    mask_is_inferred: bool = False  # The template has no `generation` block.
+    findings: tuple[Finding, ...] = ()
+
+
+def render_chat(
+    template: str | Tokenizer,
+    messages: Sequence[Mapping[str, Any]],
+    *,
+    tools: Sequence[Mapping[str, Any]] | None = None,
+    add_generation_prompt: bool = False,
+    now: datetime | None = None,
+    chat_template: str | None = None,
+    plain_content: bool = False,
+    **variables: Any,
+) -> Chat:
+    r"""Render a conversation as `transformers` does, from a template's text or with a tokenizer's own template.
+
+    With a tokenizer, `chat_template` replaces its template, and `plain_content` keeps text in the
+    messages from becoming special tokens.
+
+    >>> chat = render_chat(load("starter"), [{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+    >>> chat.text
+    '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
+    """
+    from inspector.chat import conversations, dataset, diagnosis, prompt  # Jinja is slow to import.
+
+    conversation = conversations.Conversation(
+        conversations.checked(messages), tools, variables, add_generation_prompt
+    )
+    if isinstance(template, str):
+        text = prompt.render(ChatTemplate(template, "The template"), conversation, now or datetime.now(), {})
+        return Chat(str.__str__(text))
+    given = None if chat_template is None else ChatTemplate(chat_template, "The template")
+    made = dataset.Setup(given, {}, plain_content, now).prompt(template._pipeline, conversation)
+    return Chat(
+        made.text, made.encoding.ids, made.mask, made.mask_is_inferred, tuple(diagnosis.diagnose(made))
+    )
 
 
 def _several(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 import codecs
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @contextmanager
@@ -103,18 +106,39 @@ def decode_blocks(blocks: Iterable[bytes], name: str) -> Iterator[str]:
         ) from None
 
 
+def lines(blocks: Iterable[str]) -> Iterator[str]:
+    """Yield lines with their endings. Only CR and LF end one: other separators occur inside fields."""
+    held: list[str] = []
+    for block in blocks:
+        # A CR at the very end may be half of a CRLF.
+        if cut := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
+            whole, held = "".join([*held, block[:cut]]), []
+            yield from (
+                _LINE.findall(whole) if "\r" in whole else (line + "\n" for line in whole.split("\n")[:-1])
+            )
+        held.append(block[cut:])
+    yield from _LINE.findall("".join(held))
+
+
+def text_blocks(path: Path) -> Iterator[str]:
+    with reading(path), path.open("rb") as file:
+        yield from decode_blocks(iter(partial(file.read, 1 << 22), b""), path.name)
+
+
 def read_pane_text(path: Path) -> str:
     return "".join(decode_blocks([read_bytes(path, limits.PANE_BYTES, "text in the window")], path.name))
 
 
-def parse_json(text: str, name: str) -> Any:
+def parse_json(
+    text: str, name: str, remedy: str = "Mend that place, or download the file again if it was cut short"
+) -> Any:
     try:
-        return json.loads(text)
+        # Each call back into Python lets the window's thread run, where a plain parse would stop it throughout.
+        return json.loads(text, parse_int=lambda digits: int(digits))
     except json.JSONDecodeError as error:
         reason = error.msg.removesuffix(" at").removesuffix(" starting")
         raise InspectorError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({reason}). "
-            "Mend that place, or download the file again if it was cut short."
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ({reason}). {remedy}."
         ) from None
     except (RecursionError, ValueError):
         raise InspectorError(

@@ -9,6 +9,7 @@ VOCABULARY_TOKENS = 2_000_000
 TOKEN_ID = 2 * VOCABULARY_TOKENS
 # For tokens whose merges or prefixes must be worked out, which takes time with the square of the length.
 TOKEN_LENGTH = 4096
+RENDERING_SECONDS = 5
 RENDERED_BYTES = 16 * MEGABYTE
 # Spans are 32-bit.
 TEXT_CHARACTERS = 2**31 - 1

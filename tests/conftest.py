@@ -1,7 +1,6 @@
 import os
 import tempfile
 import threading
-from urllib.request import urlopen
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # huggingface_hub reads these when it is imported, and must not find the user's token.
@@ -12,6 +11,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import inspector
+
+from helpers import download
 
 settings.register_profile(
     "quick",
@@ -49,17 +50,9 @@ def starter():
 
 @pytest.fixture(scope="session")
 def gpt2_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("downloads") / "gpt2"
-    folder.mkdir()
-    for name in ("vocab.json", "merges.txt"):
-        try:
-            with urlopen(
-                f"https://huggingface.co/openai-community/gpt2/resolve/main/{name}", timeout=60
-            ) as reply:
-                (folder / name).write_bytes(reply.read())
-        except OSError as error:
-            pytest.skip(f"GPT-2 could not be downloaded: {error}")
-    return folder
+    return download(
+        "openai-community/gpt2", ("vocab.json", "merges.txt"), tmp_path_factory.mktemp("downloads") / "gpt2"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,10 @@ import random
 import string
 from functools import cache
 from pathlib import Path
+from urllib.request import urlopen
 
 import gguf
+import pytest
 import sentencepiece
 from hypothesis import strategies as st
 
@@ -112,3 +114,13 @@ def write_gguf(path, kind, tokens, types=None, **more):
 def rank_file(*more):
     tokens = [*(bytes([byte]) for byte in range(256)), *more]
     return b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens))
+
+
+def download(repository, names, folder):
+    for name in names:
+        try:
+            with urlopen(f"https://huggingface.co/{repository}/resolve/main/{name}", timeout=60) as reply:
+                write(folder, {name: reply.read()})
+        except OSError as error:
+            pytest.skip(f"{repository} could not be downloaded: {error}")
+    return folder

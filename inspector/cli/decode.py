@@ -1,13 +1,10 @@
 """Turn token IDs back into text."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from inspector.analysis.id_lists import parse_ids
 from inspector.cli import terminal
-from inspector.display import harmless
-from inspector.engine.text import to_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +18,5 @@ def run(arguments: argparse.Namespace) -> int:
     pipeline = terminal.open_tokenizer(arguments)
     listed = "".join(terminal.read_input(" ".join(arguments.ids) or None, arguments.file))
     data = pipeline.decode_bytes(parse_ids(listed, arguments.file.name if arguments.file else "The list"))
-    if sys.stdout.isatty():
-        print(harmless(to_text(data)))
-    else:
-        sys.stdout.buffer.write(data)
+    terminal.write_exactly(data)
     return 0

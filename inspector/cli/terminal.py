@@ -25,6 +25,14 @@ def tell(message: str) -> None:
     print(harmless(message), file=sys.stderr)
 
 
+def write_exactly(data: bytes) -> None:
+    """A pipe or a file gets the very bytes, and a terminal nothing that it would obey."""
+    if sys.stdout.isatty():
+        print(harmless(to_text(data)))
+    else:
+        sys.stdout.buffer.write(data)
+
+
 def add_tokenizer_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-t", "--tokenizer", help="a file, a folder or a name (default: the Starter)")
     add_preset_argument(parser)
@@ -65,8 +73,7 @@ def read_input(text: str | None, path: Path | None) -> Iterator[str]:
             iter(partial(sys.stdin.buffer.read, _READ_BYTES), b""), "Standard input"
         )
     else:
-        with files.reading(path), path.open("rb") as file:
-            yield from files.decode_blocks(iter(partial(file.read, _READ_BYTES), b""), path.name)
+        yield from files.text_blocks(path)
 
 
 def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:

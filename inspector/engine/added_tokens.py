@@ -1,6 +1,5 @@
 """Tokens that are matched whole, before the model sees the text. Special tokens are among them."""
 
-from inspector.engine.characters import as_unicode_16
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -9,6 +8,7 @@ import numpy as np
 import regex
 
 from inspector.engine.arrays import indices
+from inspector.engine.characters import as_unicode_16
 from inspector.engine.pieces import Matches, Pieces
 
 _WORD = regex.compile(r"\w")
@@ -62,7 +62,9 @@ class AddedTokenMatcher:
             token = self._tokens.get(text[start:end])
             if not token or (token.special and not parse_special):
                 continue
-            if token.single_word and _WORD.search(as_unicode_16(text[max(start - 1, 0) : start] + text[end : end + 1])):
+            if token.single_word and _WORD.search(
+                as_unicode_16(text[max(start - 1, 0) : start] + text[end : end + 1])
+            ):
                 continue
             if token.lstrip and (spaces := _SPACES_BACKWARDS.match(text, min(taken, start), start)):
                 start = max(spaces.start(), taken)
@@ -81,9 +83,19 @@ class AddedTokenMatcher:
             for offset, piece in pieces
             for start, end, token_id in self._find(piece, parse_special)
         ]
-        if not found:
+        starts, ends, ids = indices(found).reshape(-1, 3).T
+        if pieces.plain is not None and found:
+            spans, special = (
+                pieces.original_spans(starts, ends),
+                [t.id for t in self._tokens.values() if t.special],
+            )
+            following = np.append(pieces.plain[:, 0], spans.max())[
+                np.searchsorted(pieces.plain[:, 1], spans[:, 0], "right")
+            ]
+            kept = (following >= spans[:, 1]) | ~np.isin(ids, special)
+            starts, ends, ids = starts[kept], ends[kept], ids[kept]
+        if not len(ids):
             return pieces
-        starts, ends, ids = indices(found).T
         earlier = pieces.matches
         at = np.searchsorted(earlier.positions, starts, side="right")
         matches = Matches(

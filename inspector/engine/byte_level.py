@@ -5,6 +5,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from inspector.engine.text import code_points
+
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 
@@ -39,6 +41,18 @@ def unspell(spelling: str) -> bytes | None:
         return spelling.translate(_READING).encode("latin-1")
     except UnicodeEncodeError:
         return None
+
+
+def unspell_all(spellings: list[str]) -> list[bytes | None]:
+    """Like `unspell` for each, but several times quicker."""
+    table = np.full(max(_READING) + 2, -1, np.int16)
+    table[list(_SPELLING.values())] = list(_SPELLING)
+    values = table.take(code_points("".join(spellings)), mode="clip")
+    data, edges = values.astype(np.uint8).tobytes(), list(accumulate(map(len, spellings), initial=0))
+    results: list[bytes | None] = [data[start:end] for start, end in pairwise(edges)]
+    for row in np.searchsorted(edges, np.flatnonzero(values < 0), side="right").tolist():
+        results[row - 1] = None
+    return results
 
 
 ALPHABET = [spell(bytes([byte])) for byte in BYTE_ORDER]

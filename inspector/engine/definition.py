@@ -18,6 +18,7 @@ from inspector.engine.stages import Stage
 class ChatTemplate(NamedTuple):
     text: str
     source: str  # where it was found
+    overrides: str = ""  # a config beside it whose template differs
 
 
 class Fault(NamedTuple):
@@ -77,6 +78,14 @@ class Definition:
         """This searches the whole vocabulary, so it is for a few tokens only."""
         entries = chain(((token.text, token.id) for token in self.added_tokens), self.tokens.items())
         return next((text for text, other in entries if other == token_id), "")
+
+    def with_special_token(self, text: str) -> "Definition":
+        """Return a copy in which this text is one special token, with the next free ID if it has none yet."""
+        highest = max(chain(self.tokens.values(), self.shadowed, (token.id for token in self.added_tokens)))
+        token_id = self.id_of(text)
+        others = (token for token in self.added_tokens if token.text != text)
+        added = (*others, AddedToken(text, highest + 1 if token_id is None else token_id))
+        return replace(self, name=self.name.removesuffix(" (copy)") + " (copy)", added_tokens=added, files=())
 
     def assuming(self, topic: str, assumption: str) -> "Definition":
         return replace(self, assumptions={**self.assumptions, topic: assumption})

@@ -29,6 +29,7 @@ class Pieces:
     # The original range of each character. None until an edit moves one.
     origins: Spans | None = None
     matches: Matches = field(default_factory=Matches)
+    plain: Spans | None = None  # ranges of the original in which special tokens are ordinary text
     continued: bool = False  # The text goes on from a safe cut, so its start is not the start of anything.
 
     @classmethod

@@ -1,6 +1,6 @@
 """A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model → post-processor."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -12,7 +12,7 @@ from inspector.engine import byte_level, decoders
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined
-from inspector.engine.models.base import PieceTokens
+from inspector.engine.models.base import PieceTokens, Token
 from inspector.engine.notation import Notation
 from inspector.engine.pieces import Pieces
 from inspector.engine.pre_tokenizers import Behavior, Split
@@ -81,11 +81,16 @@ class Pipeline:
 
     def encode_plainly(self, text: str, *, parse_special: bool = True, continued: bool = False) -> Encoding:
         """Encode piece by piece. This defines what the vectorised path must give."""
-        pieces = self.splitter.split(text, parse_special=parse_special, continued=continued)
+        return self.encode_pieces(self.splitter.split(text, parse_special=parse_special, continued=continued))
+
+    def encode_pieces(
+        self, pieces: Pieces, encode_piece: Callable[[str], Sequence[Token]] | None = None
+    ) -> Encoding:
+        encode_piece = encode_piece or self.model.encode_piece
         tokens = [
             (token_id, offset + start, offset + end)
             for offset, piece in pieces
-            for token_id, start, end in self.model.encode_piece(piece)
+            for token_id, start, end in encode_piece(piece)
         ]
         ids, starts, ends = indices(tokens).reshape(-1, 3).T
         return joined([_with_matches(pieces, ids, starts, ends, 0)])

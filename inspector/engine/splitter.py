@@ -1,6 +1,5 @@
 """The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
 
-from inspector.engine.pre_tokenizers import WhitespaceSplit
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
@@ -11,7 +10,7 @@ from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.characters import as_unicode_16
 from inspector.engine.normalizers import NFC, NFD, Lowercase
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import Split
+from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
 from inspector.engine.stages import Cuts, Stage
 
 # Arrays for this many characters stay in the processor's cache.

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inspector.display import text_label
+from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
+from inspector.engine.notation import Notation
 from inspector.engine.text import to_bytes
 
 if TYPE_CHECKING:
@@ -60,7 +62,10 @@ class Vocabulary:
 
     @cached_property
     def all_bytes(self) -> list[bytes]:
-        return [self.bytes_of(token_id) for token_id in range(len(self.spellings))]
+        if self.notation != Notation(byte_level=True):
+            return [self.bytes_of(token_id) for token_id in range(len(self.spellings))]
+        data = byte_level.unspell_all([spelling or "" for spelling in self.spellings])
+        return [self.bytes_of(i) if each is None or i in self.added else each for i, each in enumerate(data)]
 
     @cached_property
     def byte_lengths(self) -> Indices:

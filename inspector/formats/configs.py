@@ -156,7 +156,11 @@ class Configs:
         )
         paths |= {path.stem: path for path in sorted((self._folder / MORE_TEMPLATES).glob("*.jinja"))}
         self.paths += paths.values()
-        return {name: ChatTemplate(read_template(path), path.name) for name, path in paths.items()} or found
+        own = {name: ChatTemplate(read_template(path), path.name) for name, path in paths.items()}
+        for name in own.keys() & found.keys():
+            if own[name].text.replace("\r\n", "\n").strip() != found[name].text.strip():
+                own[name] = own[name]._replace(overrides=found[name].source)
+        return own or found
 
 
 def read_template(path: Path) -> str:

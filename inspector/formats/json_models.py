@@ -1,6 +1,5 @@
 """tokenizer.json's models, read and written."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ from inspector.engine.definition import Definition, Fault
 from inspector.engine.models.alphabets import CharacterRules
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.models.lookup import LookupSettings
-from inspector.engine.models.unigram import UNKNOWN_PENALTY, UnigramSettings
+from inspector.engine.models.unigram import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.errors import InspectorError
 from inspector.formats.components import Json, unknown_component
@@ -63,7 +62,6 @@ def _read_unigram(model: Fields) -> Definition:
     settings = UnigramSettings(
         scores,
         unknown if unknown >= 0 else None,
-        min(scores) - UNKNOWN_PENALTY,
         model.get("byte_fallback", bool, False),
     )
     return Definition("", tokens, settings, shadowed=shadowed)
@@ -127,11 +125,7 @@ def _numbered_tokens(definition: Definition) -> dict[str, int]:
 
 
 def _written_unigram(definition: Definition, model: UnigramSettings) -> Json:
-    if (
-        model.single_precision
-        or model.hidden
-        or not math.isclose(model.unknown_score, min(model.scores) - UNKNOWN_PENALTY)
-    ):
+    if model.unknown_score is not None:
         raise InspectorError(
             "tokenizer.json cannot hold this Unigram model exactly: `tokenizers` rounds scores differently, and "
             "matches control pieces in ordinary text. Keep it in its own format."

@@ -83,10 +83,10 @@ class ScoredPieces:
         return UnigramSettings(
             [user_scores.get(token_id, score) for token_id, score in enumerate(self.scores)],
             self.unknown_id,
-            float(np.float32(lowest - UNKNOWN_PENALTY)),
             PieceType.BYTE in self.types,
             frozenset(range(len(self.types)))
             - frozenset(self.of_type(PieceType.NORMAL, PieceType.USER_DEFINED)),
+            float(np.float32(lowest - UNKNOWN_PENALTY)),
             single_precision,
         )
 

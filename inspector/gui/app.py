@@ -1,5 +1,6 @@
 """The Qt application around the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -51,6 +52,8 @@ def start_qt() -> QApplication:
     application.setFont(font)
     # A worker that stays in Python then hands the GIL back ten times as often.
     sys.setswitchinterval(0.0005)
+    # A full collection stops every thread for some 60 ms, and reading one vocabulary would set off several.
+    gc.set_threshold(50_000)
     return application
 
 

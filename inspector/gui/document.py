@@ -1,19 +1,22 @@
 """A text, its tokens and the one selection that links every view of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor
 
 from inspector import limits
 from inspector.display import file_size
 from inspector.engine import editing
-from inspector.engine.arrays import Spans
+from inspector.engine.arrays import Indices, Mask, Spans
 from inspector.engine.editing import Change
 from inspector.engine.encoding import EMPTY, Encoding, tokens_in
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
+from inspector.gui import theme
 from inspector.gui.history import History, Step
 from inspector.gui.jobs import Jobs
 from inspector.progress import Progress, Work, finish
@@ -37,6 +40,15 @@ class Selection:
 class Marks:
     caption: str
     spans: Spans
+    notes: Sequence[str] = ()  # one for each span, if they are findings
+
+
+@dataclass(frozen=True)
+class Looks:
+    """How to paint each token, where its place in the text is not to decide."""
+
+    colours: Indices | None  # a token colour's number, or -1 for grey
+    stops: Mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +100,7 @@ class Document(QObject):
         self.selection = Selection()
         self.hover: int | None = None
         self.marks: Marks | None = None
+        self.looks: Looks | None = None
         self.history = History()
         self._missed: Change | None = None  # edits since the running job took its copy of the text
         self.jobs = Jobs(self)
@@ -114,6 +127,25 @@ class Document(QObject):
     def set_text(self, text: str) -> None:
         if self.replace(0, len(self.text), text):
             self.select_range(0, 0)
+
+    def present(self, pipeline: Pipeline, text: str, encoding: Encoding, looks: Looks) -> None:
+        """Show a text that was encoded elsewhere. The view keeps its place, unless that has changed."""
+        same = len(commonprefix([self.text, text]))
+        tail = len(commonprefix([self.text[same:][::-1], text[same:][::-1]]))
+        change, old = Change(same, len(self.text) - tail, len(text) - tail), self.text
+        self.pipeline, self.text, self.encoding, self.looks = pipeline, text, EMPTY, None
+        if text != old:
+            self.selection = Selection(same, same)
+            self.text_changed.emit(change)
+        self.looks = looks
+        self._show(encoding, settled=True)
+
+    def colours_of(self, index: int) -> tuple[QColor, QColor]:
+        """Return a token's ground and ink."""
+        if self.looks and self.looks.colours is not None:
+            return theme.current().token_colours(int(self.looks.colours[index]))
+        special = self.pipeline is not None and self.pipeline.vocabulary.special[self.encoding.ids[index]]
+        return theme.current().token_colours(index, special)
 
     def undo(self) -> None:
         self._replay(self.history.undo())

@@ -46,6 +46,7 @@ class Memory(QObject):
             document.history = History()
         document.text_changed.connect(lambda _change: self._timer.start())
         self._session.tokenizer_changed.connect(self._timer.start)
+        self._session.draft_changed.connect(self._timer.start)
 
     def restore_sizes(self, widget: QWidget) -> None:
         for splitter in widget.findChildren(QSplitter):
@@ -59,6 +60,7 @@ class Memory(QObject):
             if splitter.objectName() and splitter.isVisible():
                 settings.layout[splitter.objectName()] = _packed(splitter.saveState())
         settings, text = deepcopy(settings), self._session.document.text if settings.keep_text else None
+        settings.drafts = settings.drafts if settings.keep_text else {}
 
         def write() -> None:
             store.save(settings)

@@ -58,6 +58,7 @@ class Session(QObject):
     appearance_changed = Signal()
     problem = Signal(object)  # an InspectorError
     told = Signal(str)  # with no text, the last message no longer holds
+    draft_changed = Signal()
     preset_needed = Signal(str)  # a source
     page_requested = Signal(str)
     merge_requested = Signal(int)
@@ -89,6 +90,10 @@ class Session(QObject):
     @property
     def definition(self) -> Definition | None:
         return self.opened.pipeline.definition if self.opened else None
+
+    def keep_draft(self, name: str, text: str) -> None:
+        self.settings.drafts[name] = text
+        self.draft_changed.emit()
 
     def zoomed(self, pixels: int) -> int:
         return round(pixels * (1 + 0.1 * min(max(self.settings.zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])))

@@ -70,7 +70,7 @@ class StatusBar(QStatusBar):
         self.bar.setAccessibleName("Progress")
         self.setSizeGripEnabled(False)
         self.setContentsMargins(12, 0, 8, 0)
-        figures = QWidget()
+        figures = self._figures = QWidget()
         grid = QGridLayout(figures)
         grid.setHorizontalSpacing(16)
         grid.setVerticalSpacing(0)
@@ -88,6 +88,11 @@ class StatusBar(QStatusBar):
         for widget in (self.phase, self.bar, self.cancel, self.round_trip):
             self.addPermanentWidget(widget)
         self._show_busy()
+        self.setMinimumHeight(self.sizeHint().height())
+
+    def show_counts(self, shown: bool) -> None:
+        self._figures.setVisible(shown)
+        self.round_trip.setVisible(shown and self._whole is not None and bool(self._document.text))
 
     @property
     def busy(self) -> bool:
@@ -150,7 +155,7 @@ class StatusBar(QStatusBar):
             basics.tooltip(_explained(loss) if loss else "Decoding the tokens gives back every byte.")
         )
         basics.restyle(self.round_trip, "role", "warning" if loss else "good")
-        self.round_trip.setVisible(bool(self._document.text))
+        self.show_counts(not self._figures.isHidden())
 
     def _count_selection(self) -> None:
         selection, document = self._document.selection, self._document

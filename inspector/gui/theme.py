@@ -16,6 +16,7 @@ class Theme:
     window: str
     panel: str
     subtle: str
+    grey: str  # for a token that is set back
     border: str
     handle: str
     text: str
@@ -32,20 +33,20 @@ class Theme:
     tokens: tuple[str, ...]
 
     def token_colours(self, index: int, special: bool = False) -> tuple[QColor, QColor]:
-        """Return the ground and the ink for the token at this place in a text."""
+        """Return the ground and the ink for the token at this place in a text. Below 0 it is grey."""
         if special:
             return colour(self.special), colour(self.special_text)
-        return colour(self.tokens[index % len(self.tokens)]), colour(self.text)
+        return colour(self.tokens[index % len(self.tokens)] if index >= 0 else self.grey), colour(self.text)
 
 
 LIGHT = Theme(
-    window="#f3f4f7", panel="#ffffff", subtle="#eff1f5", border="#dadee6", handle="#c3c9d5",
+    window="#f3f4f7", panel="#ffffff", subtle="#eff1f5", grey="#e4e7ed", border="#dadee6", handle="#c3c9d5",
     text="#1b2130", muted="#5d677c", accent="#2458d8", button="#2b5fe0", selected="#e2ebff",
     good="#16733a", warning="#8f5400", bad="#b3261e", bad_ground="#fde7e5",
     special="#2b3245", special_text="#ffffff", tokens=colours.LIGHT_TOKENS,
 )  # fmt: skip
 DARK = Theme(
-    window="#13161d", panel="#1c202a", subtle="#282d3a", border="#353b4a", handle="#4a5266",
+    window="#13161d", panel="#1c202a", subtle="#282d3a", grey="#323846", border="#353b4a", handle="#4a5266",
     text="#eef1f7", muted="#a0a9bc", accent="#8ab0ff", button="#3566e0", selected="#26344f",
     good="#6fd394", warning="#f0b95c", bad="#ff9a91", bad_ground="#45221f",
     special="#e4e8f1", special_text="#1b2130", tokens=colours.DARK_TOKENS,

@@ -135,6 +135,7 @@ class Window(QMainWindow):
     def _change_page(self, number: int) -> None:
         self._stack.setCurrentWidget(self.page(PAGES[number]))
         self.session.settings.page = PAGES[number]
+        self.status.show_counts(self.page(PAGES[number]).about_the_text)
 
     def _show_activity(self, page: str, activity: str) -> None:
         self.tabs.setTabText(

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector import paths
+from inspector.chat import built_in
 from inspector.display import quoted
-from inspector.engine.definition import Definition
+from inspector.engine.definition import ChatTemplate, Definition
 from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.library import found, remotes
@@ -48,7 +49,15 @@ def read(source: paths.StrPath, preset: str | None = None, *, lenient: bool = Fa
     """Read a file, a folder or a name. A name is downloaded if there is no copy on this machine."""
     if isinstance(source, str) and source.lower() == STARTER:
         definition = detect.read(paths.resources() / STARTER, preset)
-        return replace(definition, name="Starter", notice=_STARTER_NOTICE)
+        template = ChatTemplate(built_in.read("ChatML").text, "built into the Starter")
+        stops = tuple(token.id for token in definition.added_tokens if token.text == "<|im_end|>")
+        return replace(
+            definition,
+            name="Starter",
+            notice=_STARTER_NOTICE,
+            templates={"default": template},
+            stop_ids=stops,
+        )
     if remote := _remote(source):
         if not _local_copy(remote):
             finish(download(remote))

@@ -262,3 +262,14 @@ def test_files_that_read_back_differently_are_not_saved(tmp_path):
     with pytest.raises(InspectorError, match="would give other IDs"):
         tokenizer.save(tmp_path / "out", format="vocab-txt")
     assert not (tmp_path / "out").exists()
+
+
+@given(st.floats(-20, -1, width=32), st.floats(-20, -1, width=32))
+def test_unigram_breaks_ties_as_tokenizers_does(one, three):
+    content = json.dumps(
+        {"model": {"type": "Unigram", "unk_id": 0, "vocab": [["?", 0.0], ["-", one / 3], ["---", three / 3]]}}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        ours = inspector.load(write(Path(folder), {"t.json": content}))
+    for text in ("-" * length for length in range(4, 17)):
+        assert ids(ours, text) == tokenizers.Tokenizer.from_str(content).encode(text).ids

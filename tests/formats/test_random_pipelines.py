@@ -1,13 +1,11 @@
 """Random pipelines, built with `tokenizers`, give its IDs and its decoded text."""
 
-from hypothesis import assume
-from hypothesis import note
 import json
 import tempfile
 from functools import cache
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 

@@ -1,11 +1,11 @@
 """What the pipeline asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, pairwise
-from typing import ClassVar
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from inspector.engine.notation import Notation
 from inspector.engine.strings import Strings
 from inspector.errors import InspectorError
 
+T = TypeVar("T")
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
 
 BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
@@ -73,6 +74,20 @@ def missing_unknown(text: str, unknown: str | None) -> InspectorError:
     return InspectorError(
         f"There is no token for {quoted(text)}, and the vocabulary {lacking}. Add one to the file."
     )
+
+
+class Memo(Generic[T]):
+    """Results by piece. An `lru_cache` around a method would tie its model in a cycle, to be freed much later."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._results = size, dict[str, T]()
+
+    def get(self, piece: str, compute: Callable[[str], T]) -> T:
+        if (result := self._results.get(piece)) is None:
+            if len(self._results) >= self._size:
+                self._results.clear()
+            result = self._results[piece] = compute(piece)
+        return result
 
 
 class Model(ABC):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from inspector.display import quoted
 from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
-from inspector.engine.models.base import BATCH_BYTES, Model, ModelSettings, PieceTokens, Token
+from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token
 from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
 from inspector.engine.notation import Notation, byte_token, fallback_byte
@@ -69,10 +69,10 @@ class Bpe(Model):
         self.unknown_id = self.alphabet.unknown_id
         self.table = _merge_table(tokens, settings)
         self._tokens = tokens
-        self._cached = lru_cache(_CACHED_PIECES)(self._encode)
+        self._known = Memo[list[Token]](_CACHED_PIECES)
 
     def encode_piece(self, piece: str) -> Sequence[Token]:
-        return self._cached(piece) if len(piece) <= _LONGEST_CACHED else self._encode(piece)
+        return self._known.get(piece, self._encode) if len(piece) <= _LONGEST_CACHED else self._encode(piece)
 
     def _encode(self, piece: str) -> list[Token]:
         if self.settings.whole_pieces and (whole := self._whole(piece)) is not None:

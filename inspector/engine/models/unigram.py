@@ -5,7 +5,7 @@ import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from inspector.engine.arrays import indices
 from inspector.engine.models.base import (
     BATCH_BYTES,
+    Memo,
     Model,
     ModelSettings,
     PieceTokens,
@@ -38,9 +39,10 @@ _LONGEST_WORD, _CACHED_WORDS = 400, 1 << 18
 class UnigramSettings(ModelSettings):
     scores: Sequence[float]  # by ID
     unknown_id: int | None
-    unknown_score: float
     byte_fallback: bool = False
     hidden: frozenset[int] = frozenset()  # IDs that no text matches
+    # Without one this is `tokenizers`' model: an unknown character scores the least, less the penalty.
+    unknown_score: float | None = None
     single_precision: bool = False  # `sentencepiece` adds in 32 bits, which decides near ties.
 
     def build(self, tokens: Mapping[str, int]) -> "Unigram":
@@ -54,6 +56,14 @@ class UnigramSettings(ModelSettings):
         return "Unigram"
 
 
+def _as_tokenizers_reads(score: float) -> float:
+    """Its JSON parser divides the digits by a power of ten, which can be one bit off. That bit decides ties."""
+    digits, _, exponent = repr(score).partition("e")
+    whole, _, fraction = digits.partition(".")
+    number, power = float(int(whole + fraction)), int(exponent or 0) - len(fraction)
+    return number * float(f"1e{power}") if power >= 0 else number / float(f"1e{-power}")
+
+
 class _Path(NamedTuple):
     tokens: list[Token]
     total: float
@@ -65,10 +75,15 @@ class Unigram(Model):
         check_lengths(tokens)
         self.settings, self.unknown_id, self._tokens = settings, settings.unknown_id, tokens
         self._ids = {text: i for text, i in tokens.items() if text and i not in settings.hidden}
-        self.scores = [*settings.scores, settings.unknown_score]  # so that UNKNOWN indexes it too
+        # The unknown score comes last, so that UNKNOWN indexes it.
+        if settings.unknown_score is None:
+            self.scores = list(map(_as_tokenizers_reads, settings.scores))
+            self.scores.append(min(self.scores) - UNKNOWN_PENALTY)
+        else:
+            self.scores = [*settings.scores, settings.unknown_score]
         self._precision = "f" if settings.single_precision else "d"
         self._largest = max(abs(self.scores[i]) for i in [UNKNOWN, *self._ids.values()])
-        self._alone = lru_cache(_CACHED_WORDS)(lambda word: self._best_path(word, 0, "d"))
+        self._alone = Memo[_Path](_CACHED_WORDS)
 
     @cached_property
     def _prefixes(self) -> set[str]:
@@ -110,6 +125,9 @@ class Unigram(Model):
             path.append(arriving[path[-1][1]])
         return _Path(path[::-1], best[-1], min(margins[end] for _, _, end in path))
 
+    def _path_alone(self, word: str) -> _Path:
+        return self._best_path(word, 0, "d")
+
     @cached_property
     def _words(self) -> re.Pattern[str]:
         """Matches the stretches that no token crosses."""
@@ -124,7 +142,7 @@ class Unigram(Model):
             word, offset = match[0], match.start()
             bound = abs(total[0]) + len(word) * self._largest
             path = (
-                self._alone(word)
+                self._alone.get(word, self._path_alone)
                 if len(word) <= _LONGEST_WORD and not (single and bound > _RESET_AT)
                 else None
             )

@@ -1,7 +1,7 @@
 """Panels, labels and buttons in the house style. A user's text in them is never read as markup."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSplitter,
+    QStackedWidget,
+    QTabBar,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -202,3 +204,40 @@ class Elided(QLabel):
         with QPainter(self) as painter:
             shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+
+
+class TabPanel(Panel):
+    """A card whose title is a row of tabs."""
+
+    def __init__(self, name: str, pages: Mapping[str, QWidget], *tools: QWidget) -> None:
+        super().__init__("", *tools)
+        self._names = list(pages)
+        self.tabs, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.tabs.setObjectName("tabs")
+        self.tabs.setAccessibleName(name)
+        self.title.hide()
+        self.heading.insertWidget(0, self.tabs)
+        self.body.addWidget(self._stack, 1)
+        for title, page in pages.items():
+            self.tabs.addTab(title)
+            self._stack.addWidget(page)
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+
+    @property
+    def current(self) -> str:
+        return self._names[self.tabs.currentIndex()]
+
+    def show_tab(self, title: str) -> None:
+        self.tabs.setCurrentIndex(self._names.index(title))
+
+    def annotate(self, title: str, note: object) -> None:
+        self.tabs.setTabText(self._names.index(title), f"{title} ({note})" if note else title)
+
+
+def stack(*items: QWidget | QBoxLayout | None, stretch: QWidget | None = None) -> QWidget:
+    """Return a widget with these one above another. Spare height goes to `stretch`."""
+    widget = QWidget()
+    layout = column(widget, *items, spacing=6)
+    if stretch:
+        layout.setStretchFactor(stretch, 1)
+    return widget

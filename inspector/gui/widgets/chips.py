@@ -18,7 +18,7 @@ _MOST_CHIPS = 400
 @dataclass(frozen=True)
 class Chip:
     text: str
-    colour: int | None = None  # a token colour's number, or None for grey
+    colour: int = -1  # a token colour's number, or -1 for grey
     special: bool = False
     ringed: bool = False
     caption: str = ""  # a second, smaller line
@@ -76,9 +76,8 @@ class Chips(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             for chip, rect in zip(self.chips, self._rects(self.width()), strict=True):
-                ground, ink = colours.token_colours(chip.colour or 0, chip.special)
-                plain = chip.colour is None and not chip.special
-                painting.chip(painter, rect, theme.colour(colours.subtle) if plain else ground, 4)
+                ground, ink = colours.token_colours(chip.colour, chip.special)
+                painting.chip(painter, rect, ground, 4)
                 painter.setPen(ink)
                 top, bottom = (
                     rect.adjusted(0, 0, 0, self._line - self._height),

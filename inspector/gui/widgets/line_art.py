@@ -112,7 +112,15 @@ class LineArt:
         ]
 
     def special_boxes(self, line: Line) -> list[Box]:
-        return [box for box in self.boxes(line) if box.special] if self._art(line)[1].has_special else []
+        first, art = self._art(line)
+        reversed_colours = art.has_special and not self._given_colours(first, art)
+        return [box for box in self.boxes(line) if box.special] if reversed_colours else []
+
+    def _given_colours(self, first: int, art: _Art) -> tuple[int, ...]:
+        looks = self._source.looks
+        if looks is None or looks.colours is None or not art.boxes:
+            return ()
+        return tuple(looks.colours[first : first + art.boxes[-1][0] + 1].tolist())
 
     def paint_ground(self, painter: QPainter, line: Line, *, whitespace: bool) -> None:
         """Paint what lies behind the line's glyphs."""
@@ -121,11 +129,14 @@ class LineArt:
             round(max(line.qt_line.width(), line.newline[1])) + 20,
             painter.device().devicePixelRatioF(),
         )
-        phase = first % len(theme.current().tokens)
-        if (key := (phase, width, scale)) not in art.pictures:
+        phase, given = first % len(theme.current().tokens), self._given_colours(first, art)
+        if (key := (given or phase, width, scale)) not in art.pictures:
             art.pictures[key] = picture = painting.blank_image(width, round(line.height), scale)
             with QPainter(picture) as canvas:
-                stamps = ((left, size, phase + token) for token, _, left, size in art.boxes)
+                stamps = (
+                    (left, size, given[token] if given else phase + token)
+                    for token, _, left, size in art.boxes
+                )
                 painting.token_grounds(canvas, stamps, round(line.height), RADIUS)
         if (marks := (whitespace, width, scale, "marks")) not in art.pictures:
             art.pictures[marks] = picture = painting.blank_image(width, round(line.height), scale)

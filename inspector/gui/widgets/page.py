@@ -9,6 +9,7 @@ from inspector.gui.session import Session
 
 class Page(QWidget):
     name = ""  # as `--page` and the settings know it
+    about_the_text = True  # Otherwise the status bar's counts would be mistaken for this page's.
 
     def __init__(self, session: Session) -> None:
         super().__init__()

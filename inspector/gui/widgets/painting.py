@@ -41,6 +41,7 @@ def token_grounds(
 ) -> None:
     """Paint a row of `token_ground`s at the top, each given by its left, its width and its colour's number."""
     colours = [theme.colour(name).rgba() for name in theme.current().tokens]
+    grey = theme.colour(theme.current().grey).rgba()
     scale = painter.device().devicePixelRatioF()
     for left, width, number in stamps:
         x = round(left)
@@ -48,7 +49,11 @@ def token_grounds(
             x,
             0,
             _ground(
-                max(round(left + width) - x - 1, 2), height, colours[number % len(colours)], radius, scale
+                max(round(left + width) - x - 1, 2),
+                height,
+                colours[number % len(colours)] if number >= 0 else grey,
+                radius,
+                scale,
             ),
         )
 
@@ -66,6 +71,13 @@ def outline(painter: QPainter, rect: QRectF, *, strong: bool, radius: float = 5)
     painter.setPen(QPen(theme.colour(colours.accent if strong else colours.text), 2 if strong else 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(rect, radius, radius)
+
+
+def stop_sign(painter: QPainter, rect: QRectF) -> None:
+    """Mark a token that ends generation, with a small square at its top right corner."""
+    painter.setPen(QPen(theme.colour(theme.current().panel), 1))
+    painter.setBrush(theme.colour(theme.current().bad))
+    painter.drawRect(QRectF(rect.right() - 8, rect.top(), 8, 8))
 
 
 def arrow(painter: QPainter, start: QPointF, end: QPointF, head: float) -> None:

@@ -6,7 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -102,7 +110,10 @@ class Table(QTableView):
         shown = [(n, c) for n, c in enumerate(self.rows.columns) if not self.isColumnHidden(n)]
         wanted = {number: self._session.zoomed(self.widths[number]) for number, _ in shown}
         texts = sum(wanted[number] for number, column in shown if not column.number)
-        share = min(max(1 - (sum(wanted.values()) - self.viewport().width()) / max(texts, 1), 0.45), 1)
+        share = max(1 - (sum(wanted.values()) - self.viewport().width()) / max(texts, 1), 0.45)
+        share = (
+            share if shown[-1][1].number else min(share, 1)
+        )  # A last column of text takes the spare room itself.
         for number, column in shown:
             self.setColumnWidth(number, int(wanted[number] * (1 if column.number else share)))
 
@@ -120,6 +131,16 @@ class Table(QTableView):
         self.rows.beginResetModel()
         self.rows.keys, self.excuse, self.failed = keys, excuse, failed
         self.rows.endResetModel()
+
+    def update_rows(self, keys: Indices | range, excuse: str) -> None:
+        """Like `show_rows`, but keep the place and the current row, and report no choice."""
+        current, position = self.current_key, self.verticalScrollBar().value()
+        with QSignalBlocker(self):
+            self.show_rows(keys, excuse)
+            if current is not None:
+                self.choose(current)
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(position)
 
     @property
     def current_key(self) -> int | None:

@@ -164,13 +164,10 @@ class TokenCards(QAbstractScrollArea):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             for index, rect in self.cards():
-                token_id = int(self.source.encoding.ids[index])
-                self._paint_card(
-                    painter, index, token_id, rect, self.source.pipeline.vocabulary.special[token_id]
-                )
+                self._paint_card(painter, index, int(self.source.encoding.ids[index]), rect)
 
-    def _paint_card(self, painter: QPainter, index: int, token_id: int, rect: QRectF, special: bool) -> None:
-        ground, ink = theme.current().token_colours(index, special)
+    def _paint_card(self, painter: QPainter, index: int, token_id: int, rect: QRectF) -> None:
+        ground, ink = self.source.colours_of(index)
         painting.token_ground(painter, rect.adjusted(0, 0, 1, 0), ground, 6)
         painter.setPen(ink)
         y = rect.top() + (3 if self._ids_only else 5)
@@ -178,6 +175,8 @@ class TokenCards(QAbstractScrollArea):
             painter.setFont(font)
             painter.drawText(QRectF(rect.left(), y, rect.width(), metrics.height()), painting.CENTRED, text)
             y += metrics.height()
+        if self.source.looks and self.source.looks.stops[index]:
+            painting.stop_sign(painter, rect)
         if (selected := index in self.source.selection.tokens) or index == self.source.hover:
             painting.outline(painter, rect, strong=selected, radius=6)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
 
 from inspector.display import hex_bytes
 from inspector.engine.vocabulary import Vocabulary
@@ -19,7 +19,7 @@ class TokenTable(Table):
         self.source = source
         columns = [
             Column("#", lambda index: f"{index + 1:,}", 84, number=True, muted=True),
-            Column("Token", self._about(Vocabulary.label), 190, chip=self._colours),
+            Column("Token", self._about(Vocabulary.label), 190, chip=source.colours_of),
             Column("ID", self._about(lambda _, token_id: str(token_id)), 76, number=True),
             Column(
                 "Span",
@@ -47,11 +47,6 @@ class TokenTable(Table):
             return describe(pipeline.vocabulary, int(self.source.encoding.ids[index])) if pipeline else ""
 
         return text
-
-    def _colours(self, index: int) -> tuple[QColor, QColor]:
-        pipeline = self.source.pipeline
-        special = pipeline is not None and pipeline.vocabulary.special[self.source.encoding.ids[index]]
-        return theme.current().token_colours(index, special)
 
     def _show_tokens(self) -> None:
         # A hidden table stays empty, so that typing does not pay for it.

@@ -4,6 +4,8 @@ Colouring through character formats would cut the text into runs, which breaks D
 ligatures and joined emoji. Rectangles behind it leave the shaping alone.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTextOption, QWheelEvent
@@ -23,9 +25,9 @@ _FONT_PIXELS = 18
 
 
 class TokenText(ExactEdit):
-    def __init__(self, session: Session, source: Document) -> None:
+    def __init__(self, session: Session, source: Document, pixels: int = _FONT_PIXELS) -> None:
         super().__init__(source)
-        self._session = session
+        self._session, self._pixels = session, pixels
         self._art = LineArt(source)
         self._lines: tuple[object, list[Line]] = None, []
         self.setAccessibleName("Text")
@@ -37,7 +39,7 @@ class TokenText(ExactEdit):
         self._restyle()
 
     def _restyle(self) -> None:
-        font = theme.mono(self._session.zoomed(_FONT_PIXELS))
+        font = theme.mono(self._session.zoomed(self._pixels))
         if font != self.font():
             self.setFont(font)
             self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
@@ -65,9 +67,11 @@ class TokenText(ExactEdit):
         return [alteration for line in self.lines() for alteration in self._art.altered(line)]
 
     def note_at(self, point: QPointF) -> str:
-        """Say what happened to the text here, if anything did."""
+        """Say what was found here, or what happened to the text."""
         text, pipeline = self.source.text, self.source.pipeline
         for line in self.lines():
+            if notes := [note for rect, note in self._marked(line) if note and rect.contains(point)]:
+                return "\n\n".join(notes)
             for each in self._art.altered(line):
                 if pipeline and any(rect.contains(point) for rect in line.place_of(each)):
                     return f"{each.describe(text)}. The cause is {cause_of(pipeline, text, each)}."
@@ -108,14 +112,30 @@ class TokenText(ExactEdit):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for box in self._art.special_boxes(line):
             self._paint_special(painter, line, box.rect)
-        if self.source.marks:
-            spans = self.source.marks.spans
-            for start, end in spans[
-                count_below(spans[:, 1], line.start + 1) : count_below(spans[:, 0], line.end)
-            ].tolist():
-                for rect in line.rects(start, end):
-                    bar = QRectF(rect.left() + 1, rect.bottom() - 3, rect.width() - 2, 3)
-                    painting.chip(painter, bar, theme.colour(theme.current().text), 1.5)
+        if looks := self.source.looks:
+            for box in self._art.boxes(line):
+                if looks.stops[box.token]:
+                    painting.stop_sign(painter, box.rect)
+        for rect, note in self._marked(line):
+            bar = QRectF(rect.left() + 1, rect.bottom() - 2, rect.width() - 2, 3)
+            painting.chip(
+                painter, bar, theme.colour(theme.current().bad if note else theme.current().text), 1.5
+            )
+
+    def _marked(self, line: Line) -> Iterator[tuple[QRectF, str]]:
+        if marks := self.source.marks:
+            # Findings are few, and may overlap. Other marks are in order.
+            spans = marks.spans
+            rows = (
+                range(len(spans))
+                if marks.notes
+                else range(count_below(spans[:, 1], line.start + 1), count_below(spans[:, 0], line.end))
+            )
+            for row, (start, end) in zip(rows, spans[rows.start : rows.stop].tolist(), strict=True):
+                if start < line.end and end > line.start:
+                    yield from (
+                        (rect, marks.notes[row] if marks.notes else "") for rect in line.rects(start, end)
+                    )
 
     def _paint_special(self, painter: QPainter, line: Line, rect: QRectF) -> None:
         """Draw the token again in reversed colours, and the caret too if that hides it."""

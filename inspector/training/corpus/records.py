@@ -11,27 +11,13 @@ from typing import Any
 
 from inspector.display import counted, quoted
 from inspector.errors import InspectorError
+from inspector.files import lines
 from inspector.training.corpus.opening import Unusable, optional_module
 
 Record = dict[str, Any]
 
 _SAMPLE_ROWS = 50
 _USUAL_FIELDS = ("text", "content", "body", "document", "article", "code", "sentence")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-
-
-def lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Yield lines with their endings. Only CR and LF end one: other separators occur inside fields."""
-    held: list[str] = []
-    for block in blocks:
-        # A CR at the very end may be half of a CRLF.
-        if cut := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
-            whole, held = "".join([*held, block[:cut]]), []
-            yield from (
-                _LINE.findall(whole) if "\r" in whole else (line + "\n" for line in whole.split("\n")[:-1])
-            )
-        held.append(block[cut:])
-    yield from _LINE.findall("".join(held))
 
 
 def json_records(path: Path, text: Iterable[str]) -> Iterator[Record]:

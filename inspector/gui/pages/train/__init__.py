@@ -20,7 +20,7 @@ _KEEP, _DISCARD = "Stop and keep", "Discard"
 
 
 class TrainPage(Page):
-    name = "train"
+    name, about_the_text = "train", False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -1,0 +1,92 @@
+"""Checking every row of a data set. A bad row is reported, and the check goes on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.chat import built_in
+from inspector.chat.conversations import Conversation, Row, rows_of
+from inspector.chat.diagnosis import diagnose
+from inspector.chat.prompt import Prompt, own_template
+from inspector.engine.definition import ChatTemplate, Definition
+from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
+from inspector.findings import Finding, problems_among
+from inspector.progress import Progress, Work
+
+# These concern the tokenizer or the template, and would be the same for every row.
+_GENERAL = ("pad-is-eos", "double-bos", "templates-differ", "marker-splits")
+
+
+class RowReport(NamedTuple):
+    row: int
+    tokens: int | None  # None for a row that could not be rendered
+    findings: tuple[Finding, ...]
+    general: tuple[Finding, ...] = ()  # those that no earlier row had
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(Progress):
+    report: RowReport
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything but the conversation. With no template, the tokenizer's own is chosen for each row."""
+
+    template: ChatTemplate | None
+    variables: dict[str, object]
+    plain_content: bool = False
+    now: datetime | None = None
+
+    def template_for(self, pipeline: Pipeline, *, tools: bool) -> ChatTemplate:
+        if not (template := self.template or own_template(pipeline.definition, tools=tools)):
+            raise InspectorError(
+                f"{pipeline.definition.name} has no chat template. Give a .jinja file, "
+                f"or one of {', '.join(built_in.NAMES)}."
+            )
+        return template
+
+    def prompt(self, pipeline: Pipeline, conversation: Conversation) -> Prompt:
+        template = self.template_for(pipeline, tools=bool(conversation.tools))
+        conversation = replace(conversation, variables={**self.variables, **conversation.variables})
+        return Prompt(pipeline, template, conversation, plain_content=self.plain_content, now=self.now)
+
+
+def check_rows(pipeline: Pipeline, setup: Setup, rows: Iterator[Row]) -> Iterator[RowReport]:
+    seen: set[Finding] = set()
+    for index, row in enumerate(rows):
+        try:
+            prompt = setup.prompt(pipeline, row.conversation())
+            findings = problems_among(diagnose(prompt))
+        except InspectorError as error:
+            yield RowReport(
+                index,
+                None,
+                (
+                    Finding(
+                        "bad-row", "error", row.where, str(error).removeprefix(row.where).lstrip(",: "), ""
+                    ),
+                ),
+            )
+            continue
+        general = {replace(finding, span=None) for finding in findings if finding.code in _GENERAL} - seen
+        seen |= general
+        own = tuple(finding for finding in findings if finding.code not in _GENERAL)
+        yield RowReport(index, len(prompt.encoding), own, tuple(sorted(general, key=str)))
+
+
+def count_rows(path: Path) -> Work[int]:
+    count = 0
+    for count, _ in enumerate(rows_of(path), 1):
+        if count % 5000 == 0:
+            yield Progress("Reading", count, 0, "rows")
+    return count
+
+
+def check_file(definition: Definition, setup: Setup, path: Path) -> Work[None]:
+    total = yield from count_rows(path)
+    for report in check_rows(Pipeline(definition), setup, rows_of(path)):
+        yield Checked("Checking", report.row + 1, total, "rows", report=report)

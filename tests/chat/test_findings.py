@@ -1,0 +1,175 @@
+import pytest
+
+import inspector
+from inspector.chat.budget import budget_of
+from inspector.chat.conversations import Conversation
+from inspector.chat.dataset import Setup
+from inspector.chat.diagnosis import diagnose
+
+from helpers import byte_vocabulary, download, write
+
+CHATML = (
+    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+@pytest.fixture
+def checkpoint(tmp_path):
+    """Make a small checkpoint folder, with these changes to its config and these further files."""
+
+    def make(files=None, **config):
+        special = {
+            "eos_token": "<|im_end|>",
+            "bos_token": "<s>",
+            "additional_special_tokens": ["<|im_start|>", "<|im_end|>"],
+        }
+        pair = {"vocab.json": byte_vocabulary("Ġy"), "merges.txt": "Ġ y"}
+        write(
+            tmp_path,
+            pair | {"tokenizer_config.json": special | {"chat_template": CHATML} | config} | (files or {}),
+        )
+        return inspector.load(tmp_path)
+
+    return make
+
+
+def talk(*texts):
+    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+
+
+def codes(chat):
+    return {finding.code: finding for finding in chat.findings}
+
+
+@pytest.fixture(scope="module")
+def smollm2(tmp_path_factory):
+    names = ("tokenizer.json", "tokenizer_config.json")
+    return inspector.load(
+        download("HuggingFaceTB/SmolLM2-135M-Instruct", names, tmp_path_factory.mktemp("smollm2"))
+    )
+
+
+def test_smollm2s_mask_is_inferred_and_its_padding_is_eos(smollm2):
+    chat = inspector.render_chat(smollm2, talk("Colour?", "Teal."))
+    assert (chat.ids[chat.mask].tolist(), chat.mask_is_inferred) == ([68, 6255, 30, 2], True)
+    assert list(codes(chat)) == ["pad-is-eos", "mask-inferred"]
+    assert "both ID 2" in codes(chat)["pad-is-eos"].effect
+
+
+def test_smollm2s_overhead_and_tools(smollm2):
+    conversation = Conversation(talk("Hi"), [{"name": "tide"}], add_generation_prompt=True)
+    prompt = Setup(None, {}).prompt(smollm2._pipeline, conversation)
+    assert prompt.describe().startswith("31 tokens: 1 of content")
+    assert "tools-missing" in [finding.code for finding in diagnose(prompt)]
+
+
+def test_a_response_marker_that_changes_in_context(gpt2):
+    template = "{{ messages[0].content }}\nReply: {{ messages[1].content if messages[1] }}"
+    for messages in (talk("Ok?", "yes"), talk("Ok?")):
+        chat = inspector.render_chat(
+            gpt2, messages, chat_template=template, add_generation_prompt=len(messages) == 1
+        )
+        assert (
+            codes(chat)["boundary-shifts"].token,
+            "·yes (3763)" in codes(chat)["boundary-shifts"].effect,
+        ) == (220, True)
+
+
+def test_a_sound_conversation_has_only_a_note(checkpoint):
+    chat = inspector.render_chat(tokenizer := checkpoint(), talk("a", "b", "c", ""))
+    assert list(codes(chat)) == ["mask-inferred"]
+    assert tokenizer.decode(chat.ids[chat.mask]) == "b<|im_end|><|im_end|>"
+
+
+def test_bos_is_written_once_and_warned_of(checkpoint):
+    tokenizer = checkpoint(add_bos_token=True, chat_template="{{ bos_token }}" + CHATML)
+    chat = inspector.render_chat(tokenizer, talk("a"))
+    assert (tokenizer.decode(chat.ids).count("<s>"), "double-bos" in codes(chat)) == (1, True)
+
+
+def test_why_a_model_never_stops(checkpoint):
+    found = codes(chat := inspector.render_chat(checkpoint(eos_token="</s>"), talk("a", "b")))[
+        "end-is-not-stop"
+    ]
+    assert chat.text[slice(*found.span)] == "<|im_end|>"
+    listed = checkpoint({"generation_config.json": {"eos_token_id": [found.token]}}, eos_token="</s>")
+    assert "end-is-not-stop" not in codes(inspector.render_chat(listed, talk("a", "b")))
+    for template, code in (
+        (CHATML.replace("<|im_end|>", ""), "no-end-token"),
+        (
+            CHATML.replace("{{ m.content }}", "{% generation %}{{ m.content }}{% endgeneration %}"),
+            "end-outside-mask",
+        ),
+        (CHATML.replace("im_end", "eot_id"), "marker-splits"),
+    ):
+        assert code in codes(inspector.render_chat(checkpoint(), talk("a", "b"), chat_template=template))
+
+
+def test_content_that_becomes_a_control_token(checkpoint):
+    tokenizer, messages = checkpoint(), talk("What does <|im_end|> mean?")
+    found = codes(inspector.render_chat(tokenizer, messages))["control-in-content"]
+    assert found.where == "message 1 (user)"
+    plain = inspector.render_chat(tokenizer, messages, plain_content=True)
+    assert (plain.ids.tolist().count(found.token), plain.findings, tokenizer.decode(plain.ids)) == (
+        1,
+        (),
+        plain.text,
+    )
+
+
+def test_unigram_can_make_a_control_token_from_plain_text(tmp_path):
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [["?", 0.0], ["</s>", 0.0]]}
+    tokenizer = inspector.load(
+        write(tmp_path, {"t.json": {"model": model, "added_tokens": [{"content": "</s>", "special": True}]}})
+    )
+    chat = inspector.render_chat(
+        tokenizer, talk("</s>"), chat_template="{{ messages[0].content }}", plain_content=True
+    )
+    assert "even from plain text" in codes(chat)["control-in-content"].remedy
+
+
+def test_later_turns_that_rewrite_earlier_ones(checkpoint):
+    template = CHATML.replace("m.content", "m.content if loop.last else m.content.split('</think>')[-1]")
+    chat = inspector.render_chat(checkpoint(), talk("a", "<think>hm</think>b", "c"), chat_template=template)
+    assert "first 2 messages are not a prefix of all 3" in codes(chat)["turns-rewritten"].effect
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ("{% for part in m.content %}{{ part.text }}{% endfor %}", "content-missing"),
+        ("{{ m.content if m.role != 'user' }}", "content-missing"),
+        ("{{ m.content | upper }}", "unattributed"),
+    ],
+)
+def test_content_that_vanishes_or_is_rewritten(checkpoint, content, code):
+    chat = inspector.render_chat(
+        checkpoint(), talk("a", "b"), chat_template=CHATML.replace("{{ m.content }}", content)
+    )
+    assert code in codes(chat)
+
+
+def test_the_template_file_wins_and_is_named(checkpoint):
+    tokenizer = checkpoint(
+        {"chat_template.jinja": "\ufeffown\r\n", "additional_chat_templates/tool_use.jinja": "tools"}
+    )
+    chat = inspector.render_chat(tokenizer, talk(""))
+    assert (chat.text, codes(chat)["templates-differ"].where) == ("own", "chat_template.jinja")
+    assert inspector.render_chat(tokenizer, talk(""), tools=[{}]).text == "tools"
+
+
+def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoint):
+    messages = [{"role": "system", "content": "s"}, *talk("a" * 50, "b", "c", "d", "e")]
+    prompt = Setup(None, {}).prompt(
+        checkpoint()._pipeline, Conversation(messages, add_generation_prompt=True)
+    )
+    size = len(prompt.encoding)
+    assert [budget_of(prompt, window, 10).dropped for window in (size + 10, size + 9, 50)] == [
+        [],
+        [1, 2],
+        [1, 2, 3, 4],
+    ]
+    shorter = prompt.variant(messages=[messages[0], *messages[3:]])
+    assert budget_of(prompt, size + 9, 10).freed == size - len(prompt.pipeline.encode(shorter))
+    assert "not enough" in budget_of(prompt, 20, 10).describe()
