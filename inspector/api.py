@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inspector import files
+from inspector.analysis.explain import explain
+from inspector.analysis.trace_report import Trace
 from inspector.engine.arrays import Indices, Mask
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
+from inspector.errors import InspectorError
 from inspector.findings import Finding
 from inspector.library import catalog, converting
 from inspector.paths import StrPath
@@ -55,9 +58,34 @@ class Tokenizer:
         With `parse_special`, text that spells a special token becomes that token. With `add_special`,
         the tokenizer adds what it puts around every input, such as BOS or [CLS].
         """
-        if not isinstance(text, str):
-            text = to_text(memoryview(text).tobytes())
-        return self._pipeline.encode(text, parse_special=parse_special, add_special=add_special)
+        return self._pipeline.encode(_as_text(text), parse_special=parse_special, add_special=add_special)
+
+    def sample(
+        self,
+        text: str | bytes,
+        *,
+        seed: int | None = None,
+        dropout: float = 0.1,
+        alpha: float = 1,
+        parse_special: bool = True,
+    ) -> Encoding:
+        """Return one of the other ways to tokenize a text, at random.
+
+        BPE passes over each merge with the probability `dropout`. Unigram draws a segmentation in step
+        with its probability raised to the power `alpha`.
+        """
+        if not (0 <= dropout <= 1 and 0 <= alpha <= 1000):
+            raise InspectorError("The dropout must be from 0 to 1, and alpha from 0 to 1,000.")
+        strength = dropout if self._pipeline.definition.model.has_merges else alpha
+        return self._pipeline.sample(_as_text(text), seed, strength, parse_special=parse_special)
+
+    def explain(self, text: str | bytes, *, parse_special: bool = True) -> Trace:
+        """Return what each stage does to a text, and the reason for every boundary.
+
+        >>> load("starter").explain("the end").boundaries[0].kind
+        'split'
+        """
+        return Trace(explain(self._pipeline, _as_text(text), parse_special=parse_special))
 
     def decode(self, ids: Iterable[int]) -> str:
         """Return the text of these IDs, special tokens included. Invalid UTF-8 becomes U+FFFD."""
@@ -98,12 +126,21 @@ def train(
     field: str | None = None,
     encoding: str | None = None,
     memory_mb: int | None = None,
+    wordpiece_score: str = "likelihood",
+    weights: Sequence[float] = (),
+    temperature: float = 1,
+    coverage: float | None = None,
+    characters: str = "",
+    scripts: str | Sequence[str] = (),
+    delimiter: str = "",
+    extend: Tokenizer | StrPath | None = None,
+    new_merges: int = 1000,
     executor: "Executor | None" = None,
 ) -> Tokenizer:
     """Learn a tokenizer from files, folders and globs. docs/training.md describes the options.
 
-    `vocab_size` includes the special tokens. `split` is "gpt2" unless given, or "whitespace" for
-    "char-bpe". The result's `notes` say what was skipped, and why the run stopped early if it did.
+    `vocab_size` includes the special tokens. Each model has its usual `split`: "gpt2" for "bpe".
+    The result's `notes` say what was skipped, and why the run stopped early if it did.
     """
     # Imported here so that programs that only encode start sooner.
     from inspector.training import run
@@ -122,8 +159,16 @@ def train(
         indentation=indentation,
         normalization=tuple(name.lower() for name in _several(normalization) if name.lower() != "none"),
         memory_mb=memory_mb,
+        wordpiece_score=wordpiece_score,
+        temperature=temperature,
+        coverage=coverage,
+        characters=characters,
+        scripts=_several(scripts),
+        delimiter=delimiter,
+        base=None if extend is None else _opened(extend)._pipeline.definition,
+        new_merges=new_merges,
     )
-    learned = run.train(Corpus(_several(paths), (), field, encoding), options, executor)
+    learned = run.train(Corpus(_several(paths), (), field, encoding, tuple(weights)), options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.census.skipped]
     return Tokenizer(replace(learned.definition("trained"), notice="\n".join([*learned.notes, *skipped])))
 
@@ -172,6 +217,14 @@ def render_chat(
     return Chat(
         made.text, made.encoding.ids, made.mask, made.mask_is_inferred, tuple(diagnosis.diagnose(made))
     )
+
+
+def _opened(source: Tokenizer | StrPath) -> Tokenizer:
+    return source if isinstance(source, Tokenizer) else load(source)
+
+
+def _as_text(text: str | bytes) -> str:
+    return text if isinstance(text, str) else to_text(memoryview(text).tobytes())
 
 
 def _several(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:

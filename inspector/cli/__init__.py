@@ -13,7 +13,7 @@ from inspector.errors import InspectorError
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-_COMMANDS = ("gui", "encode", "decode", "train", "chat", "convert")
+_COMMANDS = ("gui", "encode", "decode", "train", "explain", "chat", "convert")
 
 
 class _Version(argparse.Action):

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Generator, Iterable, Iterator
 from functools import cache
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -18,9 +17,7 @@ from inspector.engine.pipeline import Pipeline
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     terminal.add_tokenizer_arguments(parser)
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("text", nargs="?", metavar="TEXT", help="the text (default: standard input)")
-    source.add_argument("-f", "--file", type=Path, help="read the text from a file of any size")
+    terminal.add_text_arguments(parser)
     output = parser.add_mutually_exclusive_group()
     for flag, exporter, help_text in (
         ("--ids", _as_ids, "print the IDs, separated by spaces"),
@@ -31,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--add-special", action="store_true", help="add BOS, EOS or [CLS] as the tokenizer does"
     )
-    parser.add_argument("--no-parse-special", action="store_true", help="encode special tokens as plain text")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -38,6 +38,13 @@ def add_tokenizer_arguments(parser: argparse.ArgumentParser) -> None:
     add_preset_argument(parser)
 
 
+def add_text_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("text", nargs="?", metavar="TEXT", help="the text (default: standard input)")
+    source.add_argument("-f", "--file", type=Path, help="read the text from a file")
+    parser.add_argument("--no-parse-special", action="store_true", help="encode special tokens as plain text")
+
+
 def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--preset", help="what the files leave open: a split by name or pattern, cased, uncased …"

@@ -2,20 +2,30 @@
 
 import argparse
 from contextlib import closing, suppress
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from inspector import files
 from inspector.cli import terminal
 from inspector.display import counted, harmless
+from inspector.engine.patterns import NAMED
 from inspector.errors import InspectorError
 from inspector.formats import saving
 from inspector.library import trained
 from inspector.progress import finish
-from inspector.training import preview
+from inspector.training import preview, report, sources
 from inspector.training.corpus.opening import Undecodable
 from inspector.training.corpus.reading import Corpus
+from inspector.training.families import FAMILIES
 from inspector.training.learned import Learned
-from inspector.training.options import END_OF_WORD_MARKS, MODELS, NORMALIZATIONS, Options, usual_split
+from inspector.training.options import (
+    END_OF_WORD_MARKS,
+    NORMALIZATIONS,
+    WORDPIECE_SCORES,
+    Options,
+    usual_split,
+)
 from inspector.training.workers import train_on_all_cores
 
 _OUTPUT_NAMES = (*saving.FORMATS.values(), "merges.txt", "tokenizer_config.json", "training.json")
@@ -32,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the field that holds the text in JSON Lines, CSV and Parquet (default: the likeliest)",
     )
     add("--encoding", help='for files that are not UTF-8: an encoding such as cp1252, "bytes" or "skip"')
-    add("--model", choices=MODELS, default=usual.model, help="byte-level (default) or character-level BPE")
+    add("--model", choices=FAMILIES, default=usual.model, help="default: byte-level BPE")
     add(
         "--vocab-size",
         type=int,
@@ -49,12 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="none",
         help="how char-bpe marks a word's end with </w>",
     )
-    add(
-        "--split",
-        metavar="S",
-        help="gpt2, cl100k, llama3, qwen2, o200k, whitespace, none or a pattern "
-        "(default: gpt2, or whitespace for char-bpe)",
-    )
+    add("--split", metavar="S", help=f"{', '.join(NAMED)}, bert, words, none or a pattern")
     add("--digits", type=int, choices=(1, 3), help="cut numbers into single digits or groups of three")
     add("--indentation", action="store_true", help="make tokens for runs of spaces and tabs")
     add("--normalize", action="append", default=[], choices=NORMALIZATIONS, help="repeat for more")
@@ -66,26 +71,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="measure on this share of the text, such as 0.02",
     )
     add("--memory-mb", type=int, metavar="N", help="drop the rarest pieces to keep the counts within this")
+    add(
+        "--wordpiece-score",
+        choices=WORDPIECE_SCORES,
+        default=usual.wordpiece_score,
+        help="default: %(default)s",
+    )
+    add("--weight", type=float, action="append", default=[], metavar="W", help="one for each PATH, in order")
+    add("--temperature", type=float, default=1, metavar="T", help="above 1, small sources count for more")
+    add(
+        "--coverage",
+        type=float,
+        metavar="SHARE",
+        help="the most frequent characters up to this share are tokens",
+    )
+    add("--characters", default="", metavar="TEXT", help="these characters are tokens")
+    add("--script", action="append", default=[], metavar="NAME", help="this script's characters are tokens")
+    add(
+        "--delimiter",
+        default="",
+        metavar="TEXT",
+        help="what stands between the segments of pre-segmented text",
+    )
+    add("--extend", metavar="TOKENIZER", help="add merges to this BPE tokenizer, keeping every old ID")
+    add(
+        "--new-merges",
+        type=int,
+        default=usual.new_merges,
+        metavar="N",
+        help="with --extend (default: %(default)s)",
+    )
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    same = (
-        "model",
-        "vocab_size",
-        "min_frequency",
-        "max_token_length",
-        "end_of_word",
-        "digits",
-        "indentation",
-        "held_out",
-        "memory_mb",
-    )
-    return Options(
-        special_tokens=tuple(arguments.special),
-        split=arguments.split or usual_split(arguments.model),
-        normalization=tuple(arguments.normalize),
-        **{name: getattr(arguments, name) for name in same},
-    )
+    differing: dict[str, Any] = {
+        "special_tokens": tuple(arguments.special),
+        "split": arguments.split or usual_split(arguments.model),
+        "normalization": tuple(arguments.normalize),
+        "scripts": tuple(arguments.script),
+        "base": terminal.read_tokenizer(arguments.extend) if arguments.extend else None,
+    }
+    given = {
+        each.name: getattr(arguments, each.name) for each in fields(Options) if each.name not in differing
+    }
+    return Options(**given, **differing)
 
 
 def _check_output(arguments: argparse.Namespace, options: Options) -> None:
@@ -108,8 +137,8 @@ def _learn(corpus: Corpus, options: Options) -> Learned:
     except Undecodable as error:
         raise InspectorError(f"{error} Use --encoding NAME, --encoding bytes or --encoding skip.") from None
     except KeyboardInterrupt:
-        if not learned.merges:
-            terminal.tell("Stopped before any merge was learned, so nothing was saved.")
+        if not learned.gained:
+            terminal.tell("Stopped before anything was learned, so nothing was saved.")
             raise
     return learned
 
@@ -126,13 +155,20 @@ def _save(learned: Learned, arguments: argparse.Namespace) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options, corpus = (
         _options(arguments),
-        Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding),
+        Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding, tuple(arguments.weight)),
     )
     _check_output(arguments, options)
     with suppress(InspectorError):  # The run itself reports these.
         found = finish(preview.survey(corpus))
         for warning in preview.warnings(options, found.samples, found.text_size):
             terminal.tell(f"Warning: {warning}")
+        if corpus.weights or options.temperature != 1:
+            for name, share in zip(
+                corpus.names,
+                sources.shares(found.source_sizes, corpus.weights, options.temperature),
+                strict=True,
+            ):
+                terminal.tell(f"{share:6.1%} {name}")
     learned = _learn(corpus, options)
     _save(learned, arguments)
     for message in [
@@ -140,5 +176,7 @@ def run(arguments: argparse.Namespace) -> int:
         *learned.notes,
     ]:
         terminal.tell(message)
+    for row in report.by_source(learned) if len(corpus.sources) > 1 or options.base else ():
+        terminal.tell(row.describe())
     print(harmless(f"Saved {counted(learned.size, 'token')} in {arguments.output}. {learned.compression()}"))
     return 0

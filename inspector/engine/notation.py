@@ -44,7 +44,10 @@ class Notation:
         return prefix, spelling[len(prefix) : len(spelling) - len(suffix)], suffix
 
     def is_byte(self, spelling: str) -> bool:
-        return self.byte_level or (self.byte_fallback and fallback_byte(spelling) is not None)
+        return self.byte_level or self.is_fallback(spelling)
+
+    def is_fallback(self, spelling: str) -> bool:
+        return self.byte_fallback and fallback_byte(spelling) is not None
 
     def label(self, spelling: str) -> str:
         """Return the token as people read it, with any mark for the inside or the end of a word."""

@@ -1,9 +1,11 @@
 """A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model → post-processor."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from random import Random
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined
 from inspector.engine.models.base import PieceTokens, Token
+from inspector.engine.models.bpe import Bpe
 from inspector.engine.notation import Notation
 from inspector.engine.pieces import Pieces
 from inspector.engine.pre_tokenizers import Behavior, Split
@@ -131,6 +134,17 @@ class Pipeline:
         tokens = self.model.encode_many(distinct)
         own = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
         return on_threads(lambda n: _gather(blocks[n], tokens.of_pieces(own[n])), range(len(blocks)))
+
+    def with_first_merges(self, count: int) -> "Pipeline":
+        if not isinstance(self.model, Bpe) or count >= len(self.model.table):
+            return self
+        pipeline = copy(self)
+        pipeline.model = self.model.with_first_merges(count)
+        return pipeline
+
+    def sample(self, text: str, seed: int | None, strength: float, *, parse_special: bool = True) -> Encoding:
+        pieces, chance = self.splitter.split(text, parse_special=parse_special), Random(seed)
+        return self.encode_pieces(pieces, lambda piece: self.model.sample_piece(piece, chance, strength))
 
     def checked_ids(self, ids: Iterable[int]) -> list[int]:
         """Return the IDs as a list, after making sure that the vocabulary has them all."""

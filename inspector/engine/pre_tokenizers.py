@@ -190,8 +190,11 @@ class Metaspace(Stage):
     def space_mark(self) -> str:
         return self.replacement.strip(" ")
 
+    @property
+    def inserts(self) -> bool:
+        return self.prepend_scheme != PrependScheme.NEVER
+
     tolerates = Cuts.BETWEEN_WORDS
-    inserts = True
 
 
 def check_one_character(text: str) -> None:

@@ -2,7 +2,14 @@
 
 from functools import cache
 
+import numpy as np
 import regex
+
+from inspector.display import quoted
+from inspector.engine.arrays import before
+from inspector.engine.characters import CharacterTable, is_whitespace
+from inspector.engine.text import code_points, from_code_points
+from inspector.errors import InspectorError
 
 # Every script of Unicode 16. The first that matches names the character, so common ones come first.
 SCRIPTS = """
@@ -44,3 +51,31 @@ def token_script(data: bytes) -> str:
     found = dict.fromkeys(map(script_of, data.decode("utf-8", "ignore")))
     own = [name for name in found if name not in ("Common", "Inherited")]
     return " + ".join(own) or ("Common" if found else "")
+
+
+def script_named(name: str) -> str:
+    """Return a script's name as patterns spell it."""
+    wanted = name.strip().lower().replace(" ", "_")
+    if not (script := next((each for each in SCRIPTS if each.lower() == wanted), None)):
+        raise InspectorError(
+            f"There is no script named {quoted(name)}. Use Unicode's names, such as Devanagari or Han."
+        )
+    return script
+
+
+def characters_of(name: str) -> str:
+    everything = from_code_points(np.arange(0x110000, dtype=np.uint32))
+    return "".join(regex.findall(rf"\p{{Script={script_named(name)}}}+", everything))
+
+
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Tai_Tham}]"
+)
+is_unspaced = CharacterTable(lambda character: bool(_UNSPACED.match(character)))
+
+
+def count_words(text: str) -> int:
+    """Count what whitespace separates. In a script that is written without spaces, each character is a word."""
+    alone = is_unspaced(code_points(text)) != 0
+    others = ~alone & ~is_whitespace(text)
+    return int(np.count_nonzero(alone) + np.count_nonzero(others & ~before(others | alone)))

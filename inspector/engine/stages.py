@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
-from typing import ClassVar
 
 from inspector.engine.pieces import Pieces
 
@@ -42,4 +41,7 @@ class Stage(ABC):
         """What spaces are written as once this stage has run, if not as themselves."""
         return ""
 
-    inserts: ClassVar[bool] = False  # It can put characters at the start of a piece.
+    @property
+    def inserts(self) -> bool:
+        """Whether it can put characters at the start of a piece."""
+        return False

@@ -11,7 +11,7 @@ from inspector.display import text_label
 from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.notation import Notation
-from inspector.engine.text import to_bytes
+from inspector.engine.text import to_bytes, to_text
 
 if TYPE_CHECKING:
     from inspector.engine.definition import Definition
@@ -76,6 +76,15 @@ class Vocabulary:
         mask = np.zeros(len(self.spellings), bool)
         mask[[token.id for token in self.added.values() if token.special]] = True
         return mask
+
+    def with_bytes(self, data: bytes) -> list[int]:
+        """Return the tokens that stand for these bytes: one as a rule, but `ing` and `##ing` are two."""
+        if self.notation.byte_level:
+            spelling = byte_level.spell(data)
+        else:
+            spelling = to_text(data).replace(" ", self.notation.space or " ")
+        marked = (spelling, self.notation.prefix + spelling, spelling + self.notation.suffix)
+        return [self.id_of[each] for each in dict.fromkeys(marked) if each in self.id_of]
 
     def label(self, token_id: int) -> str:
         spelling = self.spelling(token_id)

@@ -111,6 +111,11 @@ class Document(QObject):
         self.pipeline, self.parse_special, self.add_special = pipeline, parse_special, add_special
         self._start_over()
 
+    def switch(self, pipeline: Pipeline) -> None:
+        """Like `use`, for one with the same vocabulary: the old tokens stay on show until the new are ready."""
+        self.pipeline, self.settled = pipeline, False
+        self._later(pipeline.encode_in_steps(self.text, parse_special=self.parse_special))
+
     def replace(self, start: int, end: int, inserted: str) -> bool:
         """Edit the text, and say whether that was allowed."""
         step = Step(start, self.text[start:end], inserted)

@@ -10,7 +10,7 @@ from inspector.display import harmless, shortened
 from inspector.gui import dialogs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics
-from inspector.library import catalog, found, remotes, trained
+from inspector.library import baselines, catalog, found, remotes, trained
 
 Chosen = Callable[[str, str], object]  # from a source, and a name if its files would give a poor one
 
@@ -35,6 +35,11 @@ class LibraryMenu(QMenu):
         self._scanning = session.new_jobs()
         self.own, self.on_machine = QMenu("Trained Here", self), QMenu("On This Computer", self)
         self.on_machine.addAction("Looking…").setEnabled(False)
+        self._baselines = QMenu("Baselines", self)
+        for kind, title in baselines.TITLES.items():
+            basics.add_action(
+                self._baselines, title + " of the text" * (kind != "byte"), partial(self._choose, kind)
+            )
         self.aboutToShow.connect(self.refresh)
 
     def _choose(self, source: str | Path | None) -> None:
@@ -49,6 +54,7 @@ class LibraryMenu(QMenu):
         list_sources(self.own, own := [str(folder) for folder in trained.folders()], self._choose)
         self.addMenu(self.own).setEnabled(bool(own))
         self.addMenu(self.on_machine)
+        self.addMenu(self._baselines)
         self.addSeparator()
         known = {remote.name for remote in remotes.WELL_KNOWN}
         list_sources(

@@ -42,7 +42,7 @@ class Memory(QObject):
         self._saved_text = self._store.load_text() if self._session.settings.keep_text else None
         # Even when a file is about to replace it, the last text is one Undo away.
         if text or self._saved_text:
-            document.set_text(samples.read("welcome") if self._saved_text is None else self._saved_text)
+            document.set_text(samples.WELCOME.read() if self._saved_text is None else self._saved_text)
             document.history = History()
         document.text_changed.connect(lambda _change: self._timer.start())
         self._session.tokenizer_changed.connect(self._timer.start)

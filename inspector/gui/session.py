@@ -41,14 +41,14 @@ class Opened:
         return cls(source, preset, pipeline, MergeGraph(pipeline), TokenSearch(pipeline.vocabulary))
 
 
-def open_in_steps(source: str, preset: str = "", name: str = "") -> Work[Opened]:
+def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "") -> Work[Opened]:
     if remote := catalog.to_download(source):
         from inspector.processes import in_process  # seldom needed
 
         # A stalled connection cannot be interrupted, but a process can be ended.
         yield from in_process(catalog.download, remote)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    definition = catalog.read(source, preset or None)
+    definition = catalog.read(source, preset or None, text=text)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
     return Opened.of(replace(definition, name=name or definition.name), source, preset)
 
@@ -59,6 +59,7 @@ class Session(QObject):
     problem = Signal(object)  # an InspectorError
     told = Signal(str)  # with no text, the last message no longer holds
     draft_changed = Signal()
+    lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
     page_requested = Signal(str)
     merge_requested = Signal(int)
@@ -106,7 +107,7 @@ class Session(QObject):
         self.wanted = source
         if self.opened:
             self.told.emit("")
-        self.opening.start(open_in_steps(source, preset, name), self.use)
+        self.opening.start(open_in_steps(source, preset, name, self.document.text), self.use)
 
     def _not_opened(self, error: InspectorError) -> None:
         if isinstance(error, NeedsPreset):

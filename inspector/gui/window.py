@@ -106,6 +106,7 @@ class Window(QMainWindow):
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.activity_changed.connect(self._show_activity)
         self.session.preset_needed.connect(self._ask_for_preset)
+        self.session.lesson_requested.connect(lambda: self.page("train").reveal(0))
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
         self.session.document.text_changed.connect(self.message.outdate)

@@ -10,7 +10,7 @@ from inspector.display import quoted
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.errors import InspectorError
 from inspector.formats import detect
-from inspector.library import found, remotes
+from inspector.library import baselines, found, remotes
 from inspector.library.remotes import Remote
 from inspector.progress import Work, finish
 
@@ -45,8 +45,19 @@ def download(remote: Remote) -> Work[None]:
     return downloads.download(remote)
 
 
-def read(source: paths.StrPath, preset: str | None = None, *, lenient: bool = False) -> Definition:
-    """Read a file, a folder or a name. A name is downloaded if there is no copy on this machine."""
+def read(
+    source: paths.StrPath, preset: str | None = None, *, lenient: bool = False, text: str | None = None
+) -> Definition:
+    """Read a file, a folder or a name. A name is downloaded if there is no copy on this machine.
+
+    A baseline is fitted to the text.
+    """
+    if isinstance(source, str) and source in baselines.TITLES and not os.path.lexists(source):
+        if text is None and source != "byte":
+            raise InspectorError(
+                f'The {source} baseline has to be fitted to some text. Train it, with the model "{source}".'
+            )
+        return baselines.fitted(source, text or "")
     if isinstance(source, str) and source.lower() == STARTER:
         definition = detect.read(paths.resources() / STARTER, preset)
         template = ChatTemplate(built_in.read("ChatML").text, "built into the Starter")

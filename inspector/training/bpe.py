@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.engine.arrays import Indices
+from inspector.engine.arrays import Indices, indices
 from inspector.engine.models.merge_table import MergeTable
-from inspector.training.pairs import Pairs, Queue
+from inspector.training.pairs import Pairs
+from inspector.training.queues import LikelihoodQueue, Queue
+from inspector.training.symbols import BYTE_IDS
 
 _LARGEST_ROUND = 256
 
@@ -23,13 +25,13 @@ class Merge(NamedTuple):
 class Spellings:
     """The tokens so far. Two tokens with one spelling could not both be saved."""
 
-    def __init__(self, alphabet: Sequence[str], reserved: Sequence[str] = ()) -> None:
-        self.tokens = list(alphabet)
+    def __init__(self, alphabet: Sequence[str], reserved: Sequence[str] = (), prefix: str = "") -> None:
+        self.tokens, self._prefix = list(alphabet), prefix
         self._taken = {*alphabet, *reserved}
 
     def add(self, left: int, right: int) -> bool:
         """Add the merged token, unless its spelling is taken: by `</w>` in the text itself, say."""
-        merged = self.tokens[left] + self.tokens[right]
+        merged = self.tokens[left] + self.tokens[right][len(self._prefix) :]
         if merged in self._taken:
             return False
         self.tokens.append(merged)
@@ -37,7 +39,9 @@ class Spellings:
         return True
 
 
-def learn_merges(pairs: Pairs, queue: Queue, spellings: Spellings, wanted: int) -> Iterator[list[Merge]]:
+def learn_merges(
+    pairs: Pairs, queue: Queue | LikelihoodQueue, spellings: Spellings, wanted: int
+) -> Iterator[list[Merge]]:
     """Yield the merges a round at a time, until there are enough or no pair is frequent enough."""
     while wanted > 0 and len(best := queue.best()[: min(wanted, _LARGEST_ROUND)]):
         merges: list[Merge] = []
@@ -49,7 +53,10 @@ def learn_merges(pairs: Pairs, queue: Queue, spellings: Spellings, wanted: int) 
         if merges:
             fired = zip(*pairs.merge(best[: len(merges)]), strict=True)
             wanted -= len(merges)
-            yield [Merge(*merge[:3], *counts) for merge, counts in zip(merges, fired, strict=True)]
+            merges = [Merge(*merge[:3], *counts) for merge, counts in zip(merges, fired, strict=True)]
+            for merge in merges:
+                queue.merged(merge.left, merge.right, merge.fired)
+            yield merges
 
 
 def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
@@ -84,5 +91,22 @@ def run_merges(pairs: Pairs, spellings: Spellings, symbol: int, longest: int) ->
         if not spellings.add(left, right):
             return
         made.append((left, right, len(spellings.tokens) - 1))
-        (fired,), (fired_held_out,) = pairs.force(left, right)
+        (fired,), (fired_held_out,) = pairs.force(indices([left]), indices([right]))
         yield Merge(left, right, fired, fired, fired_held_out)
+
+
+def character_merges(pairs: Pairs, spellings: Spellings, characters: Sequence[str]) -> Iterator[list[Merge]]:
+    """Make each character one token, by joining its bytes from the left before any other merge can take one."""
+    ids = {bytes([byte]): int(BYTE_IDS[byte]) for byte in range(256)}
+    for length in (2, 3, 4):
+        starts = sorted(
+            {data[:length] for character in characters if len(data := character.encode()) >= length}
+        )
+        chosen = []
+        for start in starts:
+            if start[:-1] in ids and spellings.add(*(pair := (ids[start[:-1]], ids[start[-1:]]))):
+                ids[start] = len(spellings.tokens) - 1
+                chosen.append(pair)
+        if chosen:
+            fired = zip(chosen, *pairs.force(*indices(chosen).T), strict=True)
+            yield [Merge(left, right, own, own, held) for (left, right), own, held in fired]

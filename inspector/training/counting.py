@@ -10,11 +10,12 @@ from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.pieces import Pieces
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
-from inspector.training.options import Options, splitter_for
+from inspector.training.corpus.reading import Block
+from inspector.training.options import Front
 
 _SMALLEST_FOLD = 200_000  # pieces
 _SMALLEST_HELD_OUT = 200  # characters
-# What merging needs for each byte of a distinct piece and for the piece itself, as measured.
+# About what merging needs for each byte of a distinct piece, and for the piece itself.
 _COST_OF_BYTE, _COST_OF_PIECE = 32, 64
 
 
@@ -40,16 +41,18 @@ class PieceCounts:
         )
 
 
-def count_block(options: Options, documents: list[str]) -> tuple[PieceCounts, PieceCounts]:
+def count_block(
+    front: Front, held_out: float, delimiter: str, block: Block
+) -> tuple[int, PieceCounts, PieceCounts]:
     """Count what is learned from and what is held out, which is the end of the block.
 
     It takes and gives plain data only, so any executor can run it anywhere.
     """
-    whole = Pieces.of(documents)
-    pieces = splitter_for(options).split_further(whole)
+    whole = Pieces.of(block.documents)
+    pieces = front.splitter.split_further(whole)
     strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
     first_held, boundary = len(pieces), len(whole.text)
-    if (held := int(boundary * options.held_out)) >= _SMALLEST_HELD_OUT:
+    if (held := int(boundary * held_out)) >= _SMALLEST_HELD_OUT:
         starts = pieces.original_spans(pieces.starts, pieces.ends)[:, 0]
         first_held = max(int(np.searchsorted(starts, boundary - held)), 1)
         boundary = int(starts[first_held]) if first_held < len(starts) else boundary
@@ -63,9 +66,14 @@ def count_block(options: Options, documents: list[str]) -> tuple[PieceCounts, Pi
             np.count_nonzero((pieces.matches.spans[:, 0] >= start) & (pieces.matches.spans[:, 0] < end))
         )
         size = len(to_bytes(whole.text[start:end])) - between_documents
+        size -= whole.text.count(delimiter, start, end) * len(to_bytes(delimiter))
         return PieceCounts(distinct, np.bincount(places, minlength=len(distinct)), size, special)
 
-    return count(strings[:first_held], 0, boundary), count(strings[first_held:], boundary, len(whole.text))
+    return (
+        block.source,
+        count(strings[:first_held], 0, boundary),
+        count(strings[first_held:], boundary, len(whole.text)),
+    )
 
 
 class Tally:

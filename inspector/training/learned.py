@@ -1,37 +1,38 @@
 """What a run has learned so far. It is built from the run's progress, so stopping early loses nothing."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector import files
 from inspector.display import counted
-from inspector.engine import byte_level, decoders
-from inspector.engine.added_tokens import AddedToken
+from inspector.engine import byte_level
 from inspector.engine.definition import Definition
-from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
-from inspector.engine.models.bpe import BpeSettings
 from inspector.progress import Progress
+from inspector.training import definitions
 from inspector.training.bpe import Merge
 from inspector.training.corpus.finding import Skipped
-from inspector.training.options import UNKNOWN, Options
+from inspector.training.options import Options
 
 _RECORD_VERSION = 1
-_ROLES = {
-    "eos": ("<|endoftext|>", "</s>", "<eos>"),
-    "bos": ("<s>", "<bos>"),
-    "pad": ("<|pad|>", "<pad>", "[PAD]"),
-    "unk": (UNKNOWN,),
-}
+Curve = tuple[NDArray[np.int_], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A text's size, and its tokens before any merge."""
+    """A text's size, and its tokens before anything is learned."""
 
     bytes: int = 0
     tokens: int = 0
+
+
+class SourceSample(NamedTuple):
+    name: str
+    share: float  # of what was learned from, after weighting
+    text: str  # stretches from all over it
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,35 @@ class Census:
     held_out: Measure = Measure()
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
+    sources: tuple[SourceSample, ...] = ()
+
+
+class Round(NamedTuple):
+    """One round of Unigram training."""
+
+    tokens: int  # beyond the alphabet
+    likelihoods: tuple[float, ...]  # before each step of EM
+    length: int  # of the corpus, in tokens
+    held_out_length: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The best tokens so far of a model without merges, best first."""
+
+    spellings: Sequence[str] = ()
+    counts: Sequence[int] = ()
+    scores: Sequence[float] = ()  # for Unigram: the alphabet's, and then these tokens'
+    usefulness: Sequence[float] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Learning(Progress):
-    census: Census | None = None  # given once, before the first merges
+    census: Census | None = None  # given once, before anything else
     merges: tuple[Merge, ...] = ()
+    required: bool = False  # No smaller size may leave these merges out.
+    ranking: Ranking | None = None
+    round: Round | None = None
 
 
 @dataclass
@@ -58,120 +82,153 @@ class Learned:
     options: Options
     census: Census = Census()
     merges: list[Merge] = field(default_factory=list)
-    spellings: list[str] = field(default_factory=list)
+    spellings: list[str] = field(default_factory=list)  # the alphabet, and the merges' results
+    ranking: Ranking = Ranking()
+    rounds: list[Round] = field(default_factory=list)
+    required: int = 0
+    base_size: int = 0  # the size before anything is learned
     ran_to_the_end: bool = False
 
     @classmethod
     def before_any_run(cls, options: Options) -> "Learned":
-        """Return a result with no merges, which is enough to tell whether a format could hold the real one."""
-        alphabet = byte_level.ALPHABET if options.byte_level else []
-        return cls(options, Census(tuple(alphabet)), spellings=list(alphabet))
+        """Return an empty result, which is enough to tell whether a format could hold the real one."""
+        learned, alphabet = cls(options), tuple(byte_level.ALPHABET * options.family.byte_level)
+        learned.take(Learning("", 0, 0, census=Census(alphabet)))
+        return learned
 
     def take(self, progress: Progress) -> None:
         if not isinstance(progress, Learning):
             return
         if progress.census:
             self.census, self.spellings = progress.census, list(progress.census.alphabet)
+            self.base_size = len({*self.spellings, *self.options.reserved} - {""})
         # Spellings first: if Ctrl-C comes in between, the merges still have all that they need.
+        skipped = len(definitions.prefix_of(self.options))
         for merge in progress.merges:
-            self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right])
+            self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right][skipped:])
         self.merges += progress.merges
+        self.required += len(progress.merges) * progress.required
+        self.ranking = progress.ranking or self.ranking
+        self.rounds += [progress.round] if progress.round else []
+
+    @property
+    def gained(self) -> int:
+        return len(self.merges) + len(self.ranking.spellings)
 
     @property
     def smallest_size(self) -> int:
-        return len({*self.census.alphabet, *self.options.reserved})
+        return self.base_size + self.required
 
     @property
     def size(self) -> int:
-        return self.smallest_size + len(self.merges)
+        return self.base_size + self.gained
+
+    @property
+    def counts(self) -> Sequence[int]:
+        """How often each learned token occurred in training."""
+        return [merge.frequency for merge in self.merges] if self.merges else self.ranking.counts
+
+    def describe(self, rank: int) -> tuple[str, int]:
+        """Return a learned token as people read it, and its count."""
+        label = definitions.notation_of(self.options).label
+        if not self.merges:
+            return label(self.ranking.spellings[rank]), self.ranking.counts[rank]
+        return "\u200e + ".join(label(self.spellings[part]) for part in self.merges[rank][:2]), self.merges[
+            rank
+        ].frequency
 
     @property
     def shortfall(self) -> str:
         """Why the vocabulary is smaller than was asked for, if it is."""
-        if self.size >= self.options.vocab_size:
+        options = self.options
+        wanted = self.base_size + options.new_merges if options.base else options.vocab_size
+        if self.rounds and not self.ran_to_the_end:
+            return "Stopped on request, before the pruning was done: these are the most useful tokens so far."
+        if self.size >= wanted or options.family.trainer == "none":
             return ""
-        stopped = f"Stopped at {self.size:,} of {self.options.vocab_size:,} tokens"
+        stopped = f"Stopped at {self.size:,} of {wanted:,} tokens"
         if not self.ran_to_the_end:
             return f"{stopped}, on request."
-        within = " within the longest token" * bool(self.options.max_token_length)
-        if self.options.min_frequency > 1:
-            times = counted(self.options.min_frequency, "time")
-            return f"{stopped}: no pair is left{within} that occurs {times}. Add text, or lower the minimum frequency."
-        return f"{stopped}: no pair is left to merge{within}. Add text to learn more."
+        left = {"merges": "pair", "unigram": "substring", "words": "word"}[
+            options.family.trainer
+        ] + " is left"
+        left += " within the longest token" * bool(options.max_token_length)
+        if options.min_frequency > 1:
+            times = counted(options.min_frequency, "time")
+            return f"{stopped}: no {left} that occurs {times}. Add text, or lower the minimum frequency."
+        return f"{stopped}: no {left}. Add text to learn more."
 
     @property
     def notes(self) -> list[str]:
         return list(filter(None, [self.shortfall, *self.census.notes]))
 
+    def bytes_per_token(self, *, held_out: bool = False) -> Curve:
+        """Return vocabulary sizes, and the figure at each. They are empty if there is no such text."""
+        measure = self.census.held_out if held_out else self.census.learned_from
+        sizes = (
+            np.array([each.tokens for each in self.rounds], int)
+            if self.rounds
+            else np.arange(len(self.merges) + 1)
+        )
+        if self.rounds:
+            lengths = np.array([each.held_out_length if held_out else each.length for each in self.rounds])
+        else:
+            lengths = measure.tokens - np.cumsum(
+                [0, *(m.fired_held_out if held_out else m.fired for m in self.merges)]
+            )
+        known = slice(None if measure.tokens else 0)
+        return self.base_size + sizes[known], measure.bytes / lengths[known]
+
     def compression(self, size: int | None = None) -> str:
-        merges = (size or self.size) - self.smallest_size
-        own, held = self.bytes_per_token(), self.bytes_per_token(held_out=True)
-        return f"{own[merges]:.2f} bytes per token" + (
-            f", {held[merges]:.2f} on held-out text." if len(held) else "."
+        """Unigram's figure is known only at the size of each round, and WordPiece's only as merged."""
+        figures = []
+        for held_out, suffix in ((False, " bytes per token"), (True, " on held-out text")):
+            sizes, values = self.bytes_per_token(held_out=held_out)
+            figures += [f"{value:.2f}{suffix}" for value in values[sizes == (size or self.size)].tolist()]
+        return (
+            ", ".join(figures)
+            + " (as merged; longest match differs a little)" * bool(self.options.family.prefix)
+            + "."
+            if figures
+            else ""
         )
 
-    def bytes_per_token(self, *, held_out: bool = False) -> NDArray[np.float64]:
-        """Return the figure before any merge and after each. It is empty if there is no such text."""
-        measure = self.census.held_out if held_out else self.census.learned_from
-        fired = [merge.fired_held_out if held_out else merge.fired for merge in self.merges]
-        return measure.bytes / (measure.tokens - np.cumsum([0, *fired])) if measure.tokens else np.empty(0)
+    def _kept(self, size: int | None) -> int:
+        return max(size or self.size, self.smallest_size) - self.base_size
 
     def definition(self, name: str, size: int | None = None) -> Definition:
         """Return the tokenizer at any size up to the one reached. Fewer merges are just an earlier stop."""
-        options = self.options
-        merges = self.merges[: max((size or self.size) - self.smallest_size, 0)]
-        spellings = self.spellings[: len(self.census.alphabet) + len(merges)]
-        tokens = {spelling: token_id for token_id, spelling in enumerate(spellings)}
-        numbered = dict(tokens)
-        added = tuple(AddedToken(text, numbered.setdefault(text, len(numbered))) for text in options.reserved)
-        pairs = [(spellings[merge.left], spellings[merge.right]) for merge in merges]
-        return Definition(
-            name,
-            tokens if options.byte_level else tokens | {UNKNOWN: numbered[UNKNOWN]},
-            self._settings(pairs),
-            added,
-            options.normalizers,
-            options.pre_tokenizers,
-            self._decoders(),
-            roles={
-                role: text
-                for role, texts in _ROLES.items()
-                for text in texts[::-1]
-                if text in options.reserved
-            },
-            merge_counts=[merge.frequency for merge in merges],
+        kept, alphabet = self._kept(size), len(self.census.alphabet)
+        spellings = [
+            *self.spellings[: alphabet + min(kept, len(self.merges))],
+            *self.ranking.spellings[:kept],
+        ]
+        pairs = [(spellings[merge.left], spellings[merge.right]) for merge in self.merges[:kept]]
+        if self.options.base:
+            return definitions.extended(name, self.options, self.options.base, spellings, pairs)
+        definition = definitions.trained(
+            name, self.options, spellings, pairs, self.ranking.scores[: len(spellings)]
         )
+        return replace(definition, merge_counts=self.counts[:kept] if definition.model.has_merges else ())
 
     def record(self, size: int | None = None) -> bytes:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""
-        census, merges = self.census, self.merges[: (size or self.size) - self.smallest_size]
+        census, kept = self.census, self._kept(size)
         fields = {
             "version": _RECORD_VERSION,
-            "options": asdict(self.options),
-            "vocab_size": self.smallest_size + len(merges),
-            "notes": [*census.notes, *filter(None, [self.shortfall if size in (None, self.size) else ""])],
+            "options": self.options.as_json(),
+            "vocab_size": self.base_size + kept,
+            "notes": self.notes if kept == self.gained else census.notes,
             "files": census.files,
             "files_skipped": len(census.skipped),
+            "source_shares": [source.share for source in census.sources],
             "distinct_pieces": census.distinct_pieces,
             "learned_from": asdict(census.learned_from),
             "held_out": asdict(census.held_out),
-            "merge_counts": [merge.frequency for merge in merges],
-            "merge_fired": [merge.fired for merge in merges],
-            "merge_fired_held_out": [merge.fired_held_out for merge in merges],
+            "merge_counts": [merge.frequency for merge in self.merges[:kept]],
+            "merge_fired": [merge.fired for merge in self.merges[:kept]],
+            "merge_fired_held_out": [merge.fired_held_out for merge in self.merges[:kept]],
+            "token_counts": self.ranking.counts[:kept],
+            "rounds": [each._asdict() for each in self.rounds],
         }
         return files.json_bytes(fields, indent=None)
-
-    def label(self, token_id: int) -> str:
-        return self._settings([]).notation.label(self.spellings[token_id])
-
-    def _settings(self, pairs: list[tuple[str, str]]) -> BpeSettings:
-        mark = self.options.end_of_word
-        rules = CharacterRules(
-            UNKNOWN, suffix=END_OF_WORD * (mark != "none"), suffix_apart=mark == "separate"
-        )
-        return BpeSettings(pairs, None if self.options.byte_level else rules)
-
-    def _decoders(self) -> tuple[decoders.Decoder, ...]:
-        if self.options.byte_level:
-            return (decoders.ByteLevel(),)
-        return (decoders.Fuse(),) if self.options.end_of_word == "none" else (decoders.BPEDecoder(),)

@@ -1,32 +1,39 @@
 """What a user chooses for a training run, and the pipeline stages that follow from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 from inspector import limits
 from inspector.display import quoted
 from inspector.engine import normalizers
 from inspector.engine.added_tokens import AddedToken
+from inspector.engine.class_splits import BertPreTokenizer, Whitespace
+from inspector.engine.definition import Definition
 from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
+from inspector.engine.pipeline import Pipeline
+from inspector.engine.pre_tokenizers import Behavior, Metaspace, PrependScheme, Split, WhitespaceSplit
+from inspector.engine.scripts import script_named
 from inspector.engine.splitter import Splitter
 from inspector.engine.stages import Stage
 from inspector.errors import InspectorError
+from inspector.training.families import FAMILIES, Family
 
-MODELS = ("bpe", "char-bpe")
 END_OF_WORD_MARKS = ("none", "separate", "attached")
+WORDPIECE_SCORES = ("likelihood", "frequency")
 NORMALIZATIONS: dict[str, Stage] = {
     "nfc": normalizers.NFC(),
     "nfkc": normalizers.NFKC(),
     "lowercase": normalizers.Lowercase(),
     "whitespace": normalizers.Replace(Pattern(r"\s+"), " "),
 }
-UNKNOWN = "<unk>"
+_DROPPING_SPLITS: dict[str, Stage] = {"bert": BertPreTokenizer(), "words": Whitespace()}
 
 
 def usual_split(model: str) -> str:
-    return "gpt2" if model == "bpe" else "whitespace"
+    return FAMILIES[model].split if model in FAMILIES else "gpt2"
 
 
 def _one_of(value: object, choices: tuple[object, ...], what: str) -> None:
@@ -36,12 +43,29 @@ def _one_of(value: object, choices: tuple[object, ...], what: str) -> None:
         )
 
 
+class Front(NamedTuple):
+    """What a Splitter is made from. Unlike the options, it is small enough to send with every block of text."""
+
+    added_tokens: tuple[AddedToken, ...]
+    normalizers: tuple[Stage, ...]
+    pre_tokenizers: tuple[Stage, ...]
+
+    @property
+    def splitter(self) -> Splitter:
+        return _splitter(self)
+
+
+@lru_cache(maxsize=4)
+def _splitter(front: Front) -> Splitter:
+    return Splitter(*front)
+
+
 @dataclass(frozen=True)
 class Options:
     model: str = "bpe"
     vocab_size: int = 16_384
     min_frequency: int = 2
-    max_token_length: int | None = None  # in bytes, or for "char-bpe" in characters
+    max_token_length: int | None = None  # in base symbols: bytes or characters
     special_tokens: tuple[str, ...] = ()
     end_of_word: str = "none"
     split: str = "gpt2"
@@ -50,21 +74,38 @@ class Options:
     normalization: tuple[str, ...] = ()
     held_out: float = 0  # the share of the text that is only measured, not learned from
     memory_mb: int | None = None
+    wordpiece_score: str = "likelihood"
+    temperature: float = 1  # Each source's share goes with its size to the power of one over this.
+    coverage: float | None = None  # The most frequent characters, up to this share of the text, are tokens.
+    characters: str = ""  # So are these,
+    scripts: tuple[str, ...] = ()  # and those of these scripts.
+    delimiter: str = ""  # between the segments of text that is already cut
+    base: Definition | None = field(
+        default=None, repr=False
+    )  # a BPE tokenizer to extend, which brings its own stages
+    new_merges: int = 1000
 
     def __post_init__(self) -> None:
-        _one_of(self.model, MODELS, "model")
+        _one_of(self.model, tuple(FAMILIES), "model")
         _one_of(self.end_of_word, END_OF_WORD_MARKS, "end-of-word mark")
         _one_of(self.digits, (None, 1, 3), "size for groups of digits")
+        _one_of(self.wordpiece_score, WORDPIECE_SCORES, "score for WordPiece")
         for name in self.normalization:
             _one_of(name, tuple(NORMALIZATIONS), "normalization")
-        if advice := next(self._objections(), None):
+        for name in self.scripts:
+            script_named(name)
+        if advice := next(chain(self._out_of_range(), self._conflicts()), None):
             raise InspectorError(advice)
         _ = self.pre_tokenizers  # A bad pattern is refused now, not in the middle of a run.
 
-    def _objections(self) -> Iterator[str]:
-        smallest = len(self.reserved) + (256 if self.byte_level else 1)
-        if not smallest <= self.vocab_size <= limits.VOCABULARY_TOKENS:
+    def _out_of_range(self) -> Iterator[str]:
+        smallest = (
+            len(self.reserved) + (256 if self.family.byte_level else 1) + 256 * self.family.byte_fallback
+        )
+        if not (self.base or smallest <= self.vocab_size <= limits.VOCABULARY_TOKENS):
             yield f"The vocabulary size must be from {smallest:,} to the limit of {limits.VOCABULARY_TOKENS:,}."
+        if self.base and not 0 < self.new_merges <= limits.VOCABULARY_TOKENS - len(self.base.tokens):
+            yield f"There must be at least one new merge, and at most {limits.VOCABULARY_TOKENS:,} tokens in all."
         if self.min_frequency < 0:
             yield "The minimum frequency cannot be negative."
         if self.max_token_length is not None and self.max_token_length < 1:
@@ -73,56 +114,99 @@ class Options:
             yield "The memory budget must be at least 1 MB."
         if not 0 <= self.held_out <= 0.5:
             yield "At most half of the text can be held out."
+        if not 1 <= self.temperature <= 100:
+            yield "The temperature must be from 1, which leaves the sources as they are, to 100."
+        if self.coverage is not None and not 0 < self.coverage <= 1:
+            yield "The character coverage must be a share above 0 and up to 1, such as 0.9995."
         if not all(self.special_tokens):
             yield "A special token cannot be empty."
-        if self.end_of_word != "none" and not self.drops_whitespace:
+
+    def _conflicts(self) -> Iterator[str]:
+        if self.end_of_word != "none" and not (self.model == "char-bpe" and self.drops_whitespace):
             yield (
                 "An end-of-word mark stands for the space after a word, "
                 "so it needs character-level BPE and the whitespace split."
             )
         if self.end_of_word != "none" and self.digits:
             yield "An end-of-word mark would end a word at every group of digits. Choose one of the two."
-        if self.indentation and self.drops_whitespace:
-            yield (
-                "Character-level BPE drops the whitespace that it splits at, "
-                "so it cannot have tokens for indentation. Choose another split."
-            )
+        if self.indentation and (
+            self.drops_whitespace or self.family.trainer != "merges" or self.family.prefix
+        ):
+            yield "Tokens for indentation need BPE and a split that keeps whitespace. Choose another model or split."
         if self.indentation and "whitespace" in self.normalization:
             yield "Collapsed whitespace leaves no indentation to make tokens for. Choose one of the two."
+        if self.base and not self.base.model.has_merges:
+            yield f"Only BPE can be extended with merges, and {self.base.name} is {self.base.model.describe()}."
+        own_stages = self.normalization or self.digits or self.indentation or self.guarantees_characters
+        if self.base and (own_stages or self.model != "bpe"):
+            yield (
+                "An extended tokenizer keeps its own model, normalization, split and characters. "
+                "Leave those options out."
+            )
 
     @property
-    def byte_level(self) -> bool:
-        return self.model == "bpe"
+    def family(self) -> Family:
+        return FAMILIES[self.model]
+
+    @property
+    def guarantees_characters(self) -> bool:
+        return bool(self.coverage or self.characters or self.scripts)
 
     @property
     def drops_whitespace(self) -> bool:
-        """Byte-level BPE keeps even the whitespace that it splits at, so that any text round-trips."""
-        return not self.byte_level and self.split.lower() == "whitespace"
+        """Models that can spell a space keep even the whitespace that they split at, so that text round-trips."""
+        split = self.split.lower()
+        return split in _DROPPING_SPLITS or (split == "whitespace" and not self.family.keeps_whitespace)
 
     @property
     def reserved(self) -> tuple[str, ...]:
         """The special tokens, which take the last IDs."""
-        return tuple(dict.fromkeys([*self.special_tokens, *[UNKNOWN] * (not self.byte_level)]))
+        return tuple(dict.fromkeys([*self.special_tokens, *self.family.special_tokens]))
 
     @property
     def normalizers(self) -> tuple[Stage, ...]:
-        return tuple(stage for name, stage in NORMALIZATIONS.items() if name in self.normalization)
+        chosen = {name: stage for name, stage in NORMALIZATIONS.items() if name in self.normalization}
+        if self.split.lower() == "bert":  # as vocab.txt implies it
+            chosen["lowercase"] = normalizers.BertNormalizer(
+                strip_accents=False, lowercase="lowercase" in chosen
+            )
+        return tuple(chosen.values())
 
-    @property
-    def pre_tokenizers(self) -> tuple[Stage, ...]:
+    def _cuts(self) -> tuple[Stage, ...]:
         numbers = (Split(Pattern(r"\p{N}" if self.digits == 1 else r"\p{N}{1,3}")),) if self.digits else ()
         if self.split.lower() == "none":
             return numbers
         if self.drops_whitespace:
-            return (WhitespaceSplit(), *numbers)
+            return (_DROPPING_SPLITS.get(self.split.lower(), WhitespaceSplit()), *numbers)
         pattern = Pattern.named_or_written(self.split)
         # One pattern rather than two stages where possible, since tiktoken has room for only one.
         combined = pattern.with_digits(self.digits) if self.digits else None
         return (Split(combined),) if combined else (Split(pattern), *numbers)
 
+    @property
+    def pre_tokenizers(self) -> tuple[Stage, ...]:
+        # No mark is put in front of the first word: a leading space could not be told from it.
+        return (
+            *self._cuts(),
+            *[Metaspace(prepend_scheme=PrependScheme.NEVER, split=False)] * self.family.marks_spaces,
+        )
 
-@lru_cache(maxsize=4)
-def splitter_for(options: Options) -> Splitter:
-    return Splitter(
-        [AddedToken(text, 0) for text in options.reserved], options.normalizers, options.pre_tokenizers
-    )
+    @cached_property
+    def front(self) -> Front:
+        """The stages that training counts with. The delimiter is for the corpus only, not for the tokenizer."""
+        added, cut = tuple(AddedToken(text, 0) for text in self.reserved), self.delimiter
+        first = (Split(Pattern.of_text(cut), Behavior.REMOVED),) if cut else ()
+        if not (base := self.base):
+            return Front(added, (*first, *self.normalizers), self.pre_tokenizers)
+        # A mark in front of every segment would be learned as if it were in the text.
+        kept = (stage for stage in base.normalizers if not (cut and isinstance(stage, normalizers.Prepend)))
+        return Front(
+            (*base.added_tokens, *added),
+            (*first, *kept),
+            (*base.pre_tokenizers, *Pipeline(base).splitter.shortcuts),
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
+            "base": self.base and self.base.name
+        }

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.engine.arrays import Indices, concatenated_ranges, every_second, indices, offsets
-from inspector.engine.pair_table import pair_keys
+from inspector.engine.arrays import Indices, concatenated_ranges, every_second, offsets
+from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
 
 Fired = tuple[
     list[int], list[int]
@@ -19,7 +19,7 @@ _NO_PAIR = 0  # Row 0 is no pair. It absorbs updates, which saves filtering them
 _PLACES_AT_ONCE = 1 << 19
 
 
-def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
+def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
     if size <= len(array):
         return array
     grown = np.zeros(size * 3 // 2, array.dtype)
@@ -82,12 +82,35 @@ class Pairs:
         live = self._pair_at[places] == pairs[which]
         return self._join(self.keys[pairs], places[live], which[live])
 
-    def force(self, left: int, right: int) -> Fired:
-        """Merge a pair however rare it is. A rare one is not stored, so its places are searched for."""
-        places = np.flatnonzero(self._symbols == left)
-        following = self._next[places]
-        places = places[(self._symbols[following] == right) & (self._previous[following] == places)]
-        return self._join(indices([left << 32 | right]), places, np.zeros_like(places))
+    def force(self, lefts: Indices, rights: Indices) -> Fired:
+        """Like `merge`, for pairs however rare. A rare one is not stored, so its places are searched for."""
+        places = np.flatnonzero(np.isin(self._symbols, lefts, kind="table"))
+        places = places[
+            self._previous[self._next[places]] == places
+        ]  # Merged-away symbols are still in the array.
+        following = self._symbols[self._next[places]]
+        places, following = places[following != _SEPARATOR], following[following != _SEPARATOR]
+        which = PairTable(lefts, rights, np.arange(len(lefts))).get(self._symbols[places], following)
+        order = np.argsort(which, kind="stable")[: np.count_nonzero(which != ABSENT)]
+        return self._join(pair_keys(lefts, rights), places[order], which[order].astype(np.intp))
+
+    def symbol_counts(self) -> Indices:
+        """Return how often each symbol occurs. It must be called before any merge."""
+        real = self._symbols != _SEPARATOR
+        return np.bincount(self._symbols[real], self._weights[real], len(self._token_lengths)).astype(
+            np.int64
+        )
+
+    def words(self) -> Iterator[list[int]]:
+        """Yield the words as they now are. This walks the list in Python, so it is for tiny corpora."""
+        place, word = 1, list[int]()
+        while place < len(self._symbols):
+            if self._symbols[place] == _SEPARATOR:
+                yield word
+                word = []
+            else:
+                word.append(int(self._symbols[place]))
+            place = self._next[place]
 
     def _join(self, keys: Indices, lefts: Indices, which: Indices) -> Fired:
         """Merge at these places, each of which has the index of its pair in `which`."""
@@ -143,49 +166,9 @@ class Pairs:
     def _store(self, keys: Indices, counts: Indices, sizes: Indices, places: Indices) -> None:
         first, self.size = self.size, self.size + len(keys)
         used = int(self._bounds[first])
-        self.keys, self.counts = _with_room(self.keys, self.size), _with_room(self.counts, self.size)
-        self._bounds = _with_room(self._bounds, self.size + 1)
+        self.keys, self.counts = with_room(self.keys, self.size), with_room(self.counts, self.size)
+        self._bounds = with_room(self._bounds, self.size + 1)
         self.keys[first : self.size], self.counts[first : self.size] = keys, counts
         self._bounds[first + 1 : self.size + 1] = used + np.cumsum(sizes)
         self._pool[used : used + len(places)] = places
         self._pair_at[places] = np.repeat(np.arange(first, self.size), sizes)
-
-
-class Queue:
-    """The best pairs in order: the highest count first, and on a tie the smallest (left, right).
-
-    Only a short list is kept. It holds every pair that is at least as good as a floor, and is
-    filled again when it runs dry.
-    """
-
-    def __init__(self, pairs: Pairs, min_count: int, length: int = 2048) -> None:
-        self._pairs, self._min_count, self._length = pairs, max(min_count, 1), length
-        self._listed, self._seen = indices(), pairs.size
-        self._floor = (0, 0)
-
-    def best(self) -> Indices:
-        listed = np.append(self._listed, np.arange(self._seen, self._pairs.size))
-        counts, (floor_count, floor_key) = self._pairs.counts[listed], self._floor
-        listed = listed[
-            (counts > floor_count) | (counts == floor_count) & (self._pairs.keys[listed] <= floor_key)
-        ]
-        self._listed, self._seen = self._sorted(listed), self._pairs.size
-        if not len(self._listed):
-            self._refill()
-        return self._listed
-
-    def _sorted(self, pairs: Indices) -> Indices:
-        return pairs[np.lexsort((self._pairs.keys[pairs], -self._pairs.counts[pairs]))]
-
-    def _refill(self) -> None:
-        counts = self._pairs.counts
-        live = np.flatnonzero(counts[: self._pairs.size] >= self._min_count)
-        if len(live) > self._length:
-            lowest = np.partition(counts[live], -self._length)[-self._length]
-            tied = live[counts[live] == lowest]
-            if len(tied) > self._length:
-                tied = tied[np.argpartition(self._pairs.keys[tied], self._length)[: self._length]]
-            live = np.append(live[counts[live] > lowest], tied)
-        self._listed = self._sorted(live)
-        if len(live):
-            self._floor = (int(counts[self._listed[-1]]), int(self._pairs.keys[self._listed[-1]]))

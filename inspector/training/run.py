@@ -1,55 +1,98 @@
-"""One training run: find the files, count their pieces, learn the merges."""
+"""One training run: count the corpus, and then hand it to the model's own trainer."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, nullcontext
-from functools import partial
+import math
+import re
+from collections.abc import Callable
+from concurrent.futures import Executor
 from itertools import islice
 
-import numpy as np
-
-from inspector import limits
-from inspector.display import counted, quoted
 from inspector.engine import byte_level
-from inspector.engine.arrays import Indices
-from inspector.engine.strings import Strings
 from inspector.errors import InspectorError
-from inspector.parallel import CORES, map_in_order
 from inspector.progress import Progress, Work
-from inspector.training.bpe import Merge, Spellings, learn_merges, run_merges
-from inspector.training.corpus.finding import find_files
-from inspector.training.corpus.opening import check_fallback
-from inspector.training.corpus.reading import Corpus, Reader
-from inspector.training.counting import PieceCounts, Tally, count_block
-from inspector.training.learned import Census, Learned, Learning, Measure
-from inspector.training.options import Options, splitter_for
-from inspector.training.pairs import Pairs, Queue
-from inspector.training.symbols import Words, as_words
+from inspector.training import definitions
+from inspector.training.bpe import Spellings, character_merges, learn_merges, run_merges
+from inspector.training.census import PREPARING, Counted, count_corpus
+from inspector.training.corpus.reading import Corpus
+from inspector.training.learned import Learned, Learning, Ranking
+from inspector.training.options import Options
+from inspector.training.pairs import Pairs
+from inspector.training.pruning import pruning
+from inspector.training.queues import LikelihoodQueue, Queue
 
-COUNTING, PREPARING, MERGING = "Counting", "Indexing pairs", "Merging"
+MERGING = "Merging"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_RUNS = {" ": 32, "\t": 8}
 
 
+def prepare_merging(counted: Counted, options: Options) -> Work[tuple[Pairs, Spellings]]:
+    words = counted.words
+    pairs = Pairs(
+        words.symbols, words.lengths, counted.own.counts, counted.held.counts,
+        base=len(words.alphabet), min_count=options.min_frequency, longest=options.max_token_length,
+    )  # fmt: skip
+    for done in pairs.add_first_pairs():
+        yield Progress(PREPARING, done, len(words.symbols), "symbols")
+    return pairs, Spellings(words.alphabet, options.reserved, definitions.prefix_of(options))
+
+
+def queue_for(pairs: Pairs, options: Options) -> Queue | LikelihoodQueue:
+    by_likelihood = options.model == "wordpiece" and options.wordpiece_score == "likelihood"
+    return (LikelihoodQueue if by_likelihood else Queue)(pairs, options.min_frequency)
+
+
+def _merging(counted: Counted, options: Options) -> Work[None]:
+    pairs, spellings = yield from prepare_merging(counted, options)
+    wanted, done, family = counted.wanted(options), 0, options.family
+    for merges in character_merges(pairs, spellings, counted.characters if family.byte_level else ()):
+        if (done := done + len(merges)) > wanted:
+            raise InspectorError(
+                "The guaranteed characters do not fit in the vocabulary. Raise its size, or ask for fewer."
+            )
+        yield Learning(MERGING, done, wanted, "merges", merges=tuple(merges), required=True)
+    for character, longest in _LONGEST_RUNS.items() if options.indentation else ():
+        spelled = byte_level.spell(character.encode()) if family.byte_level else character
+        symbol = spellings.tokens.index("▁" if family.marks_spaces and character == " " else spelled)
+        for merge in islice(
+            run_merges(pairs, spellings, symbol, min(longest, options.max_token_length or longest)),
+            wanted - done,
+        ):
+            yield Learning(MERGING, done := done + 1, wanted, "merges", merges=(merge,))
+    for merges in learn_merges(pairs, queue_for(pairs, options), spellings, wanted - done):
+        yield Learning(MERGING, done := done + len(merges), wanted, "merges", merges=tuple(merges))
+
+
+def _ranking_words(counted: Counted, options: Options) -> Work[None]:
+    taken, longest = {*counted.census.alphabet, *options.reserved}, options.max_token_length or math.inf
+    frequent = counted.own.only(counted.own.counts >= options.min_frequency)
+    entries = sorted(zip((-frequent.counts).tolist(), frequent.pieces.tolist(), strict=True))
+    usable = (
+        (-count, word)
+        for count, word in entries
+        if word not in taken and len(word) <= longest and not _SURROGATE.search(word)
+    )
+    best = list(islice(usable, counted.wanted(options)))
+    yield Learning(
+        "Ranking words",
+        len(best),
+        len(best),
+        "words",
+        ranking=Ranking([word for _, word in best], [count for count, _ in best]),
+    )
+
+
+_TRAINERS: dict[str, Callable[[Counted, Options], Work[None]]] = {
+    "merges": _merging,
+    "unigram": pruning,
+    "words": _ranking_words,
+}
+
+
 def train_in_steps(corpus: Corpus, options: Options, executor: Executor | None = None) -> Work[None]:
-    """Yield progress that a `Learned` takes in. Blocks are counted on the executor, or else on threads."""
-    census, pairs = yield from _prepare(corpus, options, executor)
-    wanted = options.vocab_size - len({*census.alphabet, *options.reserved})
-    yield Learning(MERGING, 0, wanted, "merges", census=census)
-    spellings, done = Spellings(census.alphabet, options.reserved), 0
-    dedicated = _indentation_merges(pairs, spellings, options) if options.indentation else ()
-    for done, merge in enumerate(islice(dedicated, wanted), 1):
-        yield Learning(MERGING, done, wanted, "merges", merges=(merge,))
-    for merges in learn_merges(pairs, Queue(pairs, options.min_frequency), spellings, wanted - done):
-        done += len(merges)
-        yield Learning(MERGING, done, wanted, "merges", merges=tuple(merges))
-
-
-def _indentation_merges(pairs: Pairs, spellings: Spellings, options: Options) -> Iterator[Merge]:
-    for character, longest in _LONGEST_RUNS.items():
-        symbol = spellings.tokens.index(
-            byte_level.spell(character.encode()) if options.byte_level else character
-        )
-        yield from run_merges(pairs, spellings, symbol, min(longest, options.max_token_length or longest))
+    """Yield progress that a `Learned` takes in."""
+    counted = yield from count_corpus(corpus, options, executor)
+    yield Learning(PREPARING, 0, 0, census=counted.census)
+    if trainer := _TRAINERS.get(options.family.trainer):
+        yield from trainer(counted, options)
 
 
 def train(corpus: Corpus, options: Options, executor: Executor | None = None) -> Learned:
@@ -58,78 +101,3 @@ def train(corpus: Corpus, options: Options, executor: Executor | None = None) ->
         learned.take(progress)
     learned.ran_to_the_end = True
     return learned
-
-
-def _count(reader: Reader, options: Options, executor: Executor | None) -> Work[tuple[Tally, Tally]]:
-    learned_from, held_out = Tally(options.memory_mb), Tally()
-    with (
-        nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,
-        closing(map_in_order(pool, partial(count_block, options), reader.blocks(), 2 * CORES)) as results,
-    ):
-        for counts, held_counts in results:
-            learned_from.add(counts)
-            held_out.add(held_counts)
-            yield Progress(COUNTING, reader.done, reader.total, "bytes")
-    return learned_from, held_out
-
-
-def _prepare(corpus: Corpus, options: Options, executor: Executor | None) -> Work[tuple[Census, Pairs]]:
-    check_fallback(corpus.encoding)
-    reader = Reader(corpus, (yield from find_files(corpus.sources)), splitter_for(options))
-    yield Progress(COUNTING, 0, reader.total, "bytes")
-    tally, held_tally = yield from _count(reader, options, executor)
-    yield Progress(PREPARING, 0, 0)
-    counts, held = tally.total(), held_tally.total()
-    words = as_words(Strings.joined([counts.pieces, held.pieces]), len(counts.pieces), options)
-    _check(words, counts, reader, options)
-    census = Census(
-        tuple(words.alphabet),
-        reader.files_read,
-        len(counts.pieces),
-        _measure(counts, words.lengths[: len(counts.pieces)]),
-        _measure(held, words.lengths[len(counts.pieces) :]),
-        tuple(reader.skipped),
-        tuple(_notes(corpus, reader, tally, counts)),
-    )
-    pairs = Pairs(
-        words.symbols, words.lengths, counts.counts, held.counts,
-        base=len(words.alphabet), min_count=options.min_frequency, longest=options.max_token_length,
-    )  # fmt: skip
-    for done in pairs.add_first_pairs():
-        yield Progress(PREPARING, done, len(words.symbols), "symbols")
-    return census, pairs
-
-
-def _measure(counts: PieceCounts, lengths: Indices) -> Measure:
-    return Measure(counts.text_bytes, int(np.dot(counts.counts, lengths)) + counts.special_tokens)
-
-
-def _check(words: Words, counts: PieceCounts, reader: Reader, options: Options) -> None:
-    if not len(counts.pieces):
-        skipped = "".join(f" {path} was skipped: {reason}." for path, reason in reader.skipped[:3])
-        remedy = (
-            "Raise the memory budget"
-            if options.memory_mb and counts.text_bytes
-            else "Add files that hold text"
-        )
-        raise InspectorError(f"The corpus is empty: there is no text to learn from.{skipped} {remedy}.")
-    if (smallest := len({*words.alphabet, *options.reserved})) > options.vocab_size:
-        raise InspectorError(
-            f"The corpus's characters and the special tokens alone make {smallest:,} tokens. "
-            "Choose a vocabulary at least that large, or byte-level BPE."
-        )
-    if len(words.symbols) + len(words.lengths) >= limits.TEXT_CHARACTERS:
-        raise InspectorError(
-            "The corpus's distinct pieces add up to over 2 GB. Split it more finely, or set a memory budget."
-        )
-
-
-def _notes(corpus: Corpus, reader: Reader, tally: Tally, counts: PieceCounts) -> Iterator[str]:
-    if reader.fields and corpus.field is None:
-        yield f"No field was chosen, so the text was taken from {', '.join(map(quoted, sorted(reader.fields)[:5]))}."
-    if tally.dropped_pieces:
-        share = tally.dropped_occurrences / (tally.dropped_occurrences + int(counts.counts.sum()))
-        yield (
-            f"To stay within the memory budget, {counted(tally.dropped_pieces, 'rare piece')} were dropped: "
-            f"{share:.2%} of all occurrences. Counts and bytes per token are estimates."
-        )

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.engine import byte_level
-from inspector.engine.arrays import Indices, offsets
+from inspector.engine.arrays import Indices, indices, offsets
+from inspector.engine.definition import Definition
 from inspector.engine.models.alphabets import END_OF_WORD
+from inspector.engine.notation import byte_token
+from inspector.engine.pipeline import Pipeline
 from inspector.engine.strings import Strings
 from inspector.training.options import Options
 
 NO_SYMBOL = -1
-_BYTE_IDS = np.argsort(byte_level.BYTE_ORDER).astype(np.uint8)
+BYTE_IDS = np.argsort(byte_level.BYTE_ORDER).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -19,29 +22,60 @@ class Words:
     alphabet: list[str]
     symbols: Indices  # of all the words, end to end
     lengths: Indices
+    tokens: (
+        Indices  # each word's length before anything is learned; byte fallback makes it more than `lengths`
+    )
 
 
-def as_words(pieces: Strings, learned_from: int, options: Options) -> Words:
-    """Only the first `learned_from` pieces add to the alphabet. Other characters in the rest are NO_SYMBOL."""
-    if options.byte_level:
+def _in_tokens_of(base: Definition, pieces: Strings) -> Words:
+    """New merges come after all the old ones, so they start from what those make."""
+    pipeline = Pipeline(base)
+    tokens, vocabulary = pipeline.model.encode_many(pieces), pipeline.vocabulary
+    alphabet = [spelling or "" for spelling in vocabulary.spellings]
+    # These are not spelled as the text that they stand for, so a merge of them could not be decoded.
+    stand_ins = [
+        i
+        for i, text in enumerate(alphabet)
+        if i == vocabulary.unknown_id or vocabulary.notation.is_fallback(text)
+    ]
+    return Words(
+        alphabet,
+        np.where(np.isin(tokens.ids, stand_ins), NO_SYMBOL, tokens.ids),
+        tokens.counts,
+        tokens.counts,
+    )
+
+
+def as_words(pieces: Strings, characters: list[str], options: Options) -> Words:
+    """Any other character than these is NO_SYMBOL."""
+    family = options.family
+    if options.base:
+        return _in_tokens_of(options.base, pieces)
+    if family.byte_level:
         data, lengths, _ = pieces.raw_bytes()
-        return Words(list(byte_level.ALPHABET), _BYTE_IDS[data], lengths)
+        return Words(list(byte_level.ALPHABET), BYTE_IDS[data], lengths, lengths)
     codes, lengths = pieces.characters()
-    # Twice the code point, plus one for a character with the mark attached, sorts as the spellings do.
-    keys = codes.astype(np.int32) * 2
-    seen = np.zeros(2 * 0x110000, bool)
-    learned = slice(int(lengths[:learned_from].sum()))
-    seen[keys[learned]] = True
+    numbers = np.full(0x110000, NO_SYMBOL, np.int32)
+    numbers[indices([ord(character) for character in characters])] = np.arange(len(characters))
+    symbols, alphabet, tokens = numbers[codes], characters, lengths
+    known = symbols != NO_SYMBOL
+    # Any character can end a word, or go on with one, in a later text. So each has both forms.
     if options.end_of_word == "attached":
-        keys[offsets(lengths) + lengths - 1] += 1
-        seen[1::2] = seen[::2]  # Any character can end a word in a later text.
-    seen[2 * 0xD800 : 2 * 0xE000] = False  # Invalid bytes are no characters, and no file could spell them.
-    if options.indentation:
-        seen[[2 * ord(" "), 2 * ord("\t")]] = True
-    alphabet = [chr(key // 2) + END_OF_WORD * (key % 2) for key in np.flatnonzero(seen).tolist()]
-    symbols = np.where(seen, np.cumsum(seen, dtype=np.int32) - 1, NO_SYMBOL)[keys]
-    if options.end_of_word == "separate":
-        return Words(
-            [*alphabet, END_OF_WORD], np.insert(symbols, np.cumsum(lengths), len(alphabet)), lengths + 1
+        alphabet = [form for character in characters for form in (character, character + END_OF_WORD)]
+        symbols[known] *= 2
+        symbols[np.cumsum(lengths) - 1] += known[np.cumsum(lengths) - 1]
+    elif options.end_of_word == "separate":
+        alphabet, symbols = (
+            [*characters, END_OF_WORD],
+            np.insert(symbols, np.cumsum(lengths), len(characters)),
         )
-    return Words(alphabet, symbols, lengths)
+        lengths = tokens = lengths + 1
+    elif family.prefix:
+        alphabet = characters + [family.prefix + character for character in characters]
+        known[offsets(lengths)] = False
+        symbols[known] += len(characters)
+    elif family.byte_fallback:
+        alphabet = characters + [byte_token(byte) for byte in range(256)]
+        extra = np.searchsorted([0x80, 0x800, 0x10000], codes, side="right") * ~known
+        tokens = lengths + np.add.reduceat(extra, offsets(lengths))
+    return Words(alphabet, symbols, lengths, tokens)

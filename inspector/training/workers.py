@@ -3,7 +3,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
+from inspector.engine.pre_tokenizers import Split
 from inspector.parallel import CORES
 from inspector.processes import serve_parent
 from inspector.progress import Work
@@ -13,10 +13,9 @@ from inspector.training.run import train_in_steps
 
 
 def _stays_in_numpy(options: Options) -> bool:
-    stages = options.pre_tokenizers
-    return not options.normalizers and all(
-        s == WhitespaceSplit() or (isinstance(s, Split) and s.pattern.name) for s in stages
-    )
+    _, normalizers, stages = options.front
+    by_pattern = any(isinstance(stage, Split) and not stage.pattern.name for stage in stages)
+    return not (normalizers or by_pattern)
 
 
 def train_on_all_cores(corpus: Corpus, options: Options) -> Work[None]:

@@ -56,7 +56,7 @@ def test_a_link_lifts_the_filter_that_hides_its_row(app):
     page.search.setText("zzz")
     app.settle()
     assert "No merge matches" in page.table.excuse
-    app.inspect.details.facts["Made by"].linkActivated.emit("merge:4")
+    app.inspect.details.token.facts["Made by"].linkActivated.emit("merge:4")
     app.settle()
     assert (page.search.text(), page.table.current_key) == ("", 4)
 

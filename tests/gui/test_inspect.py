@@ -29,7 +29,8 @@ def test_hover_and_selection_link_both_ways(app):
     box = app.pane.boxes()[2].rect.center().toPoint()
     app.bot.mouseMove(app.pane.viewport(), box)
     app.bot.mouseClick(app.pane.viewport(), LEFT, pos=box)
-    assert (app.document.hover, app.document.selection.current, app.inspect.details.chip.text()) == (
+    app.settle()
+    assert (app.document.hover, app.document.selection.current, app.inspect.details.token.chip.text()) == (
         2,
         2,
         "·three",

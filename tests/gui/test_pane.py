@@ -79,7 +79,7 @@ def test_a_token_is_never_read_as_markup(launch, tmp_path):
         tokenizer=str(write(tmp_path, {"vocab.json": vocab, "merges.txt": "< s\n<s >"})), preset=r"\S+"
     )
     paste(app, "<s>")
-    details = app.inspect.details
+    details = app.inspect.details.token
     assert (details.chip.text(), details.chip.textFormat()) == ("<s>", Qt.TextFormat.PlainText)
     assert "&lt;s</a>" in details.facts["Made by"].text()
     assert "&lt;s&gt;" in token_tooltip(app.document.pipeline.vocabulary, 4)

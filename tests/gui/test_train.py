@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 import inspector
 from inspector.gui import dialogs
 from inspector.library import trained
-from inspector.training.run import COUNTING, MERGING, PREPARING
+from inspector.training.census import COUNTING, PREPARING
+from inspector.training.run import MERGING
 
 from helpers import SAMPLES, ids, random_words, write
 
@@ -130,3 +131,24 @@ def test_a_failed_write_keeps_the_tokenizer_and_closing_asks(app, page, home, mo
     assert len(app.document.pipeline.vocabulary) == 400
     monkeypatch.setattr(dialogs, "ask", lambda *_: None)
     assert not app.window.close()
+
+
+@pytest.mark.parametrize("model", ["wordpiece", "unigram", "word", "extend"])
+def test_the_other_models_train_and_report_each_source(app, page, model):
+    app.drop(SAMPLES / "prose.txt")
+    page.options.model.choose(model)
+    app.drop(SAMPLES / "corpus")
+    before = page.corpus.list.item(0).text()
+    page.corpus.temperature.setValue(3)
+    assert page.corpus.list.item(0).text() != before
+    train(app, page, SAMPLES / "corpus")
+    app.settle()
+    assert app.ids == ids(inspector.load(trained.folders()[0]), app.document.text)
+    assert len(page.progress.sources.rows.keys) == (5 if model == "extend" else 2)
+    assert bool(page.progress.likelihood.series) == (model == "unigram")
+
+
+def test_a_baseline_is_fitted_to_the_text(app):
+    app.show("to be or not to be")
+    app.menu("Words of the text")
+    assert (len(app.ids), len(app.document.pipeline.vocabulary)) == (6, 5)

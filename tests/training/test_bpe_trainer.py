@@ -10,7 +10,8 @@ import inspector
 from inspector.engine.arrays import indices
 from inspector.engine.patterns import NAMED
 from inspector.training.bpe import Spellings, learn_merges
-from inspector.training.pairs import Pairs, Queue
+from inspector.training.pairs import Pairs
+from inspector.training.queues import Queue
 
 import naive
 from helpers import SAMPLES

@@ -14,7 +14,7 @@ from inspector import InspectorError
 from inspector.progress import finish
 from inspector.training.corpus.finding import find_files
 from inspector.training.corpus.reading import Corpus, Reader
-from inspector.training.options import Options, splitter_for
+from inspector.training.options import Options
 
 from helpers import write
 
@@ -29,8 +29,8 @@ def parquet():
 
 
 def read(source, **options):
-    reader = Reader(Corpus(**options), finish(find_files([str(source)])), splitter_for(Options()))
-    return [text for block in reader.blocks() for text in block if text], reader.skipped
+    reader = Reader(Corpus(**options), finish(find_files([str(source)])), Options().front.splitter)
+    return [text for block in reader.blocks() for text in block.documents if text], reader.skipped
 
 
 FORMS = {

@@ -9,6 +9,7 @@ import tokenizers
 from tiktoken.load import load_tiktoken_bpe
 
 import inspector
+from inspector.training.families import FAMILIES
 
 from helpers import SAMPLES, ids
 
@@ -48,8 +49,19 @@ OTHERS = [
 ]
 
 
+MODELS = [
+    *({"model": model} for model in FAMILIES),
+    {"model": "wordpiece", "wordpiece_score": "frequency", "normalization": "lowercase"},
+    {"model": "unigram", "coverage": 0.9, "split": "o200k", "normalization": "nfkc"},
+    {"model": "sentencepiece-bpe", "coverage": 0.9, "indentation": True, "digits": 1},
+    {"model": "sentencepiece-unigram", "coverage": 0.9},
+    {"scripts": "Greek", "delimiter": "e"},
+    {"extend": "starter", "new_merges": 50},
+]
+
+
 def train(options):
-    return inspector.train(FILES, vocab_size=1100, special_tokens=["<|end|>"], **options)
+    return inspector.train(FILES, vocab_size=1500, special_tokens=["<|end|>"], **options)
 
 
 def assert_opens_again(ours, path):
@@ -57,13 +69,13 @@ def assert_opens_again(ours, path):
     assert [again.encode(text) for text in TEXTS] == [ours.encode(text) for text in TEXTS]
 
 
-@pytest.mark.parametrize("options", BYTE_LEVEL + OTHERS, ids=str)
+@pytest.mark.parametrize("options", BYTE_LEVEL + OTHERS + MODELS, ids=str)
 def test_tokenizer_json(options, tmp_path):
     ours = train(options)
     ours.save(tmp_path, format="tokenizer-json")
     theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     for text in TEXTS:
-        assert ids(ours, text) == theirs.encode(text).ids
+        assert ids(ours, text) == theirs.encode(text, add_special_tokens=False).ids
         assert ours.decode(ids(ours, text)) == theirs.decode(ids(ours, text), skip_special_tokens=False)
     assert_opens_again(ours, tmp_path)
 

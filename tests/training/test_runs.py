@@ -91,13 +91,13 @@ def test_a_smaller_size_equals_a_shorter_run():
 def test_bytes_per_token_is_what_encoding_gives():
     learned = learn(PROSE, vocab_size=330)
     tokens = len(inspector.Tokenizer(learned.definition("")).encode(PROSE))
-    assert learned.bytes_per_token()[-1] == len(PROSE.encode()) / tokens
+    assert learned.bytes_per_token()[1][-1] == len(PROSE.encode()) / tokens
 
 
 def test_held_out_text_is_measured_and_not_learned_from():
     learned = learn("ab " * 900 + "xy " * 80, held_out=0.1)
     assert "xy" not in learned.spellings
-    assert 1 < learned.bytes_per_token(held_out=True)[-1] < learned.bytes_per_token()[-1]
+    assert 1 < learned.bytes_per_token(held_out=True)[1][-1] < learned.bytes_per_token()[1][-1]
 
 
 def test_indentation_gets_tokens_even_if_the_corpus_has_none():

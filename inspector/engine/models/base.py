@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, pairwise
+from random import Random
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -90,6 +91,13 @@ class Memo(Generic[T]):
         return result
 
 
+@dataclass(frozen=True)
+class Working:
+    """How a model arrived at some tokens of a piece. Each model adds what it recorded on the way."""
+
+    tokens: Sequence[Token]
+
+
 class Model(ABC):
     unknown_id: int | None = None
 
@@ -98,6 +106,14 @@ class Model(ABC):
 
     def encode_many(self, pieces: Strings) -> PieceTokens:
         return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
+
+    def trace_piece(self, piece: str) -> Sequence[Working]:
+        """Encode a piece and record how. A long one may come in several parts that do not affect each other."""
+        return [Working(self.encode_piece(piece))]
+
+    def sample_piece(self, piece: str, chance: Random, strength: float) -> Sequence[Token]:
+        """Return one of the other ways to spell a piece, at random."""
+        raise InspectorError("Only BPE and Unigram can sample: this model spells each text in one way only.")
 
     def joined_before(self, mark: str) -> frozenset[str] | None:
         """Return the characters that a token can have before this mark, if pieces may be cut after any other."""

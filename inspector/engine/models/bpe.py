@@ -1,9 +1,11 @@
 """Byte-pair encoding: start from base symbols, and merge neighbours in the order of the rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from random import Random
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from inspector.display import quoted
 from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
-from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token
+from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
 from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
 from inspector.engine.notation import Notation, byte_token, fallback_byte
@@ -60,6 +62,13 @@ class BpeSettings(ModelSettings):
         return left + right[len(self.characters.prefix) :] if self.characters else left + right
 
 
+@dataclass(frozen=True)
+class Merging(Working):
+    symbols: Sequence[Token]
+    steps: Sequence[tuple[int, int]]  # each merge's rule, and the place of its first symbol
+    whole: bool  # The piece is a token, so it was taken as it is.
+
+
 class Bpe(Model):
     def __init__(self, tokens: Mapping[str, int], settings: BpeSettings) -> None:
         self.settings = settings
@@ -74,13 +83,42 @@ class Bpe(Model):
     def encode_piece(self, piece: str) -> Sequence[Token]:
         return self._known.get(piece, self._encode) if len(piece) <= _LONGEST_CACHED else self._encode(piece)
 
-    def _encode(self, piece: str) -> list[Token]:
-        if self.settings.whole_pieces and (whole := self._whole(piece)) is not None:
+    def _encode(
+        self,
+        piece: str,
+        record: Callable[[int, int], None] | None = None,
+        skip: Callable[[], bool] | None = None,
+    ) -> list[Token]:
+        if self.settings.whole_pieces and not skip and (whole := self._whole(piece)) is not None:
             return [(whole, 0, len(piece))]
         symbols = self.alphabet.symbols(piece)
-        merged = self.table.merge([symbol for symbol, _, _ in symbols])
+        merged = self.table.merge([symbol for symbol, _, _ in symbols], record, skip)
         firsts = [place for place, token_id in enumerate(merged) if token_id >= 0]
         return [(merged[a], symbols[a][1], symbols[b - 1][2]) for a, b in pairwise([*firsts, len(merged)])]
+
+    def trace_piece(self, piece: str) -> Sequence[Working]:
+        steps: list[tuple[int, int]] = []
+        tokens, symbols = (
+            self._encode(piece, lambda rule, place: steps.append((rule, place))),
+            self.alphabet.symbols(piece),
+        )
+        if whole := self.settings.whole_pieces and self._whole(piece) is not None:
+            # Merging was skipped. What it would have made is still worth seeing.
+            self.table.merge(
+                [symbol for symbol, _, _ in symbols], lambda rule, place: steps.append((rule, place))
+            )
+        return [Merging(tokens, symbols, steps, whole)]
+
+    def sample_piece(self, piece: str, chance: Random, strength: float) -> Sequence[Token]:
+        """BPE dropout: each merge is passed over with this probability."""
+        return self._encode(piece, skip=(lambda: chance.random() < strength) if strength else None)
+
+    def with_first_merges(self, count: int) -> "Bpe":
+        _ = self._seams
+        model = copy(self)
+        model.table, model._known = self.table.first(count), Memo(_CACHED_PIECES)
+        model.settings = replace(self.settings, whole_pieces=False)
+        return model
 
     def _whole(self, piece: str) -> int | None:
         return self._tokens.get(piece if self.settings.characters else byte_level.spell(to_bytes(piece)))

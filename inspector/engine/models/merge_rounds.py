@@ -48,7 +48,7 @@ def merge_segments(table: MergeTable, symbols: Indices, is_last: Mask) -> Indice
 
 
 def _look_up(table: MergeTable, segments: _Segments, lefts: Indices) -> None:
-    segments.rules[lefts] = table.pairs.get(segments.symbols[lefts], segments.symbols[lefts + 1])
+    segments.rules[lefts] = table.rules_for(segments.symbols[lefts], segments.symbols[lefts + 1])
 
 
 def _round(table: MergeTable, segments: _Segments, merged: Indices) -> int:

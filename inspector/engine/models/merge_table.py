@@ -1,6 +1,7 @@
 """The merge rules by ID, with the look-ups that the plain and the vectorised encoders need."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 from heapq import heapify, heappop, heappush
 
@@ -18,6 +19,7 @@ class MergeTable:
     def __init__(self, lefts: Indices, rights: Indices, results: Indices, ties: Sequence[int] = ()) -> None:
         """With `ties`, each rule has the priority of the rule that it names there."""
         self.lefts, self.rights, self.results = lefts, rights, results
+        self.limit = len(results)  # Rules from here on are switched off.
         self._priorities = ties or range(len(results))
         self._ties = np.array([*ties, NO_RULE], np.int32) if ties else None
 
@@ -34,11 +36,16 @@ class MergeTable:
         results: list[int] = self.results.tolist()
         return results
 
-    def merge(self, symbols: Sequence[int], record: Callable[[int, int], None] | None = None) -> list[int]:
+    def merge(
+        self,
+        symbols: Sequence[int],
+        record: Callable[[int, int], None] | None = None,
+        skip: Callable[[], bool] | None = None,
+    ) -> list[int]:
         """Apply the lowest rule at its leftmost place until none applies.
 
         Each token is left at the place of its first symbol, and -1 at the places that it took over.
-        `record` is told the rule and the place of each merge.
+        `record` is told the rule and the place of each merge. `skip` can pass one over until the next is made.
         """
         rule_of, results, priority = self.rule_of, self._results, self._priorities
         ids = [*symbols, -1]
@@ -46,11 +53,17 @@ class MergeTable:
         found = (rule_of.get(ids[place] << 32 | ids[place + 1]) for place in range(len(symbols)))
         queue = [(priority[rule], place, rule) for place, rule in enumerate(found) if rule is not None]
         heapify(queue)
+        skipped: list[tuple[int, int, int]] = []
         while queue:
             _, place, rule = heappop(queue)
             right = following[place]
-            if rule_of.get(ids[place] << 32 | ids[right]) != rule:
-                continue  # An earlier merge took one of its parts.
+            if rule >= self.limit or rule_of.get(ids[place] << 32 | ids[right]) != rule:
+                continue  # It is switched off, or an earlier merge took one of its parts.
+            if skip and skip():
+                skipped.append((priority[rule], place, rule))
+                continue
+            while skipped:
+                heappush(queue, skipped.pop())
             ids[place], ids[right] = results[rule], -1
             following[place] = following[right]
             preceding[following[right]] = place
@@ -64,6 +77,21 @@ class MergeTable:
     @cached_property
     def pairs(self) -> PairTable:
         return PairTable(self.lefts, self.rights, np.arange(len(self)))
+
+    def rules_for(self, lefts: Indices, rights: Indices) -> Indices:
+        rules = self.pairs.get(lefts, rights)
+        return rules if self.limit == len(self) else np.where(rules < self.limit, rules, NO_RULE)
+
+    def first(self, count: int) -> "MergeTable":
+        _ = (
+            self.rule_of,
+            self.pairs,
+            self.overtaken,
+            self._results,
+        )  # Built first, they are shared with the copy.
+        table = copy(self)
+        table.limit = count
+        return table
 
     def priorities(self, rules: Indices) -> Indices:
         return rules if self._ties is None else self._ties.take(rules, mode="clip")

@@ -6,7 +6,8 @@ from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from inspector.engine.models.base import (
     ModelSettings,
     PieceTokens,
     Token,
+    Working,
     characters_before,
     check_lengths,
     missing_unknown,
@@ -62,6 +64,12 @@ def _as_tokenizers_reads(score: float) -> float:
     whole, _, fraction = digits.partition(".")
     number, power = float(int(whole + fraction)), int(exponent or 0) - len(fraction)
     return number * float(f"1e{power}") if power >= 0 else number / float(f"1e{-power}")
+
+
+@dataclass(frozen=True)
+class Choosing(Working):
+    path: Sequence[Token]  # the best one, with UNKNOWN for each character that is no token
+    edges: Sequence[Token]  # every token that could have been on it
 
 
 class _Path(NamedTuple):
@@ -157,6 +165,42 @@ class Unigram(Model):
 
     def encode_piece(self, piece: str) -> Sequence[Token]:
         return self.with_unknowns(piece, self.best_path(piece))
+
+    def _edges(self, piece: str, start: int, end: int) -> list[Token]:
+        return [
+            (token_id, at, stop) for at in range(start, end) for token_id, stop in self.edges_from(piece, at)
+        ]
+
+    def trace_piece(self, piece: str) -> Sequence[Working]:
+        path = self.best_path(piece)
+        starts = {match.start() for match in self._words.finditer(piece)}
+        # A run of unknown characters is one token, so it stays in one part.
+        firsts = [
+            n
+            for n, (token_id, start, _) in enumerate(path)
+            if start in starts and (n == 0 or token_id not in (UNKNOWN, self.unknown_id))
+        ]
+        parts = (path[first:last] for first, last in pairwise([*firsts, len(path)]))
+        return [
+            Choosing(self.with_unknowns(piece, part), part, self._edges(piece, part[0][1], part[-1][2]))
+            for part in parts
+        ]
+
+    def sample_piece(self, piece: str, chance: Random, strength: float) -> Sequence[Token]:
+        """Draw a path with a probability in step with its own, raised to this power."""
+        arriving: list[list[tuple[Token, float]]] = [[] for _ in range(len(piece) + 1)]
+        totals = [0.0] + [-math.inf] * len(piece)
+        for edge in self._edges(piece, 0, len(piece)):
+            arriving[edge[2]].append((edge, total := totals[edge[1]] + strength * self.scores[edge[0]]))
+            totals[edge[2]] = float(np.logaddexp(totals[edge[2]], total))
+        path, end = [], len(piece)
+        while end:
+            edges, weights = zip(
+                *((edge, math.exp(total - totals[end])) for edge, total in arriving[end]), strict=True
+            )
+            path += chance.choices(edges, weights)
+            end = path[-1][1]
+        return self.with_unknowns(piece, path[::-1])
 
     def with_unknowns(self, piece: str, path: Sequence[Token]) -> list[Token]:
         """Turn each run of unknown characters on a path into bytes, or into one unknown token."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from inspector.engine.models.base import Model, ModelSettings, Token, check_lengths, missing_unknown
+from inspector.engine.models.base import Model, ModelSettings, Token, Working, check_lengths, missing_unknown
 from inspector.engine.notation import Notation
 
 
@@ -24,11 +24,24 @@ class WordPieceSettings(ModelSettings):
         return "WordPiece"
 
 
+@dataclass(frozen=True)
+class Trying(Working):
+    tries: Sequence[tuple[int, int, int | None]]  # start, end, and the token if there is one
+
+
 class WordPiece(Model):
     def __init__(self, tokens: Mapping[str, int], settings: WordPieceSettings) -> None:
         check_lengths(tokens)
         self._tokens, self.settings, self.unknown_id = tokens, settings, tokens.get(settings.unknown)
         self._longest = max(map(len, tokens), default=0)
+
+    def trace_piece(self, piece: str) -> Sequence[Working]:
+        tries: list[tuple[int, int, int | None]] = []
+        return [
+            Trying(
+                self.encode_piece(piece, lambda start, end, found: tries.append((start, end, found))), tries
+            )
+        ]
 
     def encode_piece(
         self, piece: str, record: Callable[[int, int, int | None], None] | None = None

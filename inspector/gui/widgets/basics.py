@@ -206,15 +206,20 @@ class Elided(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
 
 
+def tab_bar(name: str) -> QTabBar:
+    tabs = QTabBar(drawBase=False, expanding=False)
+    tabs.setObjectName("tabs")
+    tabs.setAccessibleName(name)
+    return tabs
+
+
 class TabPanel(Panel):
     """A card whose title is a row of tabs."""
 
     def __init__(self, name: str, pages: Mapping[str, QWidget], *tools: QWidget) -> None:
         super().__init__("", *tools)
         self._names = list(pages)
-        self.tabs, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
-        self.tabs.setObjectName("tabs")
-        self.tabs.setAccessibleName(name)
+        self.tabs, self._stack = tab_bar(name), QStackedWidget()
         self.title.hide()
         self.heading.insertWidget(0, self.tabs)
         self.body.addWidget(self._stack, 1)

@@ -1,11 +1,11 @@
 """Everything about one token, with links to its rows in the other pages."""
 
-import html
 import json
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLabel, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QStackedLayout, QVBoxLayout, QWidget
 
+from inspector.analysis.what_if import look_alikes
 from inspector.display import counted, harmless, hex_bytes, shortened
 from inspector.engine.scripts import token_script
 from inspector.engine.vocabulary import Kind
@@ -13,9 +13,10 @@ from inspector.gui import theme
 from inspector.gui.session import Opened, Session
 from inspector.gui.widgets import basics
 from inspector.gui.widgets.line_geometry import RIGHT_TO_LEFT
+from inspector.gui.widgets.links import link, linked_label
 from inspector.gui.widgets.merge_tree import MergeTree
 
-_FACTS = ("Bytes", "In the file", "Kind", "Made by", "In the text")
+_FACTS = ("Bytes", "In the file", "Kind", "Made by", "Look-alikes", "In the text")
 _UNMERGED = {
     Kind.BYTE: "no merge: it is a base symbol",
     Kind.SPECIAL: "no merge: it is matched whole",
@@ -23,18 +24,16 @@ _UNMERGED = {
 }
 
 
-def _link(target: str, text: str) -> str:
-    return f'<a href="{target}" style="text-decoration:none;color:{theme.current().accent}">{html.escape(text)}</a>'
-
-
 class TokenDetails(QWidget):
-    def __init__(self, session: Session, *below: QWidget) -> None:
+    def __init__(self, session: Session, *below: QWidget, above_tree: QWidget | None = None) -> None:
         super().__init__()
         self._session = session
-        self.chip, self.token_id = basics.label(), self._linked_label()
+        self.chip, self.token_id = basics.label(), linked_label(session)
         self.chip.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.facts = {name: basics.label(wrap=True) for name in _FACTS} | {"Made by": self._linked_label()}
-        self.tree_title, self.tree = basics.label("Merged from", "title"), MergeTree(session)
+        self.facts = {name: basics.label(wrap=True) for name in _FACTS} | {
+            name: linked_label(session) for name in ("Made by", "Look-alikes")
+        }
+        self.tree_title, self.tree = basics.label("Merge tree", "title"), MergeTree(session)
         self.excuse = basics.label(role="muted", wrap=True)
         self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
@@ -45,31 +44,18 @@ class TokenDetails(QWidget):
         content = QWidget()
         layout = basics.column(content, heading, spacing=10)
         layout.addLayout(self._form())
-        basics.fill(layout, self.tree_title, self.tree, *below, None)
+        basics.fill(layout, *[above_tree] * bool(above_tree), self.tree_title, self.tree, *below, None)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.excuse)
         self._stack.addWidget(basics.scrolled(content))
 
     def _form(self) -> QFormLayout:
-        form = self._rows = QFormLayout(horizontalSpacing=18, verticalSpacing=6)
+        form = self._rows = QFormLayout(horizontalSpacing=14, verticalSpacing=4)
         for name, value in self.facts.items():
             title = basics.label(name, "muted")
             title.setAlignment(Qt.AlignmentFlag.AlignTop)
             form.addRow(title, value)
         return form
-
-    def _linked_label(self) -> QLabel:
-        label = basics.label(wrap=True)
-        label.setTextFormat(Qt.TextFormat.RichText)
-        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
-        label.linkActivated.connect(self._follow)
-        return label
-
-    def _follow(self, target: str) -> None:
-        kind, _, number = target.partition(":")
-        (self._session.merge_requested if kind == "merge" else self._session.token_requested).emit(
-            int(number)
-        )
 
     def show_nothing(self, excuse: str) -> None:
         self.excuse.setText(excuse)
@@ -87,19 +73,25 @@ class TokenDetails(QWidget):
             shortened(vocabulary.label(token_id), 16), token_id, colour, bool(vocabulary.special[token_id])
         )
         spelling = harmless(json.dumps(shortened(vocabulary.spelling(token_id), 200), ensure_ascii=False))
+        alike = look_alikes(vocabulary, token_id)
         texts = (
             shortened(hex_bytes(data), 192),
             # A zero-width space lets a long spelling wrap.
             "\u200b".join(spelling[at : at + 24] for at in range(0, len(spelling), 24)),
             " · ".join(filter(None, (kind, counted(len(data), "byte"), token_script(data)))),
             _UNMERGED.get(kind, "no merge") if rule is None else self._merge_links(opened, rule),
+            " &nbsp; ".join(
+                link(f"token:{other}", f"{shortened(vocabulary.label(other), 20)}\u00a0{other}")
+                for other in alike
+            ),
             place,
         )
         for name, text in zip(_FACTS, texts, strict=True):
             self.facts[name].setText(text)
-        for name in ("Bytes", "In the file", "Made by"):
+        for name in ("Bytes", "In the file", "Made by", "Look-alikes"):
             self.facts[name].setFont(theme.mono(13))
         self._rows.setRowVisible(self.facts["Made by"], len(opened.graph.table) > 0)
+        self._rows.setRowVisible(self.facts["Look-alikes"], bool(alike))
         self.tree_title.setVisible(rule is not None)
         self.tree.setVisible(rule is not None)
         self.tree.show_tree(opened.graph, token_id, rule)
@@ -113,9 +105,9 @@ class TokenDetails(QWidget):
         )
         self.chip.setText("\u200e" + label if RIGHT_TO_LEFT.search(label) else label)
         self.token_id.setFont(theme.mono(18, bold=True))
-        self.token_id.setText(_link(f"token:{token_id}", str(token_id)))
+        self.token_id.setText(link(f"token:{token_id}", str(token_id)))
 
     def _merge_links(self, opened: Opened, rule: int) -> str:
         label = opened.pipeline.vocabulary.label
-        parts = (_link(f"token:{part}", shortened(label(part), 20)) for part in opened.graph.parts(rule))
-        return _link(f"merge:{rule}", f"merge #{rule + 1}") + " &nbsp;" + "&lrm; + ".join(parts)
+        parts = (link(f"token:{part}", shortened(label(part), 20)) for part in opened.graph.parts(rule))
+        return link(f"merge:{rule}", f"merge #{rule + 1}") + " &nbsp;" + "&lrm; + ".join(parts)

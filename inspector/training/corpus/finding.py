@@ -20,6 +20,7 @@ class Skipped(NamedTuple):
 @dataclass
 class Listing:
     sizes: dict[Path, int] = field(default_factory=dict)
+    source_of: dict[Path, int] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
 
     @property
@@ -72,12 +73,12 @@ def _walk(root: Path, seen: set[object]) -> Iterator[tuple[Path, int] | Skipped]
 def find_files(sources: Iterable[str]) -> Work[Listing]:
     """A file that is named twice is listed once."""
     listing, seen = Listing(), set[object]()
-    for root in [path for source in sources for path in _named(source)]:
+    for source, root in [(number, path) for number, name in enumerate(sources) for path in _named(name)]:
         for number, found in enumerate(_walk(root, seen), 1):
             if isinstance(found, Skipped):
                 listing.skipped.append(found)
             else:
-                listing.sizes[found[0]] = found[1]
+                listing.sizes[found[0]], listing.source_of[found[0]] = found[1], source
             if number % 200 == 0:
                 yield Progress("Finding files", len(listing.sizes), 0, "files")
     return listing

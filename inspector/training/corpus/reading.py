@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.engine.splitter import Splitter
 from inspector.training.corpus import records
@@ -21,6 +22,16 @@ class Corpus:
     texts: tuple[str, ...] = ()  # documents that are already in memory
     field: str | None = None  # for files of records; None takes the likeliest
     encoding: str | None = None  # for files that are not UTF-8: an encoding, "bytes" or "skip"
+    weights: tuple[float, ...] = ()  # for each source, and then each text
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.sources, *["the text on the Inspect page"] * len(self.texts)]
+
+
+class Block(NamedTuple):
+    source: int
+    documents: list[str]
 
 
 def _is_json_lines(head: str) -> bool:
@@ -91,20 +102,22 @@ class Reader:
         self._file = None
         self._finished += self._listing.sizes[path]
 
-    def _parts(self) -> Iterator[str]:
-        for text in self._corpus.texts:
-            yield from self._in_parts(text)
+    def _parts(self) -> Iterator[tuple[int, str]]:
+        for path, source in self._listing.source_of.items():
+            # The empty part lets a long run of skipped files still make progress.
+            yield from zip(repeat(source), chain(self._parts_of(path), [""]), strict=False)
+        for source, text in enumerate(self._corpus.texts, len(self._corpus.sources)):
+            yield from zip(repeat(source), self._in_parts(text), strict=False)
             self._finished += len(text)
-        for path in self._listing.sizes:
-            yield from self._parts_of(path)
-            yield ""  # so that a long run of skipped files still makes progress
 
-    def blocks(self) -> Iterator[list[str]]:
-        block, size = [], 0
-        for part in self._parts():
-            block.append(part)
-            size += len(part) + (100 if part else 1000)
-            if size >= BLOCK_CHARACTERS // 2:
+    def blocks(self) -> Iterator[Block]:
+        block, size = Block(0, []), 0
+        for source, part in self._parts():
+            if block.documents and (source != block.source or size >= BLOCK_CHARACTERS // 2):
                 yield block
-                block, size = [], 0
-        yield block
+                block, size = Block(source, []), 0
+            block = Block(source, block.documents)
+            block.documents.append(part)
+            size += len(part) + (100 if part else 1000)
+        if block.documents:
+            yield block

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListWidget
+from PySide6.QtWidgets import QAbstractItemView, QDoubleSpinBox, QLineEdit, QListWidget
 
 from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
@@ -12,6 +12,7 @@ from inspector.gui import dialogs
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
+from inspector.training import sources
 from inspector.training.corpus.finding import Skipped
 from inspector.training.corpus.opening import RAW_BYTES, SKIP, Undecodable
 from inspector.training.corpus.reading import Corpus
@@ -55,7 +56,7 @@ class CorpusPanel(basics.Panel):
         self.remove = basics.tool_button("Remove", self._remove)
         super().__init__("Corpus", self.add_files, add_folder, self.remove)
         self._document, self._sources = session.document, list[str]()
-        self.survey = Survey()
+        self.survey, self._weights = Survey(), dict[str, float]()
         self._jobs, self._timer = Jobs(self), basics.delayed(self, 0, self._look)
         self._lay_out()
         self._jobs.failed.connect(self._show_error)
@@ -89,9 +90,32 @@ class CorpusPanel(basics.Panel):
             "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
         )
         self._form.show_row(self.encoding, False)
+        self.weight, self.temperature = (
+            QDoubleSpinBox(decimals=2, maximum=1000, value=1),
+            QDoubleSpinBox(decimals=1, minimum=1, maximum=100),
+        )
+        self.weight.setAccessibleName("Weight of the chosen source")
+        self.weight.setToolTip("The chosen source counts this many times")
+        self.temperature.setAccessibleName("Temperature")
+        self.temperature.setToolTip(
+            "Above 1, small sources count for more. 3 to 5 is usual for many languages."
+        )
+        self._balance = basics.stack(
+            basics.row(
+                basics.label("Weight", "muted"),
+                self.weight,
+                basics.label("Temperature", "muted"),
+                self.temperature,
+            )
+        )
+        self.weight.valueChanged.connect(self._weigh)
+        self.temperature.valueChanged.connect(self._show_shares)
+        self.list.currentRowChanged.connect(self._show_weight)
         summary = basics.row(self.summary, self.skipped)
         summary.setStretch(0, 1)
-        basics.fill(self.body, self.list, self.path, self.use_pane, summary, self.problem, self._form)
+        basics.fill(
+            self.body, self.list, self._balance, self.path, self.use_pane, summary, self.problem, self._form
+        )
 
     @property
     def busy(self) -> bool:
@@ -100,7 +124,31 @@ class CorpusPanel(basics.Panel):
     def corpus(self) -> Corpus:
         self._add_typed()
         texts = (self._document.text,) if self.use_pane.isChecked() else ()
-        return Corpus(tuple(self._sources), texts, self.field.value, self.encoding.value)
+        return Corpus(
+            tuple(self._sources), texts, self.field.value, self.encoding.value, tuple(self._source_weights())
+        )
+
+    def _names(self) -> list[str]:
+        return Corpus(tuple(self._sources), ("",) * self.use_pane.isChecked()).names
+
+    def _source_weights(self) -> list[float]:
+        return [self._weights.get(name, 1) for name in self._names()]
+
+    def _show_weight(self, row: int) -> None:
+        if row >= 0:
+            with QSignalBlocker(self.weight):
+                self.weight.setValue(self._source_weights()[row])
+
+    def _weigh(self, weight: float) -> None:
+        self._weights[self._names()[max(self.list.currentRow(), 0)]] = weight
+        self._show_shares()
+
+    def _show_shares(self) -> None:
+        names, sizes = self._names(), self.survey.source_sizes
+        known = len(names) == len(sizes) > 1
+        shares = sources.shares(sizes, self._source_weights(), self.temperature.value())
+        for row, name in enumerate(names):
+            self.list.item(row).setText(harmless(name) + (f"   {shares[row]:.1%}" if known else ""))
 
     def add(self, sources: Iterable[str]) -> None:
         self._sources = list(dict.fromkeys([*self._sources, *sources]))
@@ -130,11 +178,15 @@ class CorpusPanel(basics.Panel):
         self._timer.start(0)
 
     def _list_sources(self) -> None:
+        names, row = self._names(), self.list.currentRow()
         self.list.clear()
-        self.list.addItems([harmless(source) for source in self._sources])
-        self.list.setFixedHeight(min(len(self._sources), 4) * max(self.list.sizeHintForRow(0), 0) + 4)
-        for widget in (self.list, self.remove):
-            widget.setVisible(bool(self._sources))
+        self.list.addItems(names)
+        self.list.setCurrentRow(min(max(row, 0), len(names) - 1))
+        self.list.setFixedHeight(min(len(names), 4) * max(self.list.sizeHintForRow(0), 0) + 4)
+        self.list.setVisible(bool(names))
+        self.remove.setVisible(bool(self._sources))
+        self._balance.setVisible(len(names) > 1)
+        self._show_shares()
 
     def _look(self) -> None:
         self.summary.setText("Looking at the files…")

@@ -1,16 +1,22 @@
 """The options of a run: the usual ones, and the rest folded away."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from inspector import limits
 from inspector.engine.patterns import NAMED
+from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
+from inspector.training.families import FAMILIES
 from inspector.training.options import Options, usual_split
 
-_MODELS = {"Byte-level BPE": "bpe", "Character-level BPE": "char-bpe"}
-_SPLITS = {name: name for name in [*NAMED, "none"]} | {"A pattern of my own": ""}
-_MARKS = {"None": "none", "</w> as its own symbol": "separate", "</w> attached": "attached"}
+_EXTEND = "extend"
+_MODELS = {family.title: name for name, family in FAMILIES.items()} | {"Extend the open tokenizer": _EXTEND}
+_SPLITS = {name: name for name in [*NAMED, "bert", "words", "none"]} | {"A pattern of my own": ""}
+_SCORES = {"Likelihood": "likelihood", "Frequency, as Hugging Face": "frequency"}
+MARKS = {"None": "none", "</w> as its own symbol": "separate", "</w> attached": "attached"}
 _DIGITS = {"As the split has them": None, "One by one": 1, "In threes": 3}
 _FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
 
@@ -18,8 +24,9 @@ _FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
 class OptionsPanel(basics.Panel):
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Options")
+        self._session = session
         self._usual, self._more = self._usual_form(), self._further_form()
         self.more_button = forms.fold("More options", self._more)
         content = QWidget()
@@ -35,10 +42,18 @@ class OptionsPanel(basics.Panel):
         self.pattern, self.special = QLineEdit(r"\S+|\s+"), QLineEdit("<|endoftext|>")
         for field in (self.pattern, self.special):
             field.textChanged.connect(changed)
+        form.add("Model", self.model, "Byte-level and SentencePiece-style models can encode any text.")
+        self.score, self.new_merges = (
+            forms.Choice(_SCORES, changed),
+            forms.Number(Options().new_merges, (1, limits.VOCABULARY_TOKENS), changed),
+        )
         form.add(
-            "Model",
-            self.model,
-            "Byte-level BPE can encode any text. Character-level BPE is the classic form.",
+            "Merge by", self.score, "Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs"
+        )
+        form.add(
+            "New merges",
+            self.new_merges,
+            "They come after all the old ones, and every old ID keeps its meaning",
         )
         form.add("Vocabulary size", self.vocab_size, "Base symbols and special tokens included")
         form.add("Split", self.split, "How text is cut into pieces first. No token crosses a piece's edge.")
@@ -56,7 +71,7 @@ class OptionsPanel(basics.Panel):
         form, changed = forms.Form(), self._changed
         self.min_frequency = forms.Number(Options().min_frequency, (1, 10**9), changed)
         self.longest = forms.Number(0, (0, 10**6), changed, lowest="No limit")
-        self.end_of_word, self.digits = forms.Choice(_MARKS, changed), forms.Choice(_DIGITS, changed)
+        self.end_of_word, self.digits = forms.Choice(MARKS, changed), forms.Choice(_DIGITS, changed)
         self.unicode_form = forms.Choice(_FORMS, changed)
         self.indentation, self.lowercase, self.collapse = (
             basics.check_box(text, False, lambda _: changed())
@@ -74,6 +89,25 @@ class OptionsPanel(basics.Panel):
         form.add("Normalization", self.unicode_form)
         form.rows.addRow("", self.lowercase)
         form.rows.addRow("", self.collapse)
+        self.coverage = QDoubleSpinBox(decimals=2, maximum=100, suffix="%")
+        self.coverage.setSpecialValueText("As usual")
+        self.coverage.valueChanged.connect(changed)
+        self.characters, self.scripts = QLineEdit(), QLineEdit(placeholderText="Devanagari, Han")
+        self.delimiter = QLineEdit(placeholderText="/ or | or a space")
+        for field in (self.characters, self.scripts, self.delimiter):
+            field.textChanged.connect(changed)
+        form.add(
+            "Coverage",
+            self.coverage,
+            "The most frequent characters, up to this share of the text, are single tokens",
+        )
+        form.add("Characters", self.characters, "These are sure to be single tokens")
+        form.add("Scripts", self.scripts, "The characters of these scripts are sure to be single tokens")
+        form.add(
+            "Delimiter",
+            self.delimiter,
+            "For text that a segmenter has cut. No merge crosses it, and it is not learned.",
+        )
         form.add("Held out", self.held_out, "This share of the text is only measured, not learned from")
         form.add("Memory budget", self.memory, "Past it the rarest pieces are dropped, and the run says so")
         return form
@@ -87,26 +121,60 @@ class OptionsPanel(basics.Panel):
         self.changed.emit()
 
     def _show_what_applies(self) -> None:
-        self._usual.show_row(self.pattern, not self.split.value)
-        self._more.show_row(self.end_of_word, self.model.value == "char-bpe")
+        model = self.model.value
+        fresh = model != _EXTEND
+        rows: dict[QWidget, bool] = {
+            self.pattern: fresh and not self.split.value,
+            self.score: model == "wordpiece",
+            self.new_merges: not fresh,
+        }
+        for field, shown in (
+            rows | dict.fromkeys((self.vocab_size, self.split, self.special), fresh)
+        ).items():
+            self._usual.show_row(field, shown)
+        own_stages = (
+            self.digits,
+            self.indentation,
+            self.unicode_form,
+            self.lowercase,
+            self.collapse,
+            self.coverage,
+            self.characters,
+            self.scripts,
+        )
+        for field, shown in (
+            dict.fromkeys(own_stages, fresh) | {self.end_of_word: model == "char-bpe"}
+        ).items():
+            self._more.show_row(field, shown)
 
-    def options(self) -> Options:
+    def options(self, temperature: float) -> Options:
+        common = Options(
+            min_frequency=self.min_frequency.value(),
+            max_token_length=self.longest.value() or None,
+            held_out=self.held_out.value() / 100,
+            memory_mb=self.memory.value() or None,
+            temperature=temperature,
+            delimiter=self.delimiter.text(),
+        )
+        if self.model.value == _EXTEND:
+            return replace(common, base=self._session.definition, new_merges=self.new_merges.value())
         normalization = (
             self.unicode_form.value,
             "lowercase" * self.lowercase.isChecked(),
             "whitespace" * self.collapse.isChecked(),
         )
-        return Options(
+        return replace(
+            common,
             model=self.model.value,
             vocab_size=self.vocab_size.value(),
-            min_frequency=self.min_frequency.value(),
-            max_token_length=self.longest.value() or None,
             special_tokens=tuple(self.special.text().split()),
             end_of_word=self.end_of_word.value if self.model.value == "char-bpe" else "none",
             split=self.split.value or self.pattern.text(),
             digits=self.digits.value,
             indentation=self.indentation.isChecked(),
             normalization=tuple(filter(None, normalization)),
-            held_out=self.held_out.value() / 100,
-            memory_mb=self.memory.value() or None,
+            wordpiece_score=self.score.value,
+            coverage=self.coverage.value() / 100 or None,
+            characters=self.characters.text(),
+            scripts=tuple(filter(str.strip, self.scripts.text().split(","))),
         )

@@ -75,14 +75,12 @@ class Run(QObject):
             for step in progress.steps:
                 self.learned.take(step)
             self.progressed.emit(progress)
-            if progress.total and not self.paused:
-                self._session.activity_changed.emit("train", progress.phase.split()[0].lower())
 
     def _announce(self) -> None:
         self._session.activity_changed.emit("train", "paused" if self.paused else "running" * self.active)
 
     def _fail(self, error: InspectorError) -> None:
-        if self.learned.merges:
+        if self.learned.gained:
             self._finish()
         self._session.problem.emit(error)
         self.failed.emit(error)

@@ -1,12 +1,15 @@
 """Watching a run, and choosing its size afterwards."""
 
+from pathlib import Path
+
 import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from inspector.display import counted, harmless
 from inspector.errors import InspectorError
-from inspector.gui import theme
+from inspector.gui import samples, theme
+from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.train.corpus_panel import list_skipped
 from inspector.gui.pages.train.run import Run
 from inspector.gui.saving import SaveMenu
@@ -16,6 +19,8 @@ from inspector.gui.widgets.chart import Chart, Series
 from inspector.gui.widgets.progress_row import ProgressRow
 from inspector.gui.widgets.table import Column, Table
 from inspector.progress import Progress
+from inspector.training.learned import SourceSample
+from inspector.training.report import SourceRow, by_source
 
 _REDRAW_MS, _SLIDER_REST_MS = 250, 150
 
@@ -32,7 +37,8 @@ class RunPanel(basics.Panel):
         self._session, self._run, self._drawn = session, run, (0, 0, 0)
         self.row, self.problem = ProgressRow(), basics.Notice()
         self._redraw = basics.delayed(self, _REDRAW_MS, self._draw)
-        self._slider_rest = basics.delayed(self, _SLIDER_REST_MS, lambda: run.use(self.size_slider.value()))
+        self._slider_rest = basics.delayed(self, _SLIDER_REST_MS, self._settle_on_size)
+        self._measuring, self._rows = session.new_jobs(), list[SourceRow]()
         self.outcome = self._make_outcome()
         basics.fill(self.body, self.row, self.problem, self.outcome).addWidget(self._make_views(), 1)
         run.changed.connect(self._show_state)
@@ -54,35 +60,49 @@ class RunPanel(basics.Panel):
         export.setProperty("role", "menu")
         export.setMenu(self.export)
         self.summary = basics.label(role="muted", wrap=True)
+        columns = [
+            Column(
+                "Source (measured on a sample)",
+                lambda row: harmless(Path(self._rows[row].source.name).name),
+                220,
+            ),
+            Column("Share", lambda row: f"{self._rows[row].source.share:.1%}", 70, number=True),
+            Column("Tokens/word", lambda row: f"{self._rows[row].fertility:.2f}", 104, number=True),
+            Column("Change", lambda row: self._rows[row].change, 130, number=True),
+        ]
+        self.sources = Table(self._session, "Fertility by source", columns)
         outcome = QWidget()
         basics.column(
             outcome,
             basics.row(basics.label("Size"), self.size_slider, self.size_box, self.keep, export),
             self.summary,
+            self.sources,
         )
         return outcome
 
     def _make_views(self) -> QWidget:
         columns = [
             Column("Rank", lambda rank: f"{rank + 1:,}", 70, number=True, muted=True),
-            Column("Merge", self._merge_text, 150, chip=lambda rank: theme.current().token_colours(rank)),
-            Column("Count", lambda rank: f"{self._run.learned.merges[rank].frequency:,}", 96, number=True),
+            Column(
+                "Token",
+                lambda rank: self._run.learned.describe(rank)[0],
+                150,
+                chip=lambda rank: theme.current().token_colours(rank),
+            ),
+            Column("Count", lambda rank: f"{self._run.learned.describe(rank)[1]:,}", 96, number=True),
         ]
         self.merges = Table(self._session, "Newest merges", columns)
-        self.frequencies = Chart(self._session, "Pair frequency", "merge rank", logarithmic=True)
+        self.frequencies = Chart(self._session, "Frequency", "rank", logarithmic=True)
         self.compression = Chart(self._session, "Bytes per token", "vocabulary size")
         views, charts = QWidget(), QWidget()
-        basics.column(charts, self.frequencies, self.compression)
+        self.likelihood = Chart(self._session, "Log-likelihood per byte", "step of EM")
+        basics.column(charts, self.frequencies, self.likelihood, self.compression)
         both = basics.row(self.merges, charts)
         both.setSpacing(14)
         both.setStretch(0, 9)
         both.setStretch(1, 11)
         basics.column(views, both)
         return views
-
-    def _merge_text(self, rank: int) -> str:
-        learned = self._run.learned
-        return "\u200e + ".join(map(learned.label, learned.merges[rank][:2]))
 
     @property
     def busy(self) -> bool:
@@ -93,7 +113,7 @@ class RunPanel(basics.Panel):
         for widget in (self.pause, self.stop, self.cancel, self.row):
             widget.setVisible(run.active)
         self.pause.setText("Resume" if run.paused else "Pause")
-        self.stop.setEnabled(bool(learned.merges))
+        self.stop.setEnabled(bool(learned.gained))
         self.row.restart_clock()
         if run.active:
             self.problem.say("")
@@ -102,7 +122,10 @@ class RunPanel(basics.Panel):
         self.skipped.setVisible(bool(learned.census.skipped))
         if run.finished and self.outcome.isHidden():
             self._reset_size()
+            self._measure()
         self.outcome.setVisible(run.finished)
+        self.likelihood.setVisible(learned.options.family.trainer == "unigram")
+        self.frequencies.setVisible(learned.options.family.trainer != "unigram")
         self._describe()
         self._draw()
 
@@ -113,13 +136,13 @@ class RunPanel(basics.Panel):
             widget.setRange(learned.smallest_size, learned.size)
             widget.setValue(learned.size)
             widget.blockSignals(False)
-        self.size_slider.setPageStep(max(len(learned.merges) // 10, 1))
+        self.size_slider.setPageStep(max(learned.gained // 10, 1))
 
     def _show_progress(self, progress: Progress) -> None:
         if not self._run.paused:
             self.row.show_progress(progress)
-        self.stop.setEnabled(bool(self._run.learned.merges))
-        self._list_merges(len(self._run.learned.merges))
+        self.stop.setEnabled(bool(self._run.learned.gained))
+        self._list_merges(self._run.learned.gained)
         if not self._redraw.isActive():
             self._redraw.start()
 
@@ -127,6 +150,29 @@ class RunPanel(basics.Panel):
         if self.isVisible():
             self._session.told.emit("")  # It need not be on screen twice.
         self.problem.say(harmless(str(error)), error=True)
+
+    def _settle_on_size(self) -> None:
+        self._run.use(self.size_slider.value())
+        self._measure()
+
+    def _measure(self) -> None:
+        learned, size, others = self._run.learned, self.size_slider.value(), []
+        if learned.options.base:  # What did the new merges do to text that they were not learned from?
+            texts = {
+                "English prose": samples.TEXTS[1].read(),
+                "Code": samples.TEXTS[2].read(),
+                "The Inspect page's text": self._session.document.text[:200_000],
+            }
+            others = [SourceSample(name, 0, text) for name, text in texts.items() if text]
+        self._measuring.start(in_one_step(lambda: by_source(learned, size, others)), self._show_sources)
+
+    def _show_sources(self, rows: list[SourceRow]) -> None:
+        self._rows = rows
+        self.sources.show_rows(range(len(rows)))
+        self.sources.show_column("Change", self._run.learned.options.base is not None)
+        self.sources.setFixedHeight(
+            (min(len(rows), 4) + 1) * self.sources.verticalHeader().defaultSectionSize() + 2
+        )
 
     def _slid(self) -> None:
         self.size_box.setValue(self.size_slider.value())
@@ -142,28 +188,42 @@ class RunPanel(basics.Panel):
                 harmless(" ".join([run.learned.compression(size), *run.learned.notes, where]))
             )
             self.keep.setEnabled(size not in run.folders)
-        self.title.setText(f"Learned {counted(len(run.learned.merges), 'merge')}" if run.finished else "Run")
+        self.title.setText(
+            f"Learned {counted(run.learned.gained, 'merge' if run.learned.merges else 'token')}"
+            if run.finished
+            else "Run"
+        )
 
     def _list_merges(self, count: int) -> None:
         idle = "Press Start training, and the merges appear here as they are learned."
-        excuse = "Merging starts once the corpus is counted." if self._run.active else idle
-        if (count, excuse) != (len(self.merges.rows.keys), self.merges.excuse):
+        excuse = "Tokens appear once the corpus is counted." if self._run.active else idle
+        # Merges come newest first, and a ranking best first.
+        keys = range(count)[:: -1 if self._run.learned.merges else 1]
+        if (keys, excuse) != (self.merges.rows.keys, self.merges.excuse):
             self.merges.show_rows(
-                range(count)[::-1], "No pair was frequent enough to merge." if self._run.finished else excuse
+                keys, "Nothing was learned beyond the base symbols." if self._run.finished else excuse
             )
+        self.merges.viewport().update()
 
     def showEvent(self, _event: QShowEvent) -> None:
         self._draw()
 
     def _draw(self) -> None:
         learned, size = self._run.learned, self.size_slider.value() if self._run.finished else None
-        kept = len(learned.merges) if size is None else size - learned.smallest_size
+        kept = learned.gained if size is None else size - learned.base_size
         self._list_merges(kept)
-        if not self.isVisible() or self._drawn == (drawn := (id(learned), len(learned.merges), kept)):
+        if not self.isVisible() or self._drawn == (
+            drawn := (id(learned), learned.gained + len(learned.rounds), kept)
+        ):
             return
-        self._drawn, cut = drawn, kept < len(learned.merges)
-        counts = np.array([merge.frequency for merge in learned.merges])
+        self._drawn, cut = drawn, kept < learned.gained
+        counts, size_of_text = np.array(learned.counts), learned.census.learned_from.bytes
         self.frequencies.show_series([Series("", np.arange(len(counts)) + 1, counts)], kept if cut else None)
+        likelihoods = np.array(
+            [value / size_of_text for each in learned.rounds for value in each.likelihoods]
+        )
+        self.likelihood.show_series([Series("", np.arange(len(likelihoods)), likelihoods)])
         curves = {"training": learned.bytes_per_token(), "held out": learned.bytes_per_token(held_out=True)}
-        series = [Series(name, learned.smallest_size + np.arange(len(y)), y) for name, y in curves.items()]
-        self.compression.show_series(series, size if cut else None)
+        self.compression.show_series(
+            [Series(name, *curve) for name, curve in curves.items()], size if cut else None
+        )

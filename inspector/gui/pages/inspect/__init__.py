@@ -2,14 +2,15 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
-from inspector.analysis.alterations import alterations
-from inspector.display import counted, shortened
+from inspector.display import shortened
+from inspector.engine.models.bpe import Bpe
 from inspector.gui import samples
+from inspector.gui.pages.inspect.details_panel import DetailsPanel
+from inspector.gui.samples import Sample
 from inspector.gui.session import Session
 from inspector.gui.transfer import Transfer
 from inspector.gui.widgets import basics
@@ -17,7 +18,6 @@ from inspector.gui.widgets.find_bar import FindBar
 from inspector.gui.widgets.page import Page
 from inspector.gui.widgets.text_marks import Legend
 from inspector.gui.widgets.token_cards import TokenCards
-from inspector.gui.widgets.token_details import TokenDetails
 from inspector.gui.widgets.token_table import TokenTable
 from inspector.gui.widgets.token_text import TokenText
 
@@ -36,25 +36,20 @@ class InspectPage(Page):
             "IDs": TokenCards(session, document, ids_only=True),
         }
         self.transfer = Transfer(self, session, self.text)
-        self.details = TokenDetails(session)
+        self.ids_only = basics.check_box("Replace the text by its IDs", False, self._show_ids_only)
+        self.details = DetailsPanel(session, self.ids_only)
         self._text_panel, self._tokens_panel = self._make_text_panel(), self._make_tokens_panel()
-        side = basics.Panel("Selected token")
-        side.body.addWidget(self.details, 1)
         left = basics.splitter(
-            "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 40), (self._tokens_panel, 60)
+            "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 42), (self._tokens_panel, 58)
         )
-        basics.column(self, basics.splitter("inspect", Qt.Orientation.Horizontal, (left, 68), (side, 32)))
-
-        # The pane shows a keystroke first, and the details follow.
-        self._details_timer = basics.delayed(self, 40, self._show_details)
-        document.encoding_changed.connect(self._details_timer.start)
-        document.selection_changed.connect(lambda _source: self._show_details())
+        basics.column(
+            self, basics.splitter("inspect", Qt.Orientation.Horizontal, (left, 66), (self.details, 34))
+        )
         basics.add_action(self, "Next Place", lambda: self.marks.step(1), "F3")
         basics.add_action(self, "Previous Place", lambda: self.marks.step(-1), "Shift+F3")
-        session.appearance_changed.connect(self._show_details)
-        session.tokenizer_changed.connect(self._show_details)
         session.tokenizer_changed.connect(self._describe_tokenizer)
-        self._show_details()
+        document.text_changed.connect(lambda: self.caption.say(""))
+        document.encoding_changed.connect(self._describe_experiment)
 
     def _make_text_panel(self) -> basics.Panel:
         settings = self.session.settings
@@ -73,11 +68,29 @@ class InspectPage(Page):
         )
         self._legend = Legend()
         self.samples = QMenu("&Samples", self)
-        for name, title in samples.TITLES.items():
-            basics.add_action(self.samples, title, partial(self._show_sample, name))
+        self.samples.setToolTipsVisible(True)
+        for group in (samples.TEXTS, samples.LESSONS):
+            for sample in group:
+                basics.add_action(self.samples, sample.title, partial(self._show_sample, sample)).setToolTip(
+                    sample.caption
+                )
+            self.samples.addSeparator()
+        basics.add_action(self.samples, "Training, step by step", self.session.lesson_requested.emit)
+        self.caption = basics.Notice(basics.tool_button("Close", lambda: self.caption.say(""), "link"))
+        self.experiment = basics.Notice(basics.tool_button("Back to normal", self._end_experiment, "link"))
+        self._as_ids = TokenCards(self.session, self.document, ids_only=True)
+        self._as_ids.hide()
         self.marks = FindBar(self.document)
         panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
-        basics.fill(panel.body, self.marks, self.text, footer := basics.row(self._legend, self.add_special))
+        basics.fill(
+            panel.body,
+            self.caption,
+            self.experiment,
+            self.marks,
+            self.text,
+            self._as_ids,
+            footer := basics.row(self._legend, self.add_special),
+        )
         footer.setStretch(0, 1)
         footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
         self._describe_tokenizer()
@@ -117,33 +130,36 @@ class InspectPage(Page):
         self.add_special.setVisible(bool(added))
         self._legend.setVisible(pipeline is not None and pipeline.can_alter)
 
-    def _show_sample(self, name: str) -> None:
-        self.document.set_text(samples.read(name))
+    def _show_sample(self, sample: Sample) -> None:
+        self.document.set_text(text := sample.read())
+        end = max(text.find(sample.look_at), 0) + max(len(sample.look_at), 1)
+        self.document.select_range(end - 1, end - 1)
+        self.caption.say(sample.caption)
+        self.details.show_tab(sample.tab)
         self.session.page_requested.emit(self.name)
 
     def _show_whitespace(self, shown: bool) -> None:
         self.session.settings.show_whitespace = shown
         self.text.viewport().update()
 
-    def _show_details(self) -> None:
-        index, encoding = self.document.selection.current, self.document.encoding
-        if index is None or self.session.opened is None:
-            self.details.show_nothing(
-                "Click a token, or step through them with the arrow keys."
-                if len(encoding)
-                else "No token is selected."
-            )
-            return
-        token_id, (start, end) = int(encoding.ids[index]), encoding.spans[index].tolist()
-        place = f"characters {start:,}–{end:,}"
-        if self.document.settled:
-            uses = counted(int(np.count_nonzero(encoding.ids == token_id)), "time")
-            place = f"token {index + 1:,} of {len(encoding):,}\n{place}\nused {uses}"
-            altered = alterations(
-                self.session.opened.pipeline, self.document.text, self.document.bare, start, end
-            )
-            place += "".join(f"\n{each.describe(self.document.text)}" for each in altered[:3])
-        self.details.show_token(self.session.opened, token_id, place, colour=index)
+    def _show_ids_only(self, shown: bool) -> None:
+        self._as_ids.setVisible(shown)
+        self.text.setVisible(not shown)
+        self._describe_experiment()
+
+    def _describe_experiment(self) -> None:
+        """An experiment that is left on must never pass for the real thing."""
+        model, notes = self.document.pipeline.model if self.document.pipeline else None, []
+        if isinstance(model, Bpe) and model.table.limit < len(model.table):
+            notes.append(f"Only the first {model.table.limit:,} of {len(model.table):,} merges are in use.")
+        if self.ids_only.isChecked():
+            notes.append("This is all that the model gets. Try counting letters in it.")
+        self.experiment.say(" ".join(notes))
+
+    def _end_experiment(self) -> None:
+        self.ids_only.setChecked(False)
+        if self.session.opened:
+            self.document.switch(self.session.opened.pipeline)
 
     def start_search(self) -> bool:
         self.marks.start()
@@ -154,7 +170,7 @@ class InspectPage(Page):
 
     @property
     def busy(self) -> bool:
-        return self.text.feeding or self._details_timer.isActive()
+        return self.text.feeding or self.details.timer.isActive()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Take the keys that the token views leave. Escape is the way out of the text, where Tab types."""

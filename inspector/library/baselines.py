@@ -1,0 +1,22 @@
+"""The simplest tokenizers, which need no training beyond a look at the text."""
+
+from dataclasses import replace
+
+from inspector import limits
+from inspector.engine.definition import Definition
+
+TITLES = {"byte": "Bytes", "character": "Characters", "word": "Words"}
+
+
+def fitted(kind: str, text: str) -> Definition:
+    """Return a baseline whose vocabulary has every character, or every word, of this text."""
+    from inspector.training import run  # slow to import, and seldom needed here
+    from inspector.training.corpus.reading import Corpus
+    from inspector.training.options import Options, usual_split
+
+    options = Options(kind, limits.VOCABULARY_TOKENS, 1, split=usual_split(kind))
+    texts = () if kind == "byte" else (text if text.strip() else "a",)
+    notice = (
+        "" if kind == "byte" else f"This baseline knows only the {kind}s of the text that it was fitted to."
+    )
+    return replace(run.train(Corpus(texts=texts), options).definition(TITLES[kind]), notice=notice)

@@ -1,0 +1,191 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import tokenizers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import inspector
+from inspector.engine.arrays import indices
+from inspector.engine.scripts import characters_of
+from inspector.progress import finish
+from inspector.training import lesson, report, run
+from inspector.training.bpe import Spellings, learn_merges
+from inspector.training.corpus.reading import Corpus
+from inspector.training.options import Options
+from inspector.training.pairs import Pairs
+from inspector.training.queues import LikelihoodQueue
+from inspector.training.seeds import frequent_substrings
+from inspector.training.unigram import UnigramTrainer
+
+import naive
+from helpers import SAMPLES, ids, mixed_texts, sentencepiece_model, spellings, write
+
+words = st.lists(
+    st.tuples(st.lists(st.integers(0, 2), min_size=1, max_size=7), st.integers(1, 5)), min_size=1, max_size=8
+)
+ENGLISH = (SAMPLES / "prose.txt").read_text("utf-8")
+HINDI = "किताब मेज़ पर है। लड़की किताब पढ़ती है। लड़का पानी पीता है। "
+
+
+def arrays(words):
+    return (
+        indices([symbol for word, _ in words for symbol in word]),
+        indices([len(word) for word, _ in words]),
+        indices([n for _, n in words]),
+    )
+
+
+@given(words, st.integers(1, 3))
+def test_wordpiece_equals_the_naive_trainer(words, min_count):
+    pairs = Pairs(*arrays(words), indices(), base=3, min_count=min_count, longest=None)
+    list(pairs.add_first_pairs())
+    learned = learn_merges(pairs, LikelihoodQueue(pairs, min_count), Spellings("abc"), 30)
+    assert [merge[:3] for merges in learned for merge in merges] == naive.train_wordpiece(
+        words, 3, 30, min_count
+    )
+
+
+@given(words, st.integers(2, 6), st.integers(1, 3))
+def test_unigram_equals_the_naive_trainer_and_em_never_lowers_the_likelihood(words, longest, min_count):
+    trainer = UnigramTrainer(
+        3, finish(frequent_substrings(*arrays(words), longest=longest, min_count=min_count, most=999))
+    )
+    list(trainer.add_words(*arrays(words), indices([0] * len(words))))
+    tokens = [tuple(token) for token in np.split(trainer.symbols, np.cumsum(trainer.lengths)[:-1])]
+    assert dict(zip(tokens[3:], trainer.counts[3:], strict=True)) == naive.seeds(words, longest, min_count)
+    for _ in range(3):
+        trainer.begin_round()
+        counts, likelihoods = {tokens[n]: trainer.counts[n] for n in np.flatnonzero(trainer.alive)}, []
+        for _ in range(3):
+            counts, likelihood = naive.em_step(words, counts)
+            likelihoods.append(trainer.em_step())
+            assert [likelihoods[-1], *trainer.counts[trainer.alive]] == pytest.approx(
+                [likelihood, *counts.values()]
+            )
+        assert all(later >= earlier - 1e-9 for earlier, later in pairwise(likelihoods))
+        ranked = trainer.ranked(useful := trainer.usefulness())
+        assert useful[ranked].tolist() == pytest.approx(
+            [naive.usefulness(tokens[n], counts) for n in ranked], abs=1e-9
+        )
+        trainer.prune(ranked[len(ranked) * 2 // 3 :])
+
+
+def test_unigram_prunes_a_tenth_to_a_fifth_each_round_and_keeps_its_characters():
+    learned = run.train(Corpus((str(SAMPLES / "corpus"),)), Options("unigram", 300, split="whitespace"))
+    assert all(0.79 < later.tokens / earlier.tokens < 0.91 for earlier, later in pairwise(learned.rounds))
+    assert all(list(each.likelihoods) == sorted(each.likelihoods) for each in learned.rounds)
+    tokenizer, text = (
+        inspector.Tokenizer(learned.definition("")),
+        (SAMPLES / "corpus" / "bread.txt").read_text("utf-8"),
+    )
+    assert (tokenizer.vocab_size, tokenizer.decode(ids(tokenizer, text))) == (300, text)
+
+
+@pytest.fixture(scope="module", params=["sentencepiece-bpe", "sentencepiece-unigram", "byte"])
+def lossless(request):
+    return inspector.train(SAMPLES / "corpus", model=request.param, vocab_size=500)
+
+
+@given(text=mixed_texts)
+def test_with_byte_fallback_nothing_is_unknown(lossless, text):
+    assert lossless.decode(ids(lossless, text)) == text.replace(
+        "▁", "▁" if lossless.vocab_size == 256 else " "
+    )
+
+
+def test_baselines(tmp_path):
+    path = write(tmp_path, {"a.txt": "to be or not to be"})
+    assert spellings(inspector.train(path, model="word"), "to be, or") == ["to", "be", "<unk>", "<unk>"]
+    assert spellings(inspector.train(path, model="character", vocab_size=4), "to be") == [
+        "t",
+        "o",
+        " ",
+        "<unk>",
+        "<unk>",
+    ]
+    assert len(ids(inspector.load("byte"), "é ")) == 3
+
+
+def test_wordpiece_exports_vocab_txt(tmp_path):
+    ours = inspector.train(SAMPLES / "corpus", model="wordpiece", vocab_size=400, wordpiece_score="frequency")
+    ours.save(tmp_path / "vocab.txt")
+    theirs = tokenizers.BertWordPieceTokenizer(str(tmp_path / "vocab.txt"), lowercase=False)
+    assert ids(ours, ENGLISH, add_special=True) == theirs.encode(ENGLISH).ids
+
+
+def test_temperature_and_weights_help_a_small_source():
+    def hindi(weights=(), **options):
+        learned = run.train(
+            Corpus(texts=(ENGLISH * 30, HINDI), weights=weights),
+            Options(vocab_size=400, split="o200k", **options),
+        )
+        return report.by_source(learned)[1]
+
+    plain, warm, weighted = hindi(), hindi(temperature=5), hindi((1, 50))
+    assert plain.source.share < 0.01 < min(warm.source.share, weighted.source.share)
+    assert max(warm.fertility, weighted.fertility) < plain.fertility / 2
+
+
+@pytest.mark.parametrize("model", ["bpe", "char-bpe", "wordpiece", "sentencepiece-unigram"])
+def test_guaranteed_characters_are_single_tokens(tmp_path, model):
+    path = write(tmp_path, {"a.txt": ENGLISH + " é" * 99 + " ü"})
+    tokenizer = inspector.train(
+        path, model=model, vocab_size=900, coverage=0.99, characters="🦉", scripts="tamil"
+    )
+    for character in "é🦉" + characters_of("Tamil"):
+        assert [tokenizer.decode([token]) for token in ids(tokenizer, character)] == [character]
+    assert len(ids(tokenizer, "ü")) > 1 or tokenizer.decode(ids(tokenizer, "ü")) != "ü"
+
+
+def test_a_delimiter_is_neither_crossed_nor_learned():
+    learned = run.train(
+        Corpus(texts=("我们/喜欢/读书/" * 9,)), Options("char-bpe", 99, split="none", delimiter="/")
+    )
+    assert {token for token in learned.spellings if len(token) > 1} == {"我们", "喜欢", "读书"}
+    assert "/" not in learned.spellings
+
+
+@pytest.mark.parametrize("kind", ["starter", "sentencepiece"])
+def test_extending_keeps_every_old_id_and_reaches_every_new_token(tmp_path, starter, kind):
+    old = (
+        starter
+        if kind == "starter"
+        else inspector.load(write(tmp_path, {"m": sentencepiece_model(model_type="bpe")}))
+    )
+    text = HINDI * 5 if kind == "starter" else "zebra quartz " * 5
+    new = inspector.train(write(tmp_path, {"new.txt": text}), extend=old, new_merges=4)
+    before, after = old._pipeline.vocabulary.spellings, new._pipeline.vocabulary.spellings
+    assert (after[: len(before)], len(after)) == (before, len(before) + 4)
+    assert len(ids(new, text)) < len(ids(old, text))
+    for token in range(len(before), len(after)):
+        assert [
+            found[0]
+            for found in new._pipeline.model.encode_piece(
+                after[token]
+                if old is not starter
+                else new.decode_bytes([token]).decode("utf-8", "surrogateescape")
+            )
+        ] == [token]
+
+
+def test_the_lesson_shows_what_the_trainer_does():
+    steps = lesson.lesson("low 5\nlower: 2, newest×6 widest*3", "char-bpe")
+    assert [(step.candidates[0].label, step.candidates[0].count) for step in steps[:3]] == [
+        ("e + s", 9),
+        ("es + t", 9),
+        ("l + o", 7),
+    ]
+    assert (steps[0].length, steps[1].length, steps[-1].length, steps[0].candidates[0].share) == (
+        79,
+        70,
+        16,
+        9 / 63,
+    )
+    first = lesson.lesson("hug×10 pug×5 pun×12 bun×4 hugs×5", "wordpiece")[0]
+    assert (first.candidates[0].label, first.candidates[0].score, "##u + ##g would win" in first.verdict) == (
+        "##g + ##s",
+        1 / 20,
+        True,
+    )
