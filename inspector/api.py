@@ -143,8 +143,8 @@ def train(
     The result's `notes` say what was skipped, and why the run stopped early if it did.
     """
     # Imported here so that programs that only encode start sooner.
+    from inspector.corpus.reading import Corpus
     from inspector.training import run
-    from inspector.training.corpus.reading import Corpus
     from inspector.training.options import Options, usual_split
 
     options = Options(

@@ -8,6 +8,8 @@ from typing import Any
 
 from inspector import files
 from inspector.cli import terminal
+from inspector.corpus.opening import Undecodable
+from inspector.corpus.reading import Corpus
 from inspector.display import counted, harmless
 from inspector.engine.patterns import NAMED
 from inspector.errors import InspectorError
@@ -15,8 +17,6 @@ from inspector.formats import saving
 from inspector.library import trained
 from inspector.progress import finish
 from inspector.training import preview, report, sources
-from inspector.training.corpus.opening import Undecodable
-from inspector.training.corpus.reading import Corpus
 from inspector.training.families import FAMILIES
 from inspector.training.learned import Learned
 from inspector.training.options import (

@@ -10,8 +10,8 @@ TITLES = {"byte": "Bytes", "character": "Characters", "word": "Words"}
 
 def fitted(kind: str, text: str) -> Definition:
     """Return a baseline whose vocabulary has every character, or every word, of this text."""
+    from inspector.corpus.reading import Corpus
     from inspector.training import run  # slow to import, and seldom needed here
-    from inspector.training.corpus.reading import Corpus
     from inspector.training.options import Options, usual_split
 
     options = Options(kind, limits.VOCABULARY_TOKENS, 1, split=usual_split(kind))

@@ -9,6 +9,9 @@ from functools import partial
 import numpy as np
 
 from inspector import limits
+from inspector.corpus.finding import find_files
+from inspector.corpus.opening import check_fallback
+from inspector.corpus.reading import Block, Corpus, Reader
 from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices
 from inspector.engine.strings import Strings
@@ -16,9 +19,6 @@ from inspector.errors import InspectorError
 from inspector.parallel import CORES, map_in_order
 from inspector.progress import Progress, Work
 from inspector.training import coverage, sources
-from inspector.training.corpus.finding import find_files
-from inspector.training.corpus.opening import check_fallback
-from inspector.training.corpus.reading import Block, Corpus, Reader
 from inspector.training.counting import PieceCounts, Tally, count_block
 from inspector.training.learned import Census, Measure, SourceSample
 from inspector.training.options import Options

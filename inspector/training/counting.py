@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector import limits
+from inspector.corpus.reading import Block
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.pieces import Pieces
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
-from inspector.training.corpus.reading import Block
 from inspector.training.options import Front
 
 _SMALLEST_FOLD = 200_000  # pieces

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector import files
+from inspector.corpus.finding import Skipped
 from inspector.display import counted
 from inspector.engine import byte_level
 from inspector.engine.definition import Definition
 from inspector.progress import Progress
 from inspector.training import definitions
 from inspector.training.bpe import Merge
-from inspector.training.corpus.finding import Skipped
 from inspector.training.options import Options
 
 _RECORD_VERSION = 1

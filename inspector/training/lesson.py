@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from inspector.corpus.reading import Corpus
 from inspector.display import counted, text_label
 from inspector.engine.arrays import Indices
 from inspector.engine.models.lattice import Scores
@@ -14,7 +15,6 @@ from inspector.errors import InspectorError
 from inspector.progress import finish
 from inspector.training.bpe import learn_merges
 from inspector.training.census import Counted, count_corpus
-from inspector.training.corpus.reading import Corpus
 from inspector.training.learned import Learned, Learning
 from inspector.training.options import Options
 from inspector.training.pairs import Pairs

@@ -6,13 +6,13 @@ from itertools import islice
 
 import regex
 
+from inspector.corpus.finding import Skipped, find_files
+from inspector.corpus.opening import TextFile, Unusable, check_fallback
+from inspector.corpus.reading import Corpus, open_documents
+from inspector.corpus.records import Records
 from inspector.display import file_size, text_label
 from inspector.engine.text import to_bytes
 from inspector.progress import Progress, Work
-from inspector.training.corpus.finding import Skipped, find_files
-from inspector.training.corpus.opening import TextFile, Unusable, check_fallback
-from inspector.training.corpus.reading import Corpus, open_documents
-from inspector.training.corpus.records import Records
 from inspector.training.options import Options
 
 _FILES_SAMPLED, _CHARACTERS_EACH = 40, 4000

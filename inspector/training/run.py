@@ -6,13 +6,13 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import islice
 
+from inspector.corpus.reading import Corpus
 from inspector.engine import byte_level
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 from inspector.training import definitions
 from inspector.training.bpe import Spellings, character_merges, learn_merges, run_merges
 from inspector.training.census import PREPARING, Counted, count_corpus
-from inspector.training.corpus.reading import Corpus
 from inspector.training.learned import Learned, Learning, Ranking
 from inspector.training.options import Options
 from inspector.training.pairs import Pairs

@@ -3,11 +3,11 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
+from inspector.corpus.reading import Corpus
 from inspector.engine.pre_tokenizers import Split
 from inspector.parallel import CORES
 from inspector.processes import serve_parent
 from inspector.progress import Work
-from inspector.training.corpus.reading import Corpus
 from inspector.training.options import Options
 from inspector.training.run import train_in_steps
 

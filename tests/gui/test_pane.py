@@ -3,8 +3,9 @@ from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtGui import QInputMethodEvent, QTextLayout
 from PySide6.QtWidgets import QApplication
+from shiboken6 import Shiboken
 
 from inspector import limits
 from inspector.gui.widgets import clipboard, display_map, exact_edit
@@ -193,3 +194,9 @@ def test_text_over_the_limit_is_refused_and_nothing_is_lost(app, monkeypatch):
     paste(app, "é" * 501)
     assert app.document.text == "é" * 500
     assert "limit of 1 KB" in app.message
+
+
+def test_no_wrapper_of_a_text_layout_outlives_a_paint(app):
+    app.show("é🦉 किताब\nsecond line")
+    assert app.pane.boxes()
+    assert not [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QTextLayout)]

@@ -11,9 +11,9 @@ import pytest
 import zstandard
 
 from inspector import InspectorError
+from inspector.corpus.finding import find_files
+from inspector.corpus.reading import Corpus, Reader
 from inspector.progress import finish
-from inspector.training.corpus.finding import find_files
-from inspector.training.corpus.reading import Corpus, Reader
 from inspector.training.options import Options
 
 from helpers import write

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inspector
+from inspector.corpus.reading import Corpus
 from inspector.engine.arrays import indices
 from inspector.engine.scripts import characters_of
 from inspector.progress import finish
 from inspector.training import lesson, report, run
 from inspector.training.bpe import Spellings, learn_merges
-from inspector.training.corpus.reading import Corpus
 from inspector.training.options import Options
 from inspector.training.pairs import Pairs
 from inspector.training.queues import LikelihoodQueue

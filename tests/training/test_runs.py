@@ -8,8 +8,8 @@ import pytest
 
 import inspector
 from inspector.cli import main
+from inspector.corpus.reading import Corpus
 from inspector.training import preview, run
-from inspector.training.corpus.reading import Corpus
 from inspector.training.learned import Learned
 from inspector.training.options import Options
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import cast
 
 import regex
-from PySide6.QtGui import QTextLayout, QTextLine
+from PySide6.QtGui import QTextBlock, QTextLine
 
 from inspector.engine.text import to_bytes
 
@@ -17,8 +17,10 @@ RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=
 class LineGeometry:
     """Positions count the line's own characters. A fraction is a share of a character's bytes."""
 
-    def __init__(self, layout: QTextLayout, line: QTextLine, text: str, *, mixed: bool) -> None:
-        self._layout, self._line, self._text, self._mixed = layout, line, text, mixed
+    def __init__(self, block: QTextBlock, line: QTextLine, text: str, *, mixed: bool) -> None:
+        # A block's Python object keeps that of its layout alive. One that outlives Qt's own would be taken for
+        # whatever Qt next makes at its address, and crash. So the layout is only ever asked of a passing copy.
+        self._block, self._line, self._text, self._mixed = QTextBlock(block), line, text, mixed
         self._plain = text.isascii()
         first = line.textStart()
         self._units = (
@@ -61,9 +63,10 @@ class LineGeometry:
 
     def _grapheme_at(self, position: float) -> range:
         start, end = int(position), int(position) + 1
-        while start > 0 and not self._layout.isValidCursorPosition(self._units[start]):
+        layout = (_passing := QTextBlock(self._block)).layout()
+        while start > 0 and not layout.isValidCursorPosition(self._units[start]):
             start -= 1
-        while end < len(self._text) and not self._layout.isValidCursorPosition(self._units[end]):
+        while end < len(self._text) and not layout.isValidCursorPosition(self._units[end]):
             end += 1
         return range(start, end)
 

@@ -87,7 +87,7 @@ def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, height: int) 
         if (top := origin.y() + line.y()) >= height:
             return
         if top > -line.height():
-            geometry = LineGeometry(layout, line, text[start:end], mixed=mixed)
+            geometry = LineGeometry(block, line, text[start:end], mixed=mixed)
             if not mixed:
                 x = geometry.x(end - start)
             elif block.textDirection() == Qt.LayoutDirection.RightToLeft:

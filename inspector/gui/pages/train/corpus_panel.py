@@ -6,6 +6,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QDoubleSpinBox, QLineEdit, QListWidget
 
+from inspector.corpus.finding import Skipped
+from inspector.corpus.opening import RAW_BYTES, SKIP, Undecodable
+from inspector.corpus.reading import Corpus
 from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
@@ -13,9 +16,6 @@ from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
 from inspector.training import sources
-from inspector.training.corpus.finding import Skipped
-from inspector.training.corpus.opening import RAW_BYTES, SKIP, Undecodable
-from inspector.training.corpus.reading import Corpus
 from inspector.training.preview import Survey, survey
 
 _ENCODINGS = {

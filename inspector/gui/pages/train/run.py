@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from inspector.corpus.reading import Corpus
 from inspector.errors import InspectorError
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.session import Session
 from inspector.library import trained
 from inspector.processes import Steps, in_process
 from inspector.progress import Progress, Work
-from inspector.training.corpus.reading import Corpus
 from inspector.training.learned import Learned
 from inspector.training.options import Options
 from inspector.training.workers import train_on_all_cores

@@ -7,11 +7,11 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
+from inspector.corpus import records
+from inspector.corpus.finding import Listing, Skipped
+from inspector.corpus.opening import TextFile, Unusable
+from inspector.corpus.records import Records
 from inspector.engine.splitter import Splitter
-from inspector.training.corpus import records
-from inspector.training.corpus.finding import Listing, Skipped
-from inspector.training.corpus.opening import TextFile, Unusable
-from inspector.training.corpus.records import Records
 
 BLOCK_CHARACTERS = 1 << 19
 

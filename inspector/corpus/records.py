@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from inspector.corpus.opening import Unusable, optional_module
 from inspector.display import counted, quoted
 from inspector.errors import InspectorError
 from inspector.files import lines
-from inspector.training.corpus.opening import Unusable, optional_module
 
 Record = dict[str, Any]
 

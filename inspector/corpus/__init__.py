@@ -1,0 +1,1 @@
+"""Finding and streaming the documents in a user's files."""

@@ -1,1 +1,0 @@
-"""Finding and streaming the documents to train on."""
