@@ -1,18 +1,25 @@
 """Token Inspector: a debugger for LLM tokenizers. Importing it does not import Qt."""
 
+from inspector.analysis.batching.in_memory import Batch
+from inspector.analysis.comparing.on_text import Comparison
 from inspector.analysis.trace_report import Trace
-from inspector.api import Chat, Tokenizer, load, render_chat, train
+from inspector.api import Chat, Tokenizer, batch, check, compare, load, render_chat, train
 from inspector.engine.encoding import Encoding
 from inspector.errors import InspectorError
 from inspector.findings import Finding
 
 __all__ = [
+    "Batch",
     "Chat",
+    "Comparison",
     "Encoding",
     "Finding",
     "InspectorError",
     "Tokenizer",
     "Trace",
+    "batch",
+    "check",
+    "compare",
     "load",
     "render_chat",
     "train",

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inspector import files
+from inspector.analysis.batching.in_memory import Batch
+from inspector.analysis.batching.rows import Batcher, Plan
+from inspector.analysis.comparing.on_text import Comparison, compare_in_steps
 from inspector.analysis.explain import explain
 from inspector.analysis.trace_report import Trace
 from inspector.engine.arrays import Indices, Mask
@@ -19,6 +22,7 @@ from inspector.errors import InspectorError
 from inspector.findings import Finding
 from inspector.library import catalog, converting
 from inspector.paths import StrPath
+from inspector.progress import finish
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -216,6 +220,60 @@ def render_chat(
     made = dataset.Setup(given, {}, plain_content, now).prompt(template._pipeline, conversation)
     return Chat(
         made.text, made.encoding.ids, made.mask, made.mask_is_inferred, tuple(diagnosis.diagnose(made))
+    )
+
+
+def compare(
+    tokenizers: Sequence[Tokenizer | StrPath], text: str | bytes, *, parse_special: bool = True
+) -> Comparison:
+    """Encode a text with two to six tokenizers, and say where and why each differs from the first.
+
+    >>> comparison = compare(["starter", "byte"], "the")
+    >>> comparison.counts, comparison.differences[0].stage
+    ([1, 3], 'merges')
+    """
+    pipelines = [_opened(each)._pipeline for each in tokenizers]
+    return finish(compare_in_steps(pipelines, _as_text(text), parse_special=parse_special))
+
+
+def check(source: Tokenizer | StrPath, *, preset: str | None = None) -> list[Finding]:
+    """Return what is wrong with a tokenizer, worst first. Its files may be too broken to load.
+
+    >>> check("starter")
+    []
+    """
+    from inspector.library import checking  # Programs that only encode start sooner without it.
+
+    return finish(
+        checking.check_pipeline(source._pipeline)
+        if isinstance(source, Tokenizer)
+        else checking.check_source(source, preset)
+    )
+
+
+def batch(
+    tokenizer: Tokenizer | StrPath,
+    texts: Iterable[str],
+    *,
+    mode: str = "pad",
+    length: int | None = None,
+    overlap: int = 0,
+    pad_side: str = "right",
+    truncate_side: str = "right",
+    pad_token: str | int | None = None,
+    end_token: str | int | None = None,
+    add_special: bool = False,
+    parse_special: bool = True,
+) -> Batch:
+    """Turn texts into rows of equal length. `mode` is "chunk", "pad" or "pack".
+
+    >>> batch("starter", ["the end", "the"], pad_side="left").mask.tolist()
+    [[True, True], [False, True]]
+    """
+    pad, end = (None if token is None else str(token) for token in (pad_token, end_token))
+    plan = Plan(mode, length, overlap, pad_side, truncate_side, pad, end, add_special, parse_special)
+    return Batch.of(
+        Batcher(_opened(tokenizer)._pipeline, plan), [texts] if isinstance(texts, str) else list(texts)
     )
 
 

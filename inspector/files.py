@@ -5,10 +5,10 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from inspector import limits
 from inspector.display import file_size
@@ -146,26 +146,33 @@ def parse_json(
         ) from None
 
 
-def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
-    """Write each file under a temporary name, and rename them only when all are complete."""
-    temporary = {path: path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp" for path in files}
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Give a file to write, which takes the path's place only if all goes well."""
+    temporary = path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp"
     try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with temporary[path].open("wb") as file:
-                file.writelines([content] if isinstance(content, bytes) else content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path in files:
-            temporary[path].replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with temporary.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
     except OSError as error:
         raise InspectorError(
             f"{path} cannot be written: {error.strerror or error}. Choose another place, or free some space."
         ) from None
     finally:
-        for leftover in temporary.values():
-            with suppress(OSError):
-                leftover.unlink()
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
+    """Replace none of the files until all are complete."""
+    with ExitStack() as stack:
+        for path, content in files.items():
+            file = stack.enter_context(replacing(path))
+            file.writelines([content] if isinstance(content, bytes) else content)
+            file.flush()
 
 
 def json_bytes(value: object, indent: int | None = 2) -> bytes:

@@ -1,10 +1,11 @@
 """Texts that bring out the differences between two tokenizers that should be the same."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from inspector import paths
 from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
 
 _AWKWARD = [
     *(
@@ -55,3 +56,30 @@ def probes(pipeline: Pipeline, count: int = 200) -> Iterator[str]:
         words = [vocabulary.bytes_of(token).decode("utf-8", "ignore") for token in chance.choices(ids, k=20)]
         yield "".join(word + chance.choice(_GLUE) for word in [*words, *chance.choices(_AWKWARD, k=2)])
     yield from (path.read_bytes().decode() for path in sorted((paths.resources() / "samples").glob("*.txt")))
+
+
+def outcome(pipeline: Pipeline, text: str, *, add_special: bool = True) -> list[int] | None:
+    """Return the IDs, or None for a text that the tokenizer refuses."""
+    try:
+        ids: list[int] = pipeline.encode(text, add_special=add_special).ids.tolist()
+    except InspectorError:
+        return None
+    return ids
+
+
+def shortest(text: str, holds: Callable[[str], bool]) -> str:
+    """Cut ever smaller parts out of a text for as long as something still holds of it.
+
+    >>> shortest("a long example", lambda text: "g" in text and "p" in text)
+    'gp'
+    """
+    size = len(text) // 2
+    while size:
+        before, place = text, 0
+        while place < len(text):
+            if holds(shorter := text[:place] + text[place + size :]):
+                text = shorter
+            else:
+                place += size
+        size = size // 2 or int(text != before)
+    return text

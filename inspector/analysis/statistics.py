@@ -65,7 +65,7 @@ def round_trip(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[Loss |
     # Other decoders treat the first and the last token differently, so they need all at once.
     step = _STEP if pipeline.decodes_to_bytes else len(encoding) + 1
     for first in range(0, len(encoding), step):
-        parts.append(pipeline.decode_bytes(encoding.ids[first : first + step]))
+        parts.append(pipeline.decode_own(encoding.ids[first : first + step]))
         yield Progress("Decoding", first, len(encoding), "tokens")
     original, decoded = to_bytes(text), b"".join(parts)
     if original == decoded:

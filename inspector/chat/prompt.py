@@ -16,6 +16,7 @@ from inspector.chat import sandbox
 from inspector.chat.conversations import Conversation, Message
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
 from inspector.display import counted
+from inspector.engine.added_tokens import MARKER
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding, count_below, tokens_in
@@ -24,9 +25,6 @@ from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 
 TEMPLATE = -1  # the origin of a token that no message wrote
-MARKER = re.compile(
-    r"<[|｜][^<>\s]{1,60}[|｜]>|</?s>|<[be]os>|<(?:start|end)_of_\w+>|\[/?(?:INST|TOOL_\w+|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"
-)
 _GENERATION = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 _REASONING = ("reasoning_content", "thinking", "reasoning")
 SPOKEN = ("content", "tool_calls", *_REASONING)

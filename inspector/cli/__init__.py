@@ -13,7 +13,7 @@ from inspector.errors import InspectorError
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-_COMMANDS = ("gui", "encode", "decode", "train", "explain", "chat", "convert")
+_COMMANDS = ("gui", "encode", "decode", "train", "explain", "chat", "compare", "check", "convert", "batch")
 
 
 class _Version(argparse.Action):

@@ -3,11 +3,11 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from inspector import files
 from inspector.display import harmless
@@ -16,8 +16,9 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.library import catalog
-from inspector.progress import Progress
+from inspector.progress import Progress, Work
 
+T = TypeVar("T")
 _READ_BYTES = 1 << 22
 
 
@@ -51,12 +52,15 @@ def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_tokenizer(source: str, preset: str | None = None, *, lenient: bool = False) -> Definition:
+def download(source: str) -> None:
+    """Fetch a tokenizer that is given by name, unless there is a copy on this machine."""
     if remote := catalog.to_download(source):
-        with progress_bars() as show:
-            for progress in catalog.download(remote):
-                show(progress)
-    return catalog.read(source, preset, lenient=lenient)
+        with_bars(catalog.download(remote))
+
+
+def read_tokenizer(source: str, preset: str | None = None, *, text: str | None = None) -> Definition:
+    download(source)
+    return catalog.read(source, preset, text=text)
 
 
 def open_tokenizer(arguments: argparse.Namespace) -> Pipeline:
@@ -119,3 +123,36 @@ def progress_bars() -> Iterator[Callable[[Progress], None]]:
     finally:
         for bar in bars.values():
             bar.close()
+
+
+def with_bars(work: Work[T]) -> T:
+    """Run the work to its end, showing its progress."""
+    with closing(work), progress_bars() as show:
+        try:
+            while True:
+                show(next(work))
+        except StopIteration as end:
+            return cast(T, end.value)
+
+
+def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--field",
+        help="the field that holds the text in JSON Lines, CSV and Parquet (default: the likeliest)",
+    )
+    parser.add_argument(
+        "--encoding", help='for files that are not UTF-8: an encoding such as cp1252, "bytes" or "skip"'
+    )
+
+
+def tell_skipped(skipped: Iterable[tuple[str, str]]) -> None:
+    for path, reason in skipped:
+        tell(f"Skipped {path}: {reason}")
+
+
+def print_table(rows: Sequence[Sequence[str]], texts: int = 1) -> None:
+    """The first columns hold text, and the rest numbers."""
+    rows = [[harmless(cell).replace("\n", "↵") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join((cell.ljust if n < texts else cell.rjust)(widths[n]) for n, cell in enumerate(row)))

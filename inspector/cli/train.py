@@ -37,11 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to save the tokenizer")
     add("--format", choices=saving.FORMATS, help="default: tokenizer.json and vocab.json + merges.txt")
     add("--force", action="store_true", help="replace a tokenizer that is already in the folder")
-    add(
-        "--field",
-        help="the field that holds the text in JSON Lines, CSV and Parquet (default: the likeliest)",
-    )
-    add("--encoding", help='for files that are not UTF-8: an encoding such as cp1252, "bytes" or "skip"')
+    terminal.add_corpus_arguments(parser)
     add("--model", choices=FAMILIES, default=usual.model, help="default: byte-level BPE")
     add(
         "--vocab-size",
@@ -171,11 +167,9 @@ def run(arguments: argparse.Namespace) -> int:
                 terminal.tell(f"{share:6.1%} {name}")
     learned = _learn(corpus, options)
     _save(learned, arguments)
-    for message in [
-        *(f"Skipped {path}: {reason}" for path, reason in learned.census.skipped),
-        *learned.notes,
-    ]:
-        terminal.tell(message)
+    terminal.tell_skipped(learned.census.skipped)
+    for note in learned.notes:
+        terminal.tell(note)
     for row in report.by_source(learned) if len(corpus.sources) > 1 or options.base else ():
         terminal.tell(row.describe())
     print(harmless(f"Saved {counted(learned.size, 'token')} in {arguments.output}. {learned.compression()}"))

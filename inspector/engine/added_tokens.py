@@ -1,5 +1,6 @@
 """Tokens that are matched whole, before the model sees the text. Special tokens are among them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -11,6 +12,11 @@ from inspector.engine.arrays import indices
 from inspector.engine.characters import as_unicode_16
 from inspector.engine.pieces import Matches, Pieces
 
+# Text that looks like a control token.
+MARKER = re.compile(
+    r"""<[|｜][^<>\s'"{}]{1,60}[|｜]>|</?s>|<[be]os>|<(?:start|end)_of_\w+>"""
+    r"|\[/?(?:INST|TOOL_\w+|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"
+)
 _WORD = regex.compile(r"\w")
 _SPACES = regex.compile(r"\s*")
 _SPACES_BACKWARDS = regex.compile(r"(?r)\s*")

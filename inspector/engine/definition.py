@@ -51,6 +51,7 @@ class Definition:
     # Settings that the file stores and that counting ignores: truncation, padding and dropout.
     ignored: Mapping[str, str] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
+    oddities: tuple[Fault, ...] = ()  # what the reader put right, as the reference library does
     merge_counts: Sequence[int] = ()  # how often each merge occurred in training, if that is known
     notice: str = ""  # something that anyone who counts with this tokenizer should know
 

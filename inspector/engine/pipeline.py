@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from random import Random
 
 import numpy as np
@@ -110,13 +110,9 @@ class Pipeline:
         parts: list[Encoding] = []
 
         def prepare(part: tuple[int, str]) -> _Block:
-            pieces = self.splitter.split(
-                part[1], parse_special=parse_special, continued=continued or part[0] > 0
+            return self._block(
+                part[0], Pieces.whole(part[1], continued=continued or part[0] > 0), parse_special
             )
-            for stage in self.splitter.shortcuts:
-                pieces = stage.apply(pieces)
-            distinct, places = Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct()
-            return _Block(part[0], pieces, distinct, places)
 
         waiting = self.splitter.blocks(text, block_size)
         while group := list(islice(waiting, _BLOCKS_AT_ONCE)):
@@ -128,6 +124,21 @@ class Pipeline:
                 parts.append(part)
                 yield progress
         return joined(parts)
+
+    def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Indices]:
+        """Return the IDs of each of many short texts, far sooner than one by one."""
+        if any(stage.knows_the_start for stage in self.definition.stages):
+            return [self.encode(text, parse_special=parse_special).ids for text in documents]
+        pieces = Pieces.of(documents)
+        (encoding,) = self._encode_blocks([self._block(0, pieces, parse_special)])
+        bounds = np.searchsorted(encoding.spans[:, 0], np.cumsum([0, *(len(text) + 1 for text in documents)]))
+        return [encoding.ids[first:last] for first, last in pairwise(bounds.tolist())]
+
+    def _block(self, start: int, pieces: Pieces, parse_special: bool) -> _Block:
+        pieces = self.splitter.split_further(pieces, parse_special=parse_special)
+        for stage in self.splitter.shortcuts:
+            pieces = stage.apply(pieces)
+        return _Block(start, pieces, *Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct())
 
     def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
@@ -187,6 +198,13 @@ class Pipeline:
             return to_bytes(decoders.decode(self.definition.decoders, self.vocabulary, listed, exact=True))
         data = {token_id: self.vocabulary.bytes_of(token_id) for token_id in set(listed)}
         return b"".join(map(data.__getitem__, listed))
+
+    def decode_own(self, ids: Indices) -> bytes:
+        """Like `decode_bytes`, for IDs that came from this tokenizer and so need no check."""
+        if not self.decodes_to_bytes:
+            return self.decode_bytes(ids)
+        data, starts = self.vocabulary.packed_bytes
+        return data[concatenated_ranges(starts[ids], self.vocabulary.byte_lengths[ids])].tobytes()
 
     def decode(self, ids: Iterable[int]) -> str:
         if self.decodes_to_bytes:

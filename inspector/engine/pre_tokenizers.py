@@ -194,6 +194,10 @@ class Metaspace(Stage):
     def inserts(self) -> bool:
         return self.prepend_scheme != PrependScheme.NEVER
 
+    @property
+    def knows_the_start(self) -> bool:
+        return self.prepend_scheme == PrependScheme.FIRST
+
     tolerates = Cuts.BETWEEN_WORDS
 
 

@@ -45,3 +45,8 @@ class Stage(ABC):
     def inserts(self) -> bool:
         """Whether it can put characters at the start of a piece."""
         return False
+
+    @property
+    def knows_the_start(self) -> bool:
+        """Whether it treats the very start of the text unlike the start of any other piece."""
+        return False

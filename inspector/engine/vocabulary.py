@@ -9,7 +9,7 @@ import numpy as np
 
 from inspector.display import text_label
 from inspector.engine import byte_level
-from inspector.engine.arrays import Indices, Mask, indices
+from inspector.engine.arrays import Bytes, Indices, Mask, indices, offsets
 from inspector.engine.notation import Notation
 from inspector.engine.text import to_bytes, to_text
 
@@ -70,6 +70,11 @@ class Vocabulary:
     @cached_property
     def byte_lengths(self) -> Indices:
         return indices([len(data) for data in self.all_bytes])
+
+    @cached_property
+    def packed_bytes(self) -> tuple[Bytes, Indices]:
+        """Every token's bytes end to end, and where each starts."""
+        return np.frombuffer(b"".join(self.all_bytes), np.uint8), offsets(self.byte_lengths)
 
     @cached_property
     def special(self) -> Mask:

@@ -8,7 +8,7 @@ from typing import Any
 from inspector import files, limits
 from inspector.display import quoted
 from inspector.engine.added_tokens import AddedToken
-from inspector.engine.definition import ChatTemplate, Definition
+from inspector.engine.definition import ChatTemplate, Definition, Fault
 from inspector.engine.post_processors import PostProcessor
 from inspector.errors import InspectorError
 from inspector.formats.source import Source, checked_id, files_in
@@ -81,7 +81,9 @@ class Configs:
             for key in ("additional_special_tokens", "extra_special_tokens"):
                 extra = fields.get(key)
                 extra = list(extra.values()) if isinstance(extra, dict) else extra
-                entries += [("", entry) for entry in extra] if isinstance(extra, list) else []
+                entries += (
+                    [("", entry) for entry in _in_order_of_ids(extra)] if isinstance(extra, list) else []
+                )
             for role, entry in entries:
                 if entry:
                     yield role, replace(read_added_token(entry, 0, where, special=True), special=True)
@@ -90,13 +92,21 @@ class Configs:
         """Return the definition with the added tokens and the roles that the configs give."""
         added = {token.text: token for token in definition.added_tokens}
         flagless = set(self._added) - set(added)
+        conflicts = []
         for token in self._numbered():
-            added.setdefault(token.text, token)
+            if (used := added.setdefault(token.text, token).id) != token.id:
+                conflicts.append(
+                    Fault("files-disagree", f"{quoted(token.text)} is {used}, and {token.id} in a config")
+                )
         roles: dict[str, str] = {}
         next_id = max([*definition.tokens.values(), *(token.id for token in added.values())], default=-1) + 1
         for role, token in self._named():
-            if role:
-                roles.setdefault(role, token.text)
+            if role and (used_text := roles.setdefault(role, token.text)) != token.text:
+                conflict = (
+                    f"{role}_token is {quoted(used_text)} in {CONFIG_NAME}, "
+                    f"and {quoted(token.text)} in special_tokens_map.json"
+                )
+                conflicts.append(Fault("files-disagree", conflict))
             if token.text in flagless and not added[token.text].special:
                 added[token.text] = replace(token, id=added[token.text].id)
             elif token.text not in added:
@@ -109,6 +119,7 @@ class Configs:
         return replace(
             self._with_model_facts(self._with_post_processor(definition)),
             templates=templates,
+            oddities=(*definition.oddities, *conflicts),
             files=(*definition.files, *self.paths),
         )
 
@@ -161,6 +172,11 @@ class Configs:
             if own[name].text.replace("\r\n", "\n").strip() != found[name].text.strip():
                 own[name] = own[name]._replace(overrides=found[name].source)
         return own or found
+
+
+def _in_order_of_ids(listed: list[Any]) -> list[Any]:
+    """T5 numbers its sentinels from the top down."""
+    return listed[::-1] if listed == [f"<extra_id_{number}>" for number in range(len(listed))] else listed
 
 
 def read_template(path: Path) -> str:

@@ -1,6 +1,7 @@
 """The tokenizer in a GGUF file, as llama.cpp runs it."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -64,9 +65,10 @@ def _numbers(fields: Fields, key: str, count: int, default: int) -> list[Any]:
 
 
 def _merges(fields: Fields, definition: Definition, settings: BpeSettings) -> Definition:
-    merges, faults = [], []
+    merges, faults, lines = [], [], Counter(_texts(fields, "merges"))
+    repeats = tuple(Fault("duplicate-merge", quoted(line)) for line, count in lines.items() if count > 1)
     # Unlike `tokenizers`, llama.cpp goes by the first of two equal merges.
-    for rank, line in enumerate(dict.fromkeys(_texts(fields, "merges")), 1):
+    for rank, line in enumerate(lines, 1):
         left, _, right = line[1:].partition(" ")
         if (missing := settings.missing_from(definition.tokens, line[:1] + left, right)) is None:
             merges.append((line[:1] + left, right))
@@ -77,7 +79,7 @@ def _merges(fields: Fields, definition: Definition, settings: BpeSettings) -> De
                     str(fields.error(f"merge {rank:,} needs {quoted(missing)}, which is no token")),
                 )
             )
-    return replace(definition, model=replace(settings, merges=merges), faults=tuple(faults))
+    return replace(definition, model=replace(settings, merges=merges), faults=tuple(faults), oddities=repeats)
 
 
 def _bpe(fields: Fields, pieces: ScoredPieces) -> Definition:
@@ -206,6 +208,7 @@ def read(source: Source, preset: Preset) -> Definition:
         source.name,
     )
     definition = _with_special_tokens(_READERS[kind](fields, pieces), fields, pieces, name)
+    architecture = whole.get("general.architecture", str, "")
     templates = {
         key.removeprefix(_TEMPLATE).lstrip(".") or "default": ChatTemplate(text, f"{source.name}, {key}")
         for key, text in header.items()
@@ -220,7 +223,7 @@ def read(source: Source, preset: Preset) -> Definition:
         stop_ids=tuple(
             fields.get(key, int) for key in ("eot_token_id", "eom_token_id") if key in fields.values
         ),
-        context_length=whole.get(f"{whole.get('general.architecture', str, '')}.context_length", int, 0)
-        or None,
+        context_length=whole.get(f"{architecture}.context_length", int, 0) or None,
+        embedding_rows=whole.get(f"{architecture}.vocab_size", int, 0) or None,
     )
     return with_split(definition, preset.split) if preset.split else definition

@@ -1,13 +1,14 @@
 """tokenizer.json, the file of the `tokenizers` library."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 
 from inspector import files
-from inspector.display import shortened
+from inspector.display import quoted, shortened
 from inspector.engine import byte_level
 from inspector.engine.added_tokens import AddedToken
-from inspector.engine.definition import Definition
+from inspector.engine.definition import Definition, Fault
 from inspector.engine.models.alphabets import CharacterRules
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.pre_tokenizers import SpellBytes
@@ -26,9 +27,11 @@ def read(source: Source) -> Definition:
         key: fields.values.get(key)
         for key, fields in (("truncation", root), ("padding", root), ("dropout", model))
     }
+    added = _read_added_tokens(root, definition)
     definition = replace(
         with_stages(definition, root),
-        added_tokens=_read_added_tokens(root, definition),
+        added_tokens=added,
+        oddities=tuple(_renumbered(root, added)),
         files=(source.path,),
         format="tokenizer.json",
         ignored={key: shortened(json.dumps(value), 300) for key, value in stored.items() if value},
@@ -48,6 +51,16 @@ def _read_added_tokens(root: Fields, definition: Definition) -> tuple[AddedToken
             added[token.text] = replace(token, id=next_id if known is None else known)
             next_id += known is None
     return tuple(added.values())
+
+
+def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Fault]:
+    listed = {entry.values["content"]: entry.values.get("id") for entry in root.children("added_tokens")}
+    for token in added:
+        if listed[token.text] not in (None, token.id):
+            yield Fault(
+                "added-token-renumbered",
+                f"{quoted(token.text)} is listed as {quoted(str(listed[token.text]))} and gets {token.id}",
+            )
 
 
 def with_stages(definition: Definition, root: Fields) -> Definition:

@@ -1,9 +1,13 @@
 """The simplest tokenizers, which need no training beyond a look at the text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from inspector import limits
+from inspector.analysis.comparing.trade_off import Cost, costs
 from inspector.engine.definition import Definition
+from inspector.engine.pipeline import Pipeline
+from inspector.progress import Progress, Work
 
 TITLES = {"byte": "Bytes", "character": "Characters", "word": "Words"}
 
@@ -20,3 +24,12 @@ def fitted(kind: str, text: str) -> Definition:
         "" if kind == "byte" else f"This baseline knows only the {kind}s of the text that it was fitted to."
     )
     return replace(run.train(Corpus(texts=texts), options).definition(TITLES[kind]), notice=notice)
+
+
+def beside(pipelines: Sequence[Pipeline], text: str, *, parse_special: bool = True) -> Work[list[Cost]]:
+    """Return what these tokenizers cost on a text, and then what each baseline does."""
+    simple: list[Pipeline] = []
+    for kind in TITLES:
+        yield Progress("Fitting the baselines", len(simple), len(TITLES))
+        simple.append(Pipeline(replace(fitted(kind, text), name=f"{TITLES[kind]} (baseline)")))
+    return (yield from costs([*pipelines, *simple], text, parse_special=parse_special))

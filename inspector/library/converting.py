@@ -4,20 +4,11 @@ import tempfile
 from pathlib import Path
 
 from inspector import files
-from inspector.analysis.probes import probes
+from inspector.analysis.probes import outcome, probes
 from inspector.display import quoted
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.formats import detect, saving
-
-
-def outcome(pipeline: Pipeline, text: str) -> list[int] | None:
-    """Return the IDs, or None for a text that the tokenizer refuses."""
-    try:
-        ids: list[int] = pipeline.encode(text, add_special=True).ids.tolist()
-    except InspectorError:
-        return None
-    return ids
 
 
 def verified_files(pipeline: Pipeline, path: Path, format: str | None = None) -> saving.Files:

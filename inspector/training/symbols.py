@@ -9,6 +9,7 @@ from inspector.engine.arrays import Indices, indices, offsets
 from inspector.engine.definition import Definition
 from inspector.engine.models.alphabets import END_OF_WORD
 from inspector.engine.notation import byte_token
+from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.strings import Strings
 from inspector.training.options import Options
@@ -46,6 +47,13 @@ def _in_tokens_of(base: Definition, pieces: Strings) -> Words:
     )
 
 
+def _able_to_continue(characters: list[str], options: Options) -> Indices:
+    """Punctuation and Chinese characters are always pieces of their own, so `##` forms of them would be wasted."""
+    doubled = options.front.splitter.split_further(Pieces.of([2 * character for character in characters]))
+    inner = {piece[-1] for _, piece in doubled if len(piece) > 1}
+    return indices([number for number, character in enumerate(characters) if character in inner])
+
+
 def as_words(pieces: Strings, characters: list[str], options: Options) -> Words:
     """Any other character than these is NO_SYMBOL."""
     family = options.family
@@ -71,9 +79,10 @@ def as_words(pieces: Strings, characters: list[str], options: Options) -> Words:
         )
         lengths = tokens = lengths + 1
     elif family.prefix:
-        alphabet = characters + [family.prefix + character for character in characters]
         known[offsets(lengths)] = False
-        symbols[known] += len(characters)
+        inner = np.union1d(symbols[known], _able_to_continue(characters, options))
+        alphabet = characters + [family.prefix + characters[number] for number in inner.tolist()]
+        symbols[known] = len(characters) + np.searchsorted(inner, symbols[known])
     elif family.byte_fallback:
         alphabet = characters + [byte_token(byte) for byte in range(256)]
         extra = np.searchsorted([0x80, 0x800, 0x10000], codes, side="right") * ~known

@@ -1,0 +1,1 @@
+"""Turning documents into model input: chunks, padded rows and packed rows."""

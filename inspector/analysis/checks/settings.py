@@ -1,0 +1,72 @@
+"""Checks on what stands around the vocabulary: stored settings, roles, templates and normalizers."""
+
+import re
+from collections.abc import Iterator
+
+from inspector.analysis.checks.codes import Case, token_case
+from inspector.display import quoted
+from inspector.engine.added_tokens import MARKER
+from inspector.engine.normalizers import Append, Prepend
+from inspector.engine.pipeline import Pipeline
+from inspector.findings import Example
+
+
+def _stored(pipeline: Pipeline) -> Iterator[Case]:
+    for name, value in pipeline.definition.ignored.items():
+        yield Case(f"stored-{name}", Example(value))
+
+
+def _roles(pipeline: Pipeline) -> Iterator[Case]:
+    definition = pipeline.definition
+    pad, eos = (
+        pipeline.vocabulary.id_of.get(definition.roles[role]) if role in definition.roles else None
+        for role in ("pad", "eos")
+    )
+    if pad is not None and pad == eos:
+        yield token_case("pad-is-eos", pipeline.vocabulary, pad)
+    # A GGUF lists only its further stops, and the Starter's EOS ends a document rather than a reply.
+    from_config = any(
+        path.name.lower() in ("config.json", "generation_config.json") for path in definition.files
+    )
+    if (
+        from_config
+        and definition.templates
+        and definition.stop_ids
+        and eos is not None
+        and eos not in definition.stop_ids
+    ):
+        yield token_case(
+            "eos-does-not-stop",
+            pipeline.vocabulary,
+            eos,
+            f", where it stops at {', '.join(map(str, definition.stop_ids))}",
+        )
+
+
+def _templates(pipeline: Pipeline) -> Iterator[Case]:
+    seen = set()
+    for template in pipeline.definition.templates.values():
+        if template.overrides:
+            yield Case(
+                "files-disagree",
+                Example(f"{template.source} and {template.overrides} have different templates"),
+            )
+        for marker in MARKER.findall(re.sub(r"(?s)\{#.*?(?:#\}|\Z)", "", template.text)):
+            if (
+                marker not in seen
+                and pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist()
+            ):
+                yield Case(
+                    "plain-marker" if marker.startswith("[") else "template-token-missing",
+                    Example(f"{quoted(marker)} in {template.source}"),
+                )
+            seen.add(marker)
+
+
+def _normalizers(pipeline: Pipeline) -> Iterator[Case]:
+    for stage in pipeline.definition.normalizers:
+        if not (stage.space_mark or isinstance(stage, Prepend | Append)):  # The decoder undoes these.
+            yield Case("lossy-normalization", Example(f"“{stage.describe()}”"))
+
+
+CHECKS = (_stored, _roles, _templates, _normalizers)

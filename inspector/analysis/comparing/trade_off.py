@@ -1,0 +1,31 @@
+"""What a vocabulary costs a model: a larger one takes more parameters, and a smaller one longer sequences."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from inspector.analysis.comparing.on_text import distinct_names
+from inspector.engine.pipeline import Pipeline
+from inspector.progress import Work
+
+
+class Cost(NamedTuple):
+    name: str
+    vocabulary: int  # V
+    length: int  # T
+
+    def record(self, width: int) -> dict[str, str | float]:
+        return {
+            "tokenizer": self.name,
+            "vocabulary": self.vocabulary,
+            "embedding_parameters": self.vocabulary * width,
+            "tokens": self.length,
+            "attention_pairs": self.length**2,
+        }
+
+
+def costs(pipelines: Sequence[Pipeline], text: str, *, parse_special: bool = True) -> Work[list[Cost]]:
+    found = []
+    for pipeline, name in zip(pipelines, distinct_names(pipelines), strict=True):
+        encoding = yield from pipeline.encode_in_steps(text, parse_special=parse_special)
+        found.append(Cost(name, len(pipeline.vocabulary.spellings), len(encoding)))
+    return found

@@ -1,0 +1,90 @@
+"""Turn documents into model input: chunk, pad or pack them."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from inspector.analysis.batching import writing
+from inspector.analysis.batching.rows import MODES, SIDES, Batcher, Plan
+from inspector.cli import terminal
+from inspector.corpus.documents import UNITS, Documents
+from inspector.corpus.reading import Corpus
+from inspector.display import harmless
+from inspector.progress import finish
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "mode",
+        choices=MODES,
+        help="chunks within a limit, one padded row a document, or documents end to end",
+    )
+    add("paths", nargs="+", metavar="PATH", help="files, folders or globs")
+    terminal.add_tokenizer_arguments(parser)
+    add("-o", "--output", type=Path, metavar="FILE", help=".npy, .npz or .jsonl (default: only report)")
+    add("--force", action="store_true", help="replace a file that is already there")
+    add(
+        "--length",
+        type=int,
+        metavar="N",
+        help="tokens in a chunk or a row (for pad, default: the longest document's)",
+    )
+    add(
+        "--overlap",
+        type=int,
+        default=0,
+        metavar="N",
+        help="tokens that a chunk may repeat from the one before",
+    )
+    add(
+        "--documents",
+        choices=UNITS,
+        default="whole",
+        help="what a document is in plain text (default: the whole file)",
+    )
+    add("--pad-side", choices=SIDES, default="right", help="default: right")
+    add("--truncate-side", choices=SIDES, default="right", help="default: right")
+    add("--pad-token", metavar="TOKEN", help="by text or ID (default: the tokenizer's, or else its EOS)")
+    add("--end-token", metavar="TOKEN", help="what ends each packed document (default: EOS)")
+    add("--add-special", action="store_true", help="add BOS, EOS or [CLS] as the tokenizer does")
+    add("--no-parse-special", action="store_true", help="encode special tokens as plain text")
+    terminal.add_corpus_arguments(parser)
+    add("--json", action="store_true", help="print the totals as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    same = ("mode", "length", "overlap", "pad_side", "truncate_side", "pad_token", "end_token", "add_special")
+    plan = Plan(
+        **{name: getattr(arguments, name) for name in same}, parse_special=not arguments.no_parse_special
+    )
+    batcher, path = Batcher(terminal.open_tokenizer(arguments), plan), arguments.output
+    terminal.refuse_to_replace([path] if path else [], arguments.force)
+    documents = finish(
+        Documents.find(
+            Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding), arguments.documents
+        )
+    )
+    batcher = terminal.with_bars(batcher.sized(documents))
+    totals = terminal.with_bars(
+        writing.export(batcher, documents, path)
+        if path
+        else writing.drain(batcher, documents, lambda _: None)
+    )
+    terminal.tell_skipped(documents.skipped)
+    if arguments.json:
+        print(
+            json.dumps(
+                {
+                    "version": 1,
+                    **asdict(totals),
+                    "wasted": totals.wasted,
+                    "dtype": str(batcher.dtype),
+                    "pad_id": batcher.pad_id,
+                }
+            )
+        )
+    else:
+        print(harmless(totals.describe() + f" Saved in {path}." * bool(path)))
+    return 0

@@ -1,0 +1,35 @@
+"""Find what is wrong with a tokenizer. Exit with 1 if there is an error or a warning."""
+
+import argparse
+import json
+
+from inspector.cli import terminal
+from inspector.display import counted, harmless
+from inspector.findings import SEVERITIES, problems_among
+from inspector.library import catalog, checking
+from inspector.progress import finish
+
+_EXAMPLES_SHOWN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", nargs="?", metavar="SOURCE", help="a file, a folder or a name")
+    terminal.add_tokenizer_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source = arguments.source or arguments.tokenizer or catalog.STARTER
+    terminal.download(source)
+    findings = finish(checking.check_source(source, arguments.preset))
+    if arguments.json:
+        print(json.dumps({"version": 1, "findings": [finding.as_json() for finding in findings]}))
+    else:
+        for finding in findings:
+            lines = [f"{finding.severity} [{finding.code}] {finding.where}"]
+            lines += [f"    {example.text}" for example in finding.examples[1:_EXAMPLES_SHOWN]]
+            print(harmless("\n".join([*lines, f"  {finding.effect} {finding.remedy}".rstrip()])))
+        print(
+            ", ".join(counted(sum(f.severity == each for f in findings), each) for each in SEVERITIES) + "."
+        )
+    return int(bool(problems_among(findings)))

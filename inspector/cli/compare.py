@@ -1,0 +1,162 @@
+"""Say whether tokenizers are the same, or compare them on a text or on files. Exit with 1 on a difference."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from inspector import files
+from inspector.analysis.comparing.figures import MEASURES, as_csv
+from inspector.analysis.comparing.on_corpus import figures_for
+from inspector.analysis.comparing.on_text import check_count, compare_in_steps
+from inspector.analysis.comparing.sameness import are_they_the_same
+from inspector.cli import terminal
+from inspector.corpus.reading import Corpus
+from inspector.display import harmless, quoted
+from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
+from inspector.library import baselines
+from inspector.progress import finish
+
+_DIFFERENCES_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", nargs="*", metavar="TOKENIZER", help="two to six files, folders or names")
+    add("-t", "--tokenizer", action="append", default=[], help="the same, as an option; repeat for more")
+    terminal.add_preset_argument(parser)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--text", help="compare them on this text")
+    source.add_argument(
+        "-f", "--file", type=Path, help="compare them on this file's text; - is standard input"
+    )
+    source.add_argument("--corpus", nargs="+", metavar="PATH", help="measure them on files, folders or globs")
+    add("--width", type=int, metavar="D", help="with a text: also show what each costs a model of this width")
+    add(
+        "--by",
+        choices=("file", "folder"),
+        default="file",
+        help="with --corpus: what a row is (default: file)",
+    )
+    add("--relative-to", metavar="ROW", help="with --corpus: the row that costs are measured against")
+    add("--csv", type=Path, metavar="FILE", help="with --corpus: also save the table")
+    add("--force", action="store_true", help="replace a file that is already there")
+    terminal.add_corpus_arguments(parser)
+    add("--json", action="store_true", help="print the result as JSON")
+
+
+def _print_json(**fields: Any) -> None:
+    print(json.dumps({"version": 1, **fields}))
+
+
+def _sameness(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> int:
+    verdicts = [finish(are_they_the_same(pipelines[0], other)) for other in pipelines[1:]]
+    same = all(verdict.same for verdict in verdicts)
+    if arguments.json:
+        _print_json(
+            same=same,
+            pairs=[
+                asdict(each) | {"same": each.same, "aspects": [aspect._asdict() for aspect in each.aspects]}
+                for each in verdicts
+            ],
+        )
+        return int(not same)
+    for verdict in verdicts:
+        print(harmless(f"{' and '.join(verdict.names)} {'are the same' if verdict.same else 'differ'}."))
+        for name, is_same, detail in verdict.aspects:
+            print(
+                harmless(
+                    f"  {name:<15} {'same' if is_same else 'DIFFER':<7} {detail}".replace(
+                        "\n", "\n" + " " * 26
+                    ).rstrip()
+                )
+            )
+    return int(not same)
+
+
+def _on_text(pipelines: Sequence[Pipeline], text: str, arguments: argparse.Namespace) -> int:
+    comparison = finish(compare_in_steps(pipelines, text))
+    costs = (
+        [cost.record(arguments.width) for cost in finish(baselines.beside(pipelines, text))]
+        if arguments.width
+        else []
+    )
+    if arguments.json:
+        results = [
+            {"name": name, "count": len(each), "ids": each.ids.tolist()}
+            for name, each in zip(comparison.names, comparison.encodings, strict=True)
+        ]
+        _print_json(
+            same=comparison.same,
+            tokenizers=results,
+            differences=list(map(asdict, comparison.differences)),
+            costs=costs,
+        )
+        return int(not comparison.same)
+    if costs:
+        numbers = (
+            [cell if isinstance(cell, str) else f"{cell:,}" for cell in cost.values()] for cost in costs
+        )
+        terminal.print_table([("Tokenizer", "V", "V × d", "T", "T²"), *numbers])
+    else:
+        terminal.print_table(
+            [
+                ("Tokenizer", "Tokens"),
+                *(
+                    (name, f"{count:,}")
+                    for name, count in zip(comparison.names, comparison.counts, strict=True)
+                ),
+            ]
+        )
+    differences = comparison.differences_in(0, len(text))
+    for each in islice(differences, _DIFFERENCES_SHOWN):
+        print(
+            harmless(
+                f"{each.start}-{each.end} {quoted(text[each.start : each.end])}: {each.stage}. {each.reason}"
+            )
+        )
+    if next(differences, None):
+        print("There are more differences; --json lists them all.")
+    print("The IDs are the same." if comparison.same else "The IDs differ.")
+    return int(not comparison.same)
+
+
+def _on_corpus(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> int:
+    terminal.refuse_to_replace([arguments.csv] if arguments.csv else [], arguments.force)
+    corpus = Corpus(tuple(arguments.corpus), (), arguments.field, arguments.encoding)
+    figures = terminal.with_bars(figures_for(pipelines, corpus, by_folder=arguments.by == "folder"))
+    terminal.tell_skipped(figures.skipped)
+    records = list(figures.records(base := figures.base_row(arguments.relative_to)))
+    if arguments.csv:
+        files.write_files({arguments.csv: as_csv(records)})
+    if arguments.json:
+        _print_json(relative_to=figures.rows[base].name, rows=records)
+    else:
+        cells = (
+            [str(each["row"]), str(each["tokenizer"]), *(format(each[m.key], m.format) for m in MEASURES)]
+            for each in records
+        )
+        terminal.print_table(
+            [["Row", "Tokenizer", *(measure.title for measure in MEASURES)], *cells], texts=2
+        )
+    return 0
+
+
+def run(arguments: argparse.Namespace) -> int:
+    sources, has_text = (
+        [*arguments.sources, *arguments.tokenizer],
+        arguments.text is not None or arguments.file,
+    )
+    if not (arguments.corpus and len(sources) == 1):
+        check_count(len(sources))
+    if arguments.width is not None and not (has_text and arguments.width > 0):
+        raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
+    text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None
+    pipelines = [Pipeline(terminal.read_tokenizer(source, arguments.preset, text=text)) for source in sources]
+    if arguments.corpus:
+        return _on_corpus(pipelines, arguments)
+    return _sameness(pipelines, arguments) if text is None else _on_text(pipelines, text, arguments)
