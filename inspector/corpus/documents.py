@@ -41,6 +41,7 @@ class Documents:
     def __init__(self, corpus: Corpus, listing: Listing, unit: str) -> None:
         self.corpus, self.listing, self._unit = corpus, listing, unit
         self._skipped = dict.fromkeys(listing.skipped)
+        self.has_records = False
         self._read = 0  # bytes, in the files that are finished
         self._file: TextFile | None = None
 
@@ -87,6 +88,7 @@ class Documents:
         except Unusable as reason:
             self._skipped[Skipped(str(path), str(reason))] = None
             return
+        self.has_records |= isinstance(found, Records)
         texts = self._until_damage(path, found)
         documents = (
             (((text,), 0) for text in texts) if isinstance(found, Records) else _divided(texts, self._unit)

@@ -71,11 +71,16 @@ def characters_of(name: str) -> str:
 _UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Tai_Tham}]"
 )
+_ETHIOPIC_WORD_SPACE = 0x1361
 is_unspaced = CharacterTable(lambda character: bool(_UNSPACED.match(character)))
 
 
 def count_words(text: str) -> int:
-    """Count what whitespace separates. In a script that is written without spaces, each character is a word."""
+    """Count what whitespace separates. In a script that is written without spaces, each character is a word.
+
+    >>> count_words("two words"), count_words("世界 ok"), count_words("ሰላም፡ዓለም")
+    (2, 3, 2)
+    """
     alone = is_unspaced(code_points(text)) != 0
-    others = ~alone & ~is_whitespace(text)
+    others = ~alone & ~is_whitespace(text) & (code_points(text) != _ETHIOPIC_WORD_SPACE)
     return int(np.count_nonzero(alone) + np.count_nonzero(others & ~before(others | alone)))

@@ -71,6 +71,14 @@ def looks_like_tokenizer(path: Path) -> bool:
     return _reader_for(source) is not None or path.suffix.lower() in (".gguf", ".model", ".tiktoken")
 
 
+def holds_tokenizer(path: Path) -> bool:
+    """Like `looks_like_tokenizer`, for where a folder could as well be one of texts."""
+    try:
+        return looks_like_tokenizer(_main_file(path) if path.is_dir() else path)
+    except InspectorError:
+        return False
+
+
 def _name_for(path: Path) -> str:
     stem = _FORMAT_WORDS.sub(" ", path.stem).strip().replace(" ", "-")
     folder = path.absolute().parent

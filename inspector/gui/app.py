@@ -9,7 +9,6 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import (
-    QBuffer,
     QLoggingCategory,
     QMessageLogContext,
     QTimer,
@@ -23,6 +22,7 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.settings import Store
 from inspector.gui.startup import LIBRARY_ADVICE, Request
+from inspector.gui.widgets import painting
 from inspector.gui.window import Window
 
 
@@ -81,12 +81,11 @@ def _take_screenshot(application: QApplication, window: Window, path: Path) -> N
     timer.timeout.connect(tick)
     timer.start()
     application.exec()
-    picture = QBuffer()
-    window.grab().save(picture, "PNG")
+    picture = painting.png(window.grab())
     window.close()
     if problems or window.session.document.problem:
         raise problems[0] if problems else InspectorError(window.session.document.problem)
-    files.write_files({path: bytes(picture.data().data())})
+    files.write_files({path: picture})
 
 
 def run(request: Request) -> int:

@@ -1,5 +1,6 @@
 """What the pages share: the open tokenizer, the text, the settings, and ways to reach one another."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.formats.presets import NeedsPreset
+from inspector.gui.checker import Checker
 from inspector.gui.document import Document
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.settings import Settings, with_recent
@@ -73,7 +75,8 @@ class Session(QObject):
         self.document = Document(self)
         self.document.refused.connect(self.problem)
         self.opening, self.reading = self.new_jobs(), self.new_jobs()
-        self.wanted = ""  # the source that was last asked for
+        self.checker = Checker(self)
+        self._wanted = "", ""  # the source and the preset that were last asked for
         self._fell_back = False
         self.opening.failed.connect(self._not_opened)
 
@@ -104,14 +107,16 @@ class Session(QObject):
         self.appearance_changed.emit()
 
     def open_tokenizer(self, source: str, preset: str = "", name: str = "") -> None:
-        self.wanted = source
+        self._wanted = source, preset
         if self.opened:
             self.told.emit("")
         self.opening.start(open_in_steps(source, preset, name, self.document.text), self.use)
 
     def _not_opened(self, error: InspectorError) -> None:
         if isinstance(error, NeedsPreset):
-            self.preset_needed.emit(self.wanted)
+            self.preset_needed.emit(self._wanted[0])
+        elif os.path.lexists(self._wanted[0]):
+            self.checker.check_broken(*self._wanted)
         self.fall_back()
 
     def fall_back(self) -> None:
@@ -121,6 +126,7 @@ class Session(QObject):
             self.open_tokenizer(catalog.STARTER)
 
     def use(self, opened: Opened) -> None:
+        self.checker.check_open(opened.pipeline, in_front=self.opened is not None or not self._fell_back)
         self.opened = opened
         if opened.source:
             self._remember(opened.source, opened.preset)
@@ -135,6 +141,7 @@ class Session(QObject):
 
     def adopt(self, make: Callable[[], Definition], source: str = "") -> None:
         """Switch to a tokenizer that is made here rather than read. With a source, that is what reopens."""
+        self._wanted = "", ""
         self.opening.start(in_one_step(lambda: Opened.of(make(), source)), self.use)
 
     def set_parse_special(self, parse_special: bool) -> None:

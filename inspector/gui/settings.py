@@ -26,6 +26,7 @@ class Settings:
     keep_text: bool = True
     recent_tokenizers: list[str] = field(default_factory=list)
     recent_texts: list[str] = field(default_factory=list)
+    compared: list[str] = field(default_factory=list)  # the sources on the Compare page
     drafts: dict[str, str] = field(default_factory=dict)  # other text that the user typed, by page and field
     layout: dict[str, str] = field(default_factory=dict)  # Qt's own encodings of sizes, by widget
 

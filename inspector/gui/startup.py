@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 
-PAGES = ("inspect", "merges", "vocabulary", "summary", "chat", "train")
+PAGES = ("inspect", "merges", "vocabulary", "summary", "problems", "compare", "chat", "train", "batch")
 
 LIBRARY_ADVICE = (
     "On Debian or Ubuntu, run:\n  sudo apt install libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 "

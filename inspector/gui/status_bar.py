@@ -9,6 +9,7 @@ from inspector.analysis.statistics import Counts, Loss
 from inspector.display import counted, shortened
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
+from inspector.findings import problems_among
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics
@@ -56,6 +57,7 @@ class StatusBar(QStatusBar):
         self._lay_out()
         self._document.encoding_changed.connect(self._forget)
         self._document.selection_changed.connect(lambda _source: self._count_selection())
+        session.checker.changed.connect(self._show_problems)
         for jobs in self._watched:
             jobs.progressed.connect(self._show_progress)
             jobs.busy_changed.connect(lambda: self._blink.start() if self._working else self._show_busy())
@@ -64,6 +66,8 @@ class StatusBar(QStatusBar):
         self.tokens, self.figures = basics.label(role="title"), basics.label(role="muted")
         self.selected_tokens, self.selected_figures = basics.label(role="title"), basics.label(role="muted")
         self.round_trip = basics.tool_button("", self._go_to_loss)
+        self.problems = basics.tool_button("", lambda: self._session.page_requested.emit("problems"))
+        self.problems.setToolTip("Open the list of problems")
         self.phase, self.bar = basics.label(role="muted"), QProgressBar(textVisible=False)
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
         self.bar.setFixedWidth(120)
@@ -85,10 +89,19 @@ class StatusBar(QStatusBar):
         for label in (self.figures, self.selected_figures):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addWidget(figures, 1)
-        for widget in (self.phase, self.bar, self.cancel, self.round_trip):
+        for widget in (self.phase, self.bar, self.cancel, self.round_trip, self.problems):
             self.addPermanentWidget(widget)
         self._show_busy()
         self.setMinimumHeight(self.sizeHint().height())
+
+    def _show_problems(self) -> None:
+        report = self._session.checker.report
+        count = len(problems_among(report.findings)) if report else 0
+        text = f"⚠ {counted(count, 'problem')}" if count else "✓ No problems"
+        self.problems.setText(
+            text + " in the file that did not open" * (not report.is_open) if report else "Checking…"
+        )
+        basics.restyle(self.problems, "role", ("warning" if count else "good") if report else "")
 
     def show_counts(self, shown: bool) -> None:
         self._figures.setVisible(shown)

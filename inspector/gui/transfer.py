@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import QBuffer, QObject
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -17,7 +17,7 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, clipboard
+from inspector.gui.widgets import basics, clipboard, painting
 from inspector.gui.widgets.token_text import TokenText
 
 _FORMATS: dict[str, Callable[[Pipeline, str, Encoding], Iterator[str]]] = {
@@ -95,9 +95,9 @@ class Transfer(QObject):
 
     def _export_picture(self) -> None:
         if self._pipeline() and (path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png")):
-            buffer = QBuffer()
-            self._pane.picture().save(buffer, "PNG")
-            self._session.write({path: bytes(buffer.data().data())}, f"Exported the text in view to {path}.")
+            self._session.write(
+                {path: painting.png(self._pane.picture())}, f"Exported the text in view to {path}."
+            )
 
     def ask_for_ids(self) -> None:
         explanation = (

@@ -68,7 +68,11 @@ class Window(QMainWindow):
             opening()
 
     def _lay_out(self) -> None:
-        self.picker, self.tabs, self._stack = Picker(self.session), QTabBar(drawBase=False), QStackedWidget()
+        self.picker, self.tabs, self._stack = (
+            Picker(self.session),
+            QTabBar(drawBase=False, usesScrollButtons=False),
+            QStackedWidget(),
+        )
         self.tabs.setObjectName("pages")
         self.tabs.setAccessibleName("Pages")
         for name in PAGES:
@@ -78,7 +82,7 @@ class Window(QMainWindow):
         header.setObjectName("header")
         tools = basics.fill(QHBoxLayout(header), self.picker, basics.button("Open…", self.choose_tokenizer))
         tools.setContentsMargins(14, 0, 14, 0)
-        tools.addSpacing(24)
+        tools.addSpacing(12)
         basics.fill(tools, self.tabs, None)
 
         self.notes = basics.Elided("muted")

@@ -83,6 +83,7 @@ class Figures:
     frequencies: list[Indices]  # for each tokenizer, its tokens' counts from the highest down
     lengths: list[Indices]  # and how many of the tokens had each length in bytes
     skipped: list[Skipped]
+    has_records: bool  # Some file had fields to choose the text from.
 
     def base_row(self, name: str | None) -> int:
         """Find the row that costs are relative to. Without a name it is English, or else the first."""

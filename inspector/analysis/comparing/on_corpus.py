@@ -116,5 +116,10 @@ def figures_for(pipelines: Sequence[Pipeline], corpus: Corpus, *, by_folder: boo
         raise found.nothing_found()
     frequencies: list[Indices] = [np.sort(lane.totals[lane.totals > 0])[::-1] for lane in lanes]
     return Figures(
-        distinct_names(pipelines), rows, frequencies, [lane.lengths() for lane in lanes], found.skipped
+        distinct_names(pipelines),
+        rows,
+        frequencies,
+        [lane.lengths() for lane in lanes],
+        found.skipped,
+        found.has_records,
     )

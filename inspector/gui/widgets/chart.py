@@ -18,6 +18,7 @@ from inspector.gui.session import Session
 from inspector.gui.widgets import basics
 
 _MOST_POINTS = 200
+_SIDES = ("left", "bottom", "top")
 
 
 @dataclass(frozen=True)
@@ -51,23 +52,32 @@ class Chart(QWidget):
         self._x_title, self._logarithmic = x_title, logarithmic
         self.series: Sequence[Series] = ()
         self._marked: float | None = None
+        self._names: Sequence[str] = ()
         self._graphs: Any = None
         self._plot: Any = None
         self._importing = session.new_jobs()
         self.setAccessibleName(title)
+        self.setObjectName("plain")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)  # so that its picture has a ground
         self._legend, self._excuse = basics.label(role="muted"), basics.label("No data yet", "muted")
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedLayout()
         self._stack.addWidget(self._excuse)
-        basics.column(
-            self, basics.row(basics.label(title, "muted"), None, self._legend), spacing=2
-        ).addLayout(self._stack, 1)
+        self._legend.setWordWrap(True)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignRight)
+        heading = basics.row(basics.label(title, "muted"), self._legend)
+        heading.setStretch(1, 1)
+        basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(160, 110)
         session.appearance_changed.connect(self._draw)
 
-    def show_series(self, series: Sequence[Series], marked: float | None = None) -> None:
+    def show_series(
+        self, series: Sequence[Series], marked: float | None = None, names: Sequence[str] = ()
+    ) -> None:
+        """With names for the places 0, 1, 2 …, bars lie on their sides, one group to a name."""
+        self._names = names
         self.series, self._marked = [each for each in series if len(each.x)], marked
         self._draw()
 
@@ -81,7 +91,7 @@ class Chart(QWidget):
         self._plot.setMouseEnabled(False, False)
         self._plot.hideButtons()
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for side in ("left", "bottom"):
+        for side in _SIDES:
             self._plot.getAxis(side).tickStrings = self._tick_texts
             self._plot.getAxis(side).enableAutoSIPrefix(False)
             self._plot.getAxis(side).setStyle(maxTickLevel=0 if self._logarithmic else 1, maxTextLevel=0)
@@ -98,13 +108,24 @@ class Chart(QWidget):
         self._stack.setCurrentIndex(bool(self.series))
         plot.clear()
         plot.setBackground(colours.panel)
-        for side in ("left", "bottom"):
+        plot.showAxis("top", bool(self._names))  # A long list scrolls, and its scale should be seen first.
+        for side in _SIDES:
             plot.getAxis(side).setPen(colours.handle)
             plot.getAxis(side).setTextPen(colours.muted)
         plot.setLabel("bottom", self._x_title, color=colours.muted)
+        plot.invertY(bool(self._names))
+        plot.getAxis("left").setTicks([list(enumerate(self._names))] if self._names else None)
+        if self._names:
+            plot.setYRange(-0.6, len(self._names) - 0.4, padding=0)
         inks = (colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted)
         for series, ink in zip(self.series, inks, strict=False):
-            if series.bar_width:
+            if self._names:
+                plot.addItem(
+                    graphs.BarGraphItem(
+                        x0=0, y=series.x, width=series.y, height=series.bar_width, brush=ink, pen=ink
+                    )
+                )
+            elif series.bar_width:
                 plot.addItem(
                     graphs.BarGraphItem(
                         x=series.x, height=series.y, width=series.bar_width * 0.9, brush=ink, pen=ink
@@ -121,7 +142,7 @@ class Chart(QWidget):
                 graphs.InfiniteLine(place, pen=graphs.mkPen(colours.text, style=Qt.PenStyle.DashLine))
             )
         keys = (
-            f'<span style="color:{ink}">━</span> {html.escape(s.name)}'
+            f'<span style="color:{ink}">━</span>&nbsp;{html.escape(s.name).replace(" ", "&nbsp;")}'
             for s, ink in zip(self.series, inks, strict=False)
         )
         self._legend.setText(" &nbsp;".join(keys) if len(self.series) > 1 else "")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 
 from inspector.display import hex_bytes, shortened
 from inspector.engine.vocabulary import Vocabulary
@@ -92,3 +92,9 @@ def token_tooltip(vocabulary: Vocabulary, token_id: int) -> str:
     return tooltip(
         f"{shortened(vocabulary.label(token_id), 96)}\nID {token_id} · {vocabulary.kind(token_id)}\n{data}"
     )
+
+
+def png(picture: QPixmap) -> bytes:
+    buffer = QBuffer()
+    picture.save(buffer, "PNG")
+    return bytes(buffer.data().data())

@@ -68,6 +68,8 @@ class Rows(QAbstractTableModel):
             return None
         if role == Qt.ItemDataRole.InitialSortOrderRole:
             return int(self.columns[section].falling)  # Qt reads a number here, and 1 is descending.
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return basics.tooltip(self.columns[section].title)
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return self.columns[section].alignment
         return self.columns[section].title if role == Qt.ItemDataRole.DisplayRole else None
@@ -95,6 +97,7 @@ class Table(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.doubleClicked.connect(lambda index: self.opened.emit(int(self.rows.keys[index.row()])))
         session.appearance_changed.connect(self._restyle)
         self._restyle()
@@ -116,6 +119,16 @@ class Table(QTableView):
         )  # A last column of text takes the spare room itself.
         for number, column in shown:
             self.setColumnWidth(number, int(wanted[number] * (1 if column.number else share)))
+
+    def set_columns(self, columns: Sequence[Column]) -> None:
+        self.rows.beginResetModel()
+        self.rows.columns, self.rows.keys, self.widths = (
+            columns,
+            range(0),
+            [column.width for column in columns],
+        )
+        self.rows.endResetModel()
+        self.fit_columns()
 
     def show_column(self, title: str, shown: bool) -> None:
         self.setColumnHidden([column.title for column in self.rows.columns].index(title), not shown)

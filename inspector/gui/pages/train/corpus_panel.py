@@ -6,8 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QDoubleSpinBox, QLineEdit, QListWidget
 
-from inspector.corpus.finding import Skipped
-from inspector.corpus.opening import RAW_BYTES, SKIP, Undecodable
+from inspector.corpus.opening import Undecodable
 from inspector.corpus.reading import Corpus
 from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
@@ -15,36 +14,9 @@ from inspector.gui import dialogs
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
+from inspector.gui.widgets.sources import ENCODINGS, list_skipped
 from inspector.training import sources
 from inspector.training.preview import Survey, survey
-
-_ENCODINGS = {
-    "Stop and ask": None,
-    "Skip them": SKIP,
-    "Read them as raw bytes": RAW_BYTES,
-    "Western (Windows-1252)": "cp1252",
-    "Western (Mac Roman)": "mac-roman",
-    "Central European (Windows-1250)": "cp1250",
-    "Cyrillic (Windows-1251)": "cp1251",
-    "Cyrillic (KOI8-R)": "koi8-r",
-    "Greek (Windows-1253)": "cp1253",
-    "Turkish (Windows-1254)": "cp1254",
-    "Hebrew (Windows-1255)": "cp1255",
-    "Arabic (Windows-1256)": "cp1256",
-    "Thai (Windows-874)": "cp874",
-    "Japanese (Shift JIS)": "cp932",
-    "Japanese (EUC-JP)": "euc-jp",
-    "Chinese (GB 18030)": "gb18030",
-    "Chinese (Big5)": "big5",
-    "Korean (EUC-KR)": "cp949",
-    "UTF-16": "utf-16",
-}
-
-
-def list_skipped(parent: basics.Panel, skipped: Iterable[Skipped]) -> None:
-    dialogs.show_list(
-        parent, "Skipped", "These are not trained on.", (f"{path}: {why}" for path, why in skipped)
-    )
 
 
 class CorpusPanel(basics.Panel):
@@ -81,7 +53,7 @@ class CorpusPanel(basics.Panel):
         )
         self.summary, self.problem = basics.label(role="muted", wrap=True), basics.Notice()
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self.survey.skipped), "warning")
-        self.field, self.encoding = forms.Choice({}, self._changed), forms.Choice(_ENCODINGS, self._changed)
+        self.field, self.encoding = forms.Choice({}, self._changed), forms.Choice(ENCODINGS, self._changed)
         self._form = forms.Form()
         self._form.add(
             "Text field", self.field, "The field or column that holds the text in JSON Lines, CSV and Parquet"

@@ -1,0 +1,60 @@
+"""The choices for a batch. Only those that the mode uses are shown."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit
+
+from inspector.analysis.batching.rows import LONGEST_ROW, Plan
+from inspector.gui.widgets import basics, forms
+
+_MODES = {"Chunk, for retrieval": "chunk", "Pad and truncate": "pad", "Pack, for pre-training": "pack"}
+_UNITS = {"The whole text or file": "whole", "A paragraph": "paragraph", "A line": "line"}
+_SIDES = {"On the right": "right", "On the left": "left"}
+
+
+class PlanForm(forms.Form):
+    def __init__(self, changed: Callable[[], object]) -> None:
+        super().__init__()
+        self._changed = changed
+        self.mode, self.unit = forms.Choice(_MODES, self._change_mode), forms.Choice(_UNITS, changed)
+        self.length = forms.Number(
+            32, (0, LONGEST_ROW), changed, suffix=" tokens", lowest="The longest document"
+        )
+        self.overlap = forms.Number(4, (0, LONGEST_ROW), changed, suffix=" tokens")
+        self.pad_side, self.truncate_side = forms.Choice(_SIDES, changed), forms.Choice(_SIDES, changed)
+        self.pad_token, self.end_token = QLineEdit(), QLineEdit()
+        self.add_special = basics.check_box(
+            "Add BOS, EOS or [CLS]", False, lambda _: changed(), "As the tokenizer does to every input"
+        )
+        self.add("Make", self.mode)
+        self.add("A document is", self.unit, "In JSON Lines, CSV and Parquet it is always a row")
+        self.add("Length", self.length)
+        self.add("Overlap", self.overlap, "A chunk repeats up to this much of the one before")
+        self.add("Pad", self.pad_side)
+        self.add("Truncate", self.truncate_side)
+        for title, field in (("Padding token", self.pad_token), ("End token", self.end_token)):
+            self.add(title, field, "By its text or its ID")
+            field.textChanged.connect(lambda _: changed())
+        self.rows.addRow(self.add_special)
+        self._show_rows()
+
+    def _change_mode(self) -> None:
+        self._show_rows()
+        self._changed()
+
+    def _show_rows(self) -> None:
+        for field, mode in ((self.overlap, "chunk"), (self.truncate_side, "pad"), (self.end_token, "pack")):
+            self.show_row(field, self.mode.value == mode)
+
+    def plan(self, parse_special: bool) -> Plan:
+        return Plan(
+            self.mode.value,
+            self.length.value() or None,
+            self.overlap.value(),
+            self.pad_side.value,
+            self.truncate_side.value,
+            self.pad_token.text() or None,
+            self.end_token.text() or None if self.mode.value == "pack" else None,
+            self.add_special.isChecked(),
+            parse_special,
+        )

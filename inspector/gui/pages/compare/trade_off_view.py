@@ -1,0 +1,81 @@
+"""Vocabulary size against sequence length, for the tokenizers and the baselines."""
+
+from inspector.analysis.comparing.figures import as_csv
+from inspector.analysis.comparing.trade_off import Cost
+from inspector.display import harmless
+from inspector.errors import InspectorError
+from inspector.gui import dialogs
+from inspector.gui.pages.compare.lineup import Lineup
+from inspector.gui.pages.compare.view import View
+from inspector.gui.session import Session
+from inspector.gui.widgets import basics, forms
+from inspector.gui.widgets.table import Column, Table
+from inspector.library import baselines
+
+_INTRO = (
+    "A larger vocabulary V takes a larger embedding table, V × d. A smaller one makes the text a longer sequence T, "
+    "and attention compares every token with every other: T². The word and character baselines know only this text, "
+    "so for a whole language their V would be far larger."
+)
+
+
+class TradeOffView(View):
+    def __init__(self, session: Session, lineup: Lineup) -> None:
+        super().__init__(session, lineup)
+        self.costs: list[Cost] = []
+        columns = [
+            Column("Tokenizer", lambda row: harmless(self.costs[row].name), 220),
+            Column("Vocabulary V", lambda row: f"{self.costs[row].vocabulary:,}", 120, number=True),
+            Column(
+                "Parameters V × d",
+                lambda row: f"{self.costs[row].vocabulary * self.width_box.value():,}",
+                160,
+                number=True,
+            ),
+            Column("Tokens T", lambda row: f"{self.costs[row].length:,}", 110, number=True),
+            Column("Attention T²", lambda row: f"{self.costs[row].length ** 2:,}", 190, number=True),
+            Column(
+                "T² to the first",
+                lambda row: f"{(self.costs[row].length / max(self.costs[0].length, 1)) ** 2:.2f}×",
+                120,
+                number=True,
+            ),
+        ]
+        self.table = Table(session, "Costs", columns)
+        self.width_box = forms.Number(4096, (1, 1_000_000), self.table.viewport().update)
+        self.width_box.setAccessibleName("Model width d")
+        self.save = basics.tool_button("Export CSV…", self._save, "link")
+        basics.column(
+            self,
+            basics.label(_INTRO, "muted", wrap=True),
+            basics.row(basics.label("Model width d"), self.width_box, None, self.save),
+            self.table,
+        )
+        session.document.encoding_changed.connect(self.outdate)
+
+    def forget(self) -> None:
+        self.table.show_rows(
+            range(0),
+            "Counting…" if self.session.document.text else "Type or paste some text on the Text tab.",
+        )
+        self.save.setEnabled(False)
+
+    def work(self) -> None:
+        if (document := self.session.document).text:
+            self.jobs.start(
+                baselines.beside(self.lineup.pipelines, document.text, parse_special=document.parse_special),
+                self._show,
+            )
+
+    def show_error(self, error: InspectorError) -> None:
+        self.table.show_rows(range(0), harmless(str(error)), failed=True)
+
+    def _show(self, costs: list[Cost]) -> None:
+        self.costs = costs
+        self.table.show_rows(range(len(costs)))
+        self.save.setEnabled(True)
+
+    def _save(self) -> None:
+        records = [cost.record(self.width_box.value()) for cost in self.costs]
+        if path := dialogs.choose_target(self, "Export CSV", "trade-off.csv"):
+            self.session.write({path: as_csv(records)}, f"Exported the table to {path}.")

@@ -1,0 +1,39 @@
+"""What the Compare page's tabs share: each works only while it is on show, and never shows a stale result."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from inspector.errors import InspectorError
+from inspector.gui.jobs import Jobs
+from inspector.gui.pages.compare.lineup import Lineup
+from inspector.gui.session import Session
+from inspector.gui.widgets import basics
+
+
+class View(QWidget):
+    def __init__(self, session: Session, lineup: Lineup) -> None:
+        super().__init__()
+        self.session, self.lineup, self.jobs, self._stale = session, lineup, Jobs(self), True
+        self.timer = basics.delayed(self, 60, self.work)
+        lineup.changed.connect(self.outdate)
+        self.jobs.failed.connect(self.show_error)
+
+    def outdate(self, *_: object) -> None:
+        self.jobs.cancel()
+        self.forget()
+        self._stale = not self.isVisible()
+        if self.isVisible():
+            self.timer.start()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        if self._stale:
+            self.outdate()
+
+    def forget(self) -> None:
+        """Take the old result away."""
+
+    def work(self) -> None:
+        """Start on the new one."""
+
+    def show_error(self, error: InspectorError) -> None:
+        self.session.problem.emit(error)
