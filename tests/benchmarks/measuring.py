@@ -45,7 +45,10 @@ def in_own_process(*arguments):
 
 
 def report(what, figure, target="", met=True):
-    print(f"{what:<62} {figure:<46} {target}{'' if met else '  MISSED'}", flush=True)
+    print(
+        f"| {what.replace('  ', '… ', what.startswith('  '))} | {figure} | {target}{'' if met else ': **missed**'} |",
+        flush=True,
+    )
 
 
 def ratio(mine, peer):

@@ -1,12 +1,9 @@
 """Unigram and WordPiece beside their peers, and what weighting and extending do for Hindi."""
 
-import argparse
 import io
 import json
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import sentencepiece
 import tokenizers
@@ -14,7 +11,7 @@ import tokenizers
 import inspector
 from inspector.engine.scripts import count_words
 
-from measuring import machine, report
+from measuring import report
 
 SIZE = 16_000
 
@@ -127,13 +124,6 @@ def hindi(english_corpus, udhr, gpt2_folder, folder):
     report("  the English text's IDs", "unchanged" if same else "changed", "unchanged", same)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that make_corpus.py filled")
-    parser.add_argument("udhr", type=Path, help="a folder with the UDHR as eng.txt and hin.txt")
-    parser.add_argument("gpt2", type=Path, help="a folder with GPT-2's tokenizer")
-    arguments = parser.parse_args()
-    print(machine())
-    with tempfile.TemporaryDirectory() as scratch:
-        hindi(arguments.corpus / "corpus-10mb.txt", arguments.udhr, arguments.gpt2, Path(scratch))
-        peers(arguments.corpus / "corpus-10mb.txt", Path(scratch))
+def run(inputs):
+    hindi(inputs.small, inputs.udhr, inputs.tokenizers / "gpt2", inputs.scratch)
+    peers(inputs.small, inputs.scratch)

@@ -1,13 +1,9 @@
-"""The real window while it trains, and how training time grows with the corpus. Run it on a display."""
+"""The real window while it trains."""
 
-import argparse
 import multiprocessing
-import os
-import tempfile
 import time
-from pathlib import Path
 
-from measuring import in_own_process, machine, report
+from measuring import report
 from window import longest_gap, open_window, spread, until
 
 
@@ -44,7 +40,7 @@ def watching(corpus, model):
         pause = time.perf_counter() + 0.03
         until(lambda: time.perf_counter() > pause)  # noqa: B023
     until(lambda: not window.busy)
-    spread(f"{model}: the Merges table repaints", repaints, 50)
+    spread(f"Repaint the Merges table while {model} trains", repaints, 50)
     gap, seconds = longest_gap(window), time.perf_counter() - began
     report("  longest frame gap, saving included", f"{gap:.0f} ms", "100 ms", gap <= 100)
     cancels = []
@@ -63,25 +59,7 @@ def watching(corpus, model):
     window.close()
 
 
-def scaling(corpus, folder):
-    """The gigabyte is the same text ten times over, so it shows streaming, not a growing set of pieces."""
-    gigabyte = folder / "1gb.txt"
-    with gigabyte.open("wb") as file:
-        file.writelines([corpus.read_bytes()] * 10)
-    (small, _), (large, peak) = (
-        in_own_process("-m", "inspector", "train", path, "-o", folder / path.stem, "--vocab-size", 32_000)
-        for path in (corpus, gigabyte)
-    )
-    figure = f"{large / small:.1f}× ({large:.0f} s against {small:.0f} s; {peak:.0f} MB)"
-    report("Train on 1 GB, against 100 MB", figure, "12×", large / small <= 12)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that make_corpus.py filled")
-    arguments = parser.parse_args()
-    print(machine())
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["TOKEN_INSPECTOR_HOME"] = scratch
-        watching(arguments.corpus / "corpus-100mb.txt", "bpe")
-        scaling(arguments.corpus / "corpus-100mb.txt", Path(scratch))
+def run(inputs):
+    watching(inputs.large, "bpe")
+    for model in ("wordpiece", "unigram"):
+        watching(inputs.small, model)

@@ -1,8 +1,8 @@
 """The real window's response times. Run it on a display, or under xvfb-run."""
 
-import argparse
 import compileall
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -14,13 +14,14 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from inspector.formats import detect
 from inspector.gui import app
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
 from inspector.gui.widgets.token_text import TokenText
 from inspector.gui.window import Window
 
-from measuring import machine, report
+from measuring import in_own_process, report
 
 FIRST_PAINT = """
 import os, time
@@ -93,12 +94,16 @@ def first_paint():
 
 
 def typing(window, name, text):
-    pane, document = window.inspect.text, window.session.document
     longest_gap(window)
-    document.set_text(text)
+    window.session.document.set_text(text)
     settled = until(lambda: not window.busy)
     report(f"Paste {name}", f"settled in {settled:.0f} ms, longest gap {longest_gap(window):.0f} ms")
-    document.select_range(len(text) // 2, len(text) // 2)
+    keystrokes(window)
+
+
+def keystrokes(window):
+    pane, document = window.inspect.text, window.session.document
+    document.select_range(len(document.text) // 2, len(document.text) // 2)
     shown, right = [], []
     for character in "the quick brown fox jumps over the lazy dog, 123 times " * 2:
         pause = time.perf_counter() + 0.1
@@ -107,9 +112,9 @@ def typing(window, name, text):
         QTest.keyClick(pane, character)
         until(lambda: len(pane.paints) > painted and pane.paints[-1][1])  # noqa: B023
         shown.append((pane.paints[painted][0] - start) * 1000)
-        right.append((next(moment for moment, settled in pane.paints[painted:] if settled) - start) * 1000)
+        right.append((next(moment for moment, settled, _ in pane.paints[painted:] if settled) - start) * 1000)
     assert document.encoding == document.pipeline.encode(document.text)
-    spread("  a keystroke is painted", shown, 16)
+    spread("  a keystroke is painted", shown, 16 if len(document.text) < 2_000_000 else 100)
     spread("  its colours are right", right, 100)
 
 
@@ -140,22 +145,92 @@ def record_paints():
 
     def paint(pane, event):
         original(pane, event)
-        pane.paints.append((time.perf_counter(), pane.source.settled))
+        pane.paints.append((time.perf_counter(), pane.source.settled, len(pane.source.encoding) > 0))
 
     TokenText.paintEvent = paint
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder that make_corpus.py filled")
-    parser.add_argument("gpt2", type=Path, help="a folder with GPT-2's vocab.json and merges.txt")
-    arguments = parser.parse_args()
-    print(machine())
+def opening(folder):
+    window, results = open_window(), []
+    for path in sorted(folder.glob("*/*")):
+        if detect.looks_like_tokenizer(path) and "config" not in path.name:
+            before, start = window.session.opened, time.perf_counter()
+            longest_gap(window)
+            window.session.open_tokenizer(str(path))
+            until(lambda: not window.session.opening.busy and window.session.document.settled)
+            assert window.session.opened is not before, path
+            results.append((time.perf_counter() - start, longest_gap(window), path.name))
+    (seconds, _, slowest), (_, gap, worst) = max(results), max(results, key=lambda result: result[1])
+    report(
+        f"Open {len(results)} tokenizer files: the slowest",
+        f"{seconds:.2f} s ({slowest})",
+        "2 s",
+        seconds <= 2,
+    )
+    report("  longest frame gap", f"{gap:.0f} ms ({worst})", "100 ms", gap <= 100)
+    window.close()
+
+
+def command_line():
+    seconds = np.median(
+        [in_own_process("-m", "inspector", "encode", "A short sentence.")[0] for _ in range(7)]
+    )
+    report("`token-inspector encode` of a sentence", f"{seconds:.2f} s", "0.5 s", seconds <= 0.5)
+
+
+def opening_text(window, path):
+    pane, document = window.inspect.text, window.session.document
+    document.set_text("")
+    until(lambda: not window.busy)
+    longest_gap(window)
+    start = time.perf_counter()
+    window.open_text(path)
+    until(lambda: pane.paints[-1][2] and pane.paints[-1][0] > start)
+    first = (pane.paints[-1][0] - start) * 1000
+    report("Open 10 MB of text: first colours", f"{first:.0f} ms", "300 ms", first <= 300)
+    until(lambda: not window.busy, 120)
+    seconds, gap = time.perf_counter() - start, longest_gap(window)
+    report("  longest frame gap", f"{gap:.0f} ms, settled in {seconds:.1f} s", "100 ms", gap <= 100)
+    keystrokes(window)
+
+
+def explaining(window):
+    document, why, times = window.session.document, window.inspect.details.why, []
+    for token in random.Random(0).sample(range(len(document.encoding)), 100):
+        before, start = why._focus, time.perf_counter()
+        document.select_tokens(token, token)
+        until(lambda: why._focus is not before)  # noqa: B023
+        window.inspect.details.repaint()
+        times.append((time.perf_counter() - start) * 1000)
+        until(lambda: not window.busy)
+    spread("  a clicked token is explained", times, 50)
+
+
+def sliding(window, text):
+    document, slider, times = window.session.document, window.inspect.details.what_if.slider, []
+    document.set_text(text)
+    window.inspect.details.show_tab("What if")
+    for notch in range(30, 200, 4):
+        until(lambda: not window.busy)
+        start = time.perf_counter()
+        slider.setValue(notch)
+        until(lambda: window.inspect.text.paints[-1][1] and window.inspect.text.paints[-1][0] > start)  # noqa: B023
+        times.append((time.perf_counter() - start) * 1000)
+    spread("The merge slider repaints 10 KB", times, 100)
+    window.inspect.details.show_tab("Token")
+
+
+def run(inputs):
     first_paint()
+    command_line()
     record_paints()
-    main_window = open_window(tokenizer=str(arguments.gpt2 / "vocab.json"))
-    megabyte = (arguments.corpus / "corpus-10mb.txt").read_bytes()[:1_000_000].decode(errors="ignore")
-    typing(main_window, "1 MB", megabyte)
-    typing(main_window, "1 MB on one line", megabyte.replace("\n", " "))
-    searching(main_window)
-    main_window.close()
+    window = open_window(tokenizer=str(inputs.tokenizers / "gpt2" / "vocab.json"))
+    megabyte = inputs.small.read_bytes()[:1_000_000].decode(errors="ignore")
+    typing(window, "1 MB on one line", megabyte.replace("\n", " "))
+    typing(window, "1 MB", megabyte)
+    explaining(window)
+    opening_text(window, inputs.small)
+    sliding(window, megabyte[:10_000])
+    searching(window)
+    window.close()
+    opening(inputs.tokenizers)
