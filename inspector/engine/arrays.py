@@ -30,9 +30,13 @@ def concatenated_ranges(starts: Indices, lengths: Indices) -> Indices:
     >>> concatenated_ranges(np.array([10, 3]), np.array([2, 3])).tolist()
     [10, 11, 3, 4, 5]
     """
-    result = np.repeat(starts - offsets(lengths), lengths)
-    result += np.arange(len(result))
-    return result
+    if not lengths.all():
+        starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+    # Each index is one more than the last, but for a jump at the start of each range.
+    steps, jumps = np.ones(lengths.sum(), np.intp), starts.astype(np.intp)
+    jumps[1:] -= starts[:-1] + lengths[:-1] - 1
+    steps[offsets(lengths)] = jumps
+    return np.cumsum(steps, out=steps)
 
 
 def before(mask: Mask) -> Mask:
@@ -61,13 +65,13 @@ def to_end_of_run(seeds: Mask, mask: Mask) -> Mask:
     >>> to_end_of_run(np.array([0, 1, 0, 0, 0], bool), np.array([1, 1, 1, 0, 1], bool)).astype(int).tolist()
     [0, 1, 1, 0, 0]
     """
-    starts = np.flatnonzero(seeds & mask)
-    run_ends = np.flatnonzero(mask & ~after(mask)) + 1
-    ends = run_ends[np.searchsorted(run_ends, starts, side="right")]
-    first = np.diff(ends, prepend=-1) != 0
-    result = np.zeros(len(mask), bool)
-    result[concatenated_ranges(starts[first], (ends - starts)[first])] = True
-    return result
+    # Adding a seed to a run of ones carries through to the run's end, and clears each bit on the way.
+    run, seed = (
+        int.from_bytes(np.packbits(each, bitorder="little").tobytes(), "little")
+        for each in (mask, seeds & mask)
+    )
+    reached = (run & ~(run + seed) | seed).to_bytes(len(mask) // 8 + 1, "little")
+    return np.unpackbits(np.frombuffer(reached, np.uint8), count=len(mask), bitorder="little").view(bool)
 
 
 def every_second(follows: Mask) -> Mask:

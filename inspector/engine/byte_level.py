@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from inspector.engine.arrays import Bytes, Indices, indices
 from inspector.engine.text import code_points
 
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -28,11 +29,13 @@ def spell(data: bytes) -> str:
 
 def spell_all(tokens: Collection[bytes]) -> list[str]:
     """Like `spell` for each, but several times quicker."""
-    codes = np.array([_SPELLING[byte] for byte in range(256)], "<u2")[
-        np.frombuffer(b"".join(tokens), np.uint8)
-    ]
-    text = codes.tobytes().decode("utf-16-le")
-    return [text[start:end] for start, end in pairwise(accumulate(map(len, tokens), initial=0))]
+    return spell_packed(np.frombuffer(b"".join(tokens), np.uint8), indices(list(map(len, tokens))))
+
+
+def spell_packed(data: Bytes, lengths: Indices) -> list[str]:
+    """The same for tokens that lie end to end. They are split again at a space, which no spelling holds."""
+    codes = np.array([_SPELLING[byte] for byte in range(256)], "<u2").take(data)
+    return np.insert(codes, np.cumsum(lengths), ord(" ")).tobytes().decode("utf-16-le").split(" ")[:-1]
 
 
 def unspell(spelling: str) -> bytes | None:

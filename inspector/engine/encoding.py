@@ -39,9 +39,10 @@ EMPTY = Encoding(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 def joined(parts: Sequence[Encoding], shifts: Sequence[int] = ()) -> Encoding:
     """Lay encodings end to end. Each one's spans move by its shift, if there are any."""
     ids = np.concatenate([EMPTY.ids, *(part.ids for part in parts)], dtype=np.int32)
-    spans, first = np.empty((len(ids), 2), np.int32), 0
-    for part, shift in zip(parts, shifts or [0] * len(parts), strict=True):
-        np.add(part.spans, shift, out=spans[first : first + len(part)])
+    spans, first = np.concatenate([EMPTY.spans, *(part.spans for part in parts)], dtype=np.int32), 0
+    for part, shift in zip(parts, shifts, strict=False):
+        if shift:
+            spans[first : first + len(part)] += shift
         first += len(part)
     return Encoding(ids, spans)
 

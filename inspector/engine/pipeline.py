@@ -32,7 +32,7 @@ from inspector.progress import Progress, Work, finish
 # Shorter texts are quicker without numpy's cost for each call.
 _VECTORISED_FROM = 2000
 # The distinct pieces of this many blocks go to the model together: more save work, fewer save memory.
-_BLOCKS_AT_ONCE = 64
+_BLOCKS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ class Pipeline:
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
         tokens = self.model.encode_many(distinct)
         own = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
-        return on_threads(lambda n: _gather(blocks[n], tokens.of_pieces(own[n])), range(len(blocks)))
+        return on_threads(lambda n: _gather(blocks[n], tokens, own[n].astype(np.intp)), range(len(blocks)))
 
     def with_first_merges(self, count: int) -> "Pipeline":
         if not isinstance(self.model, Bpe) or count >= len(self.model.table):
@@ -212,8 +212,9 @@ class Pipeline:
         return decoders.decode(self.definition.decoders, self.vocabulary, self.checked_ids(ids), exact=False)
 
 
-def _gather(block: _Block, tokens: PieceTokens) -> Encoding:
-    places = block.places.astype(np.intp)
+def _gather(block: _Block, tokens: PieceTokens, own: Indices) -> Encoding:
+    """`own` has the place among the tokens' pieces of each of the block's distinct ones."""
+    places = own.take(block.places)
     counts = tokens.counts[places]
     rows = concatenated_ranges(tokens.firsts[places], counts)
     piece_starts = np.repeat(block.pieces.starts.astype(np.int32), counts)

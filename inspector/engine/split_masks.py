@@ -137,8 +137,8 @@ def _symbols_and_tails(codes: CodePoints, classes: Bytes) -> tuple[Mask, Mask] |
     where the last tail ended, and tails depend on marks. Text that has this circle gives None.
     """
     plain, mark = classes == SYMBOL, classes == MARK
-    symbol = plain | to_end_of_run(plain & before(plain | (codes == ord(" "))), plain | mark)
     newline = classes == NEWLINE
+    symbol = plain | to_end_of_run(plain & before(plain | (codes == ord(" "))), plain | mark)
     tail = to_end_of_run(newline & before(symbol), newline | (codes == ord("/")))
     if (mark & to_end_of_run(tail & plain, plain | mark)).any():
         return None

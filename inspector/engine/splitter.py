@@ -14,7 +14,7 @@ from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
 from inspector.engine.stages import Cuts, Stage
 
 # Arrays for this many characters stay in the processor's cache.
-BLOCK_CHARACTERS = 1 << 18
+BLOCK_CHARACTERS = 1 << 19
 
 # Left out are the letters that some normalizer removes or turns into a space.
 _PLAIN = r"[\p{Ll}\p{Lu}\p{Lo}0-9](?<![\p{Default_Ignorable_Code_Point}\ufb50-\ufeff])"

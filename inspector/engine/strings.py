@@ -61,8 +61,10 @@ class Strings:
     def packed(self) -> "Strings":
         """Return the strings laid end to end, with no other bytes."""
         starts = offsets(self.lengths)
-        if self.lengths.sum() == len(self.data) and np.array_equal(starts, self.starts):
-            return self
+        if len(self) and np.array_equal(starts + self.starts[0], self.starts):
+            return Strings(
+                self.data[self.starts[0] : self.starts[-1] + self.lengths[-1]], starts, self.lengths
+            )
         return Strings(self.data[concatenated_ranges(self.starts, self.lengths)], starts, self.lengths)
 
     def batches(self, size: int) -> list["Strings"]:
@@ -75,11 +77,14 @@ class Strings:
         ranges = zip(self.starts.tolist(), (self.starts + self.lengths).tolist(), strict=True)
         return [data[start:end].decode("utf-8", "surrogatepass") for start, end in ranges]
 
-    def characters(self) -> tuple[CodePoints, Indices]:
-        """Return the code points of all the strings, and how many each string has."""
+    def character_counts(self) -> Indices:
         packed = self.packed()
-        counts = np.add.reduceat(_starts_character(packed.data), packed.starts, dtype=np.intp)
-        return code_points(packed.data.tobytes().decode("utf-8", "surrogatepass")), counts
+        return np.add.reduceat(_starts_character(packed.data), packed.starts, dtype=np.intp)
+
+    def characters(self) -> tuple[CodePoints, Indices]:
+        """Return the code points of all the strings, and how many each has."""
+        packed = self.packed()
+        return code_points(packed.data.tobytes().decode("utf-8", "surrogatepass")), packed.character_counts()
 
     def raw_bytes(self) -> tuple[Bytes, Indices, Mask]:
         """Return the bytes that the strings stand for, how many each has, and which start a character."""

@@ -16,7 +16,7 @@ from inspector.engine import editing
 from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition
 from inspector.engine.editing import Change
-from inspector.engine.models import merge_rounds
+from inspector.engine.models import merge_grid, merging
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.patterns import NAMED
 from inspector.engine.pipeline import Pipeline
@@ -72,14 +72,32 @@ def merge_lists(draw):
     return draw(st.permutations(merges))
 
 
-@given(merge_lists(), st.text("abc", max_size=60), st.sampled_from([1, 10**9]))
-def test_both_paths_equal_the_textbook(merges, text, patience):
-    tokens = byte_vocabulary(*dict.fromkeys(map("".join, merges)))
-    pipeline = Pipeline(Definition("", tokens, BpeSettings(merges)))
-    expected = [tokens[token] for token in naive.encode_bpe(text, merges)]
+def with_merges(merges):
+    return Pipeline(
+        Definition("", byte_vocabulary(*dict.fromkeys(map("".join, merges))), BpeSettings(merges))
+    )
+
+
+@given(merge_lists(), st.text("abc", max_size=60), st.sampled_from([1, 24]), st.sampled_from([6, 254]))
+def test_both_paths_equal_the_textbook(merges, text, fewest, longest):
+    pipeline = with_merges(merges)
+    expected = [pipeline.definition.tokens[token] for token in naive.encode_bpe(text, merges)]
     assert pipeline.encode_plainly(text).ids.tolist() == expected
-    with patch.object(merge_rounds, "_PATIENCE", patience):
+    with patch.object(merge_grid, "_FEWEST_COLUMNS", fewest), patch.object(merging, "LONGEST", longest):
         assert finish(pipeline.encode_vectorised(text)).ids.tolist() == expected
+
+
+@given(
+    merge_lists(),
+    st.lists(st.text("abc", min_size=1, max_size=90), min_size=1, max_size=3),
+    st.integers(2, 12),
+)
+def test_merging_by_windows_equals_merging_whole(merges, words, window):
+    pipeline = with_merges(merges)
+    table, segments = pipeline.model.table, [[pipeline.definition.tokens[c] for c in word] for word in words]
+    is_last = np.concatenate([np.arange(len(word)) == len(word) - 1 for word in words])
+    merged = merging.merge_by_windows(table, np.concatenate(segments).astype(np.int32), is_last, window)
+    assert merged.tolist() == [token for segment in segments for token in table.merge(segment)]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from inspector.analysis.merge_graph import MergeGraph
 from inspector.display import shortened
 from inspector.engine.arrays import indices, offsets
 from inspector.engine.models.bpe import Bpe
-from inspector.engine.models.merge_rounds import merge_segments
+from inspector.engine.models.merging import merge_segments
 from inspector.engine.pair_table import pair_keys
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.word_marks import UserSymbols

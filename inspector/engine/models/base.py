@@ -20,7 +20,7 @@ from inspector.errors import InspectorError
 T = TypeVar("T")
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
 
-BATCH_BYTES = 1 << 18  # small enough to stay in the processor's cache
+BATCH_BYTES = 1 << 19  # small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from random import Random
 
 import numpy as np
@@ -14,8 +14,8 @@ from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
 from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
-from inspector.engine.models.merge_rounds import merge_segments
 from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.merging import merge_segments
 from inspector.engine.notation import Notation, byte_token, fallback_byte
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes, to_text
@@ -152,21 +152,24 @@ class Bpe(Model):
         return lost
 
     def encode_many(self, pieces: Strings) -> PieceTokens:
-        merged = self._merge_many(pieces)
-        if not self.settings.whole_pieces:
-            return merged
-        # A piece that merging already made one token needs no look-up.
-        several = np.flatnonzero(merged.counts != 1)
-        texts = pieces[several].tolist()
-        found = [(row, whole) for row, text in enumerate(texts) if (whole := self._whole(text)) is not None]
-        wholes = PieceTokens.of([[(whole, 0, len(texts[row]))] for row, whole in found])
-        return merged.replacing(several[[row for row, _ in found]], wholes)
+        _ = self._seams, self.table.pairs, self.table.overtaken  # once, rather than in every thread
+        encode = self._look_up_or_merge if self.settings.whole_pieces else self._merge_many
+        return PieceTokens.joined(list(on_threads(encode, pieces.batches(BATCH_BYTES))))
+
+    def _look_up_or_merge(self, pieces: Strings) -> PieceTokens:
+        pieces = pieces.packed()
+        ids = np.fromiter(map(self._tokens.get, self._spellings(pieces), repeat(-1)), np.int32, len(pieces))
+        wholes = PieceTokens(
+            ids, np.zeros_like(ids), pieces.character_counts().astype(np.int32), np.ones(len(ids), np.intp)
+        )
+        return wholes.replacing(np.flatnonzero(ids < 0), self._merge_many(pieces[ids < 0]))
+
+    def _spellings(self, pieces: Strings) -> list[str]:
+        return (
+            pieces.tolist() if self.settings.characters else byte_level.spell_packed(*pieces.raw_bytes()[:2])
+        )
 
     def _merge_many(self, pieces: Strings) -> PieceTokens:
-        _ = self._seams, self.table.pairs, self.table.overtaken  # once, rather than in every thread
-        return PieceTokens.joined(list(on_threads(self._encode_batch, pieces.batches(BATCH_BYTES))))
-
-    def _encode_batch(self, pieces: Strings) -> PieceTokens:
         symbols = self.alphabet.symbols_of_many(pieces)
         if not len(symbols.ids):
             return symbols

@@ -1,4 +1,4 @@
-"""BPE on many segments at once: in each round, every segment applies its own lowest rule."""
+"""BPE on long segments, such as runs of one character: each round applies a segment's lowest rule everywhere."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,7 @@ import numpy as np
 from inspector.engine.arrays import Indices, Mask, every_second
 from inspector.engine.models.merge_table import NO_RULE, MergeTable
 
-# Costs in units of one symbol in one round, to tell when the plain heap has become the quicker way.
-_ROUND_COST = 3000
-_HEAP_MERGE_COST = 150
-_PATIENCE = 8
+_WORTHWHILE = 8  # A round is, while it merges one symbol in this many.
 
 
 @dataclass
@@ -30,37 +27,31 @@ class _Segments:
         return np.append(0, ends)[:-1], ends
 
 
-def merge_segments(table: MergeTable, symbols: Indices, is_last: Mask) -> Indices:
-    """Return what `table.merge` gives for each segment. `is_last` marks the symbols that end one."""
-    merged = np.full(len(symbols), -1, np.int32)
+def merge_repeats(table: MergeTable, symbols: Indices, is_last: Mask) -> tuple[Indices, Indices, Mask]:
+    """Make the first merges, for as long as this way is quick. Return the places left, their symbols and ends."""
     segments = _Segments(
-        symbols.copy(), np.arange(len(symbols)), np.full_like(merged, NO_RULE), is_last.copy()
+        symbols.copy(), np.arange(len(symbols)), np.full(len(symbols), NO_RULE, np.int32), is_last.copy()
     )
     _look_up(table, segments, np.flatnonzero(~is_last))
-    poor_rounds = 0
-    while len(segments.symbols) and poor_rounds < _PATIENCE:
-        size = len(segments.symbols)
-        merges = _round(table, segments, merged)
-        poor_rounds = poor_rounds + 1 if merges * _HEAP_MERGE_COST < size + _ROUND_COST else 0
-    for start, end in zip(*segments.bounds(), strict=True):
-        merged[segments.places[start:end]] = table.merge(segments.symbols[start:end].tolist())
-    return merged
+    while _round(table, segments) * _WORTHWHILE > len(segments.symbols):
+        pass
+    return segments.places, segments.symbols, segments.is_last
 
 
 def _look_up(table: MergeTable, segments: _Segments, lefts: Indices) -> None:
     segments.rules[lefts] = table.rules_for(segments.symbols[lefts], segments.symbols[lefts + 1])
 
 
-def _round(table: MergeTable, segments: _Segments, merged: Indices) -> int:
-    """Merge once in every segment, move the finished segments to `merged`, and count the merges."""
+def _round(table: MergeTable, segments: _Segments) -> int:
+    """Merge once in every segment, and count the merges."""
     starts, ends = segments.bounds()
     priorities = table.priorities(segments.rules)
     lowest = np.repeat(np.minimum.reduceat(priorities, starts), ends - starts)
-    kept = lowest != NO_RULE
-    finished = np.flatnonzero(~kept)
-    merged[segments.places[finished]] = segments.symbols[finished]
+    kept = np.ones(len(lowest), bool)
 
-    lefts = _places_to_merge(table, segments, np.flatnonzero((priorities == lowest) & kept), starts)
+    lefts = _places_to_merge(
+        table, segments, np.flatnonzero((priorities == lowest) & (lowest != NO_RULE)), starts
+    )
     segments.symbols[lefts] = table.results[segments.rules[lefts]]
     segments.is_last[lefts] = segments.is_last[lefts + 1]
     segments.rules[lefts] = NO_RULE
