@@ -65,6 +65,11 @@ class Strings:
             return Strings(
                 self.data[self.starts[0] : self.starts[-1] + self.lengths[-1]], starts, self.lengths
             )
+        edges = np.stack((self.starts, self.starts + self.lengths), axis=1).ravel()
+        sizes = np.diff(edges, prepend=0, append=len(self.data))
+        # For much of the data, in its own order, a mask is quicker and smaller than an index for each byte.
+        if 4 * self.lengths.sum() > len(self.data) and sizes.min() >= 0:
+            return Strings(self.data[np.repeat(np.arange(len(sizes)) & 1 == 1, sizes)], starts, self.lengths)
         return Strings(self.data[concatenated_ranges(self.starts, self.lengths)], starts, self.lengths)
 
     def batches(self, size: int) -> list["Strings"]:

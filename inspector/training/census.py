@@ -25,6 +25,7 @@ from inspector.training.options import Options
 from inspector.training.symbols import Words, as_words
 
 COUNTING, PREPARING = "Counting", "Indexing"
+_BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are folded
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) ->
     count = partial(count_block, options.front, options.held_out, options.delimiter)
     with (
         nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,
-        closing(map_in_order(pool, count, tallies.watched(reader.blocks()), 2 * CORES)) as results,
+        closing(map_in_order(pool, count, tallies.watched(reader.blocks()), _BLOCKS_AHEAD)) as results,
     ):
         for result in results:
             tallies.add(*result)

@@ -27,6 +27,17 @@ def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
     return grown
 
 
+def _sorted_together(keys: Indices, places: Indices, key_limit: int, place_limit: int) -> tuple[Indices, Indices]:
+    """Where both fit in one number, a plain sort does it: that is quicker, and leaves each key's places in order."""
+    bits = place_limit.bit_length()
+    if key_limit << bits >= 2**63:
+        order = np.argsort(keys)
+        return keys[order], places[order]
+    both = keys << bits | places
+    both.sort()
+    return both >> bits, both & (1 << bits) - 1
+
+
 class Pairs:
     """The distinct words lie end to end as a linked list, and each place weighs its word's count.
 
@@ -54,22 +65,22 @@ class Pairs:
         size = len(symbols) + len(lengths) + 1
         inside = np.ones(size, bool)
         inside[0] = inside[np.cumsum(lengths + 1)] = False
-        self._symbols = np.full(size, _SEPARATOR, np.int32)
-        self._symbols[inside] = symbols
+        # A place's facts lie side by side, so that one fetch from memory brings them all.
+        self._symbols, self._next, self._previous, self._pair_at = np.zeros((size, 4), np.int32).T
+        self._symbols[~inside], self._symbols[inside] = _SEPARATOR, symbols
+        self._next[:] = np.arange(1, size + 1, dtype=np.int32)
+        np.subtract(self._next, 2, out=self._previous)
         narrow = weights.astype(np.int32 if weights.max(initial=0) < 2**31 else np.int64)
         self._weights = np.repeat(np.append(narrow, narrow.dtype.type(0)), np.append(lengths + 1, 1))
-        self._next = np.arange(1, size + 1, dtype=np.int32)
-        self._previous = np.arange(-1, size - 1, dtype=np.int32)
-        self._pair_at = np.zeros(size, np.int32)
 
     def add_first_pairs(self) -> Iterator[int]:
         """Add the pairs a few left symbols at a time, since sorting all at once takes much memory. Yield how many."""
         base, done = len(self._token_lengths), 0
-        totals = np.zeros(base + 1, np.int64)
-        np.add.at(totals, self._symbols, 1)
+        symbols, totals = self._symbols.astype(np.min_scalar_type(-base - 1)), np.zeros(base + 1, np.int64)
+        np.add.at(totals, symbols, 1)
         firsts = np.flatnonzero(np.diff(offsets(totals[:base]) // _PLACES_AT_ONCE, prepend=-1)).tolist()
         for low, high in pairwise([*firsts, base]):
-            places = np.flatnonzero((self._symbols >= low) & (self._symbols < high))
+            places = np.flatnonzero((symbols >= low) & (symbols < high))
             self._add_pairs_at(places)
             done += len(places)
             yield done
@@ -153,15 +164,14 @@ class Pairs:
         wanted = rights != _SEPARATOR
         if self._longest is not None:
             wanted &= self._token_lengths[lefts] + self._token_lengths[rights] <= self._longest
-        keys = pair_keys(lefts[wanted], rights[wanted])
-        order = np.argsort(keys)
-        keys, places = keys[order], places[wanted][order]
+        base = len(self._token_lengths)
+        keys, places = _sorted_together((lefts.astype(np.int64) * base + rights)[wanted], places[wanted], base**2, len(self._symbols))
 
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         sizes = np.diff(firsts, append=len(keys))
         counts = np.add.reduceat(self._weights[places], firsts, dtype=np.int64)
         kept = counts >= self._min_count
-        self._store(keys[firsts[kept]], counts[kept], sizes[kept], places[np.repeat(kept, sizes)])
+        self._store(pair_keys(*np.divmod(keys[firsts[kept]], base)), counts[kept], sizes[kept], places[np.repeat(kept, sizes)])
 
     def _store(self, keys: Indices, counts: Indices, sizes: Indices, places: Indices) -> None:
         first, self.size = self.size, self.size + len(keys)
