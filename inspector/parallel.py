@@ -1,6 +1,8 @@
 """A map over several cores that keeps its order and reads only a little ahead."""
 
+import ctypes
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -37,3 +39,9 @@ def on_threads(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, N
         return
     with ThreadPoolExecutor(_THREADS) as pool:
         yield from map_in_order(pool, function, items, _THREADS)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, even after it has ended."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

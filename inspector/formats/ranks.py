@@ -62,14 +62,18 @@ def _read_ranks(source: Source) -> dict[bytes, int]:
     return ranks
 
 
+def _named_by_hash(data: bytes) -> str:
+    digest = hashlib.sha256(data).hexdigest()
+    return next((name for name, preset in RANK_PRESETS.items() if preset.sha256 == digest), "")
+
+
 def _recognised(ranks: Mapping[bytes, int]) -> str:
     """Hash the tokens as the published files lay them out, so that re-saving or renaming changes nothing."""
     lines = (
         b"%s %d\n" % (binascii.b2a_base64(data, newline=False), ranks[data])
         for data in sorted(ranks, key=ranks.__getitem__)
     )
-    digest = hashlib.sha256(b"".join(lines)).hexdigest()
-    return next((name for name, preset in RANK_PRESETS.items() if preset.sha256 == digest), "")
+    return _named_by_hash(b"".join(lines))
 
 
 def _with_sidecar(definition: Definition, source: Source) -> Definition:
@@ -109,7 +113,10 @@ def _with_special_tokens(definition: Definition, name: str) -> Definition:
 
 def read(source: Source, preset: Preset) -> Definition:
     ranks = _read_ranks(source)
-    known, chosen = _recognised(ranks), preset.split.lower().removesuffix("_base")
+    known, chosen = (
+        _named_by_hash(source.data) or _recognised(ranks),
+        preset.split.lower().removesuffix("_base"),
+    )
     sidecar = rank_writer.sidecar_of(source.path)
     if not (known or chosen or sidecar.is_file()):
         raise NeedsPreset(

@@ -1,5 +1,6 @@
 """Checking each tokenizer as it opens, and each file that fails to."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.findings import Finding
 from inspector.gui.jobs import Jobs
 from inspector.library import checking
+from inspector.progress import Progress, Work
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,17 @@ class Report:
     is_open: bool  # Otherwise its IDs and ranks mean nothing to the other pages.
 
 
+def _after_the_first_paint(pipeline: Pipeline) -> Work[list[Finding]]:
+    """The pages are about to draw the new tokenizer, and would have to share the GIL with the check."""
+    for _ in range(6):
+        time.sleep(0.02)
+        yield Progress("Waiting", 0, 0)
+    return (yield from checking.check_pipeline(pipeline))
+
+
 class Checker(QObject):
     changed = Signal()
+    checked = Signal()  # the open tokenizer
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -34,11 +45,12 @@ class Checker(QObject):
             self._of_open = Report(pipeline.definition.name, findings, True)
             if self.report is None and not self._broken.busy:
                 self.show_open()
+            self.checked.emit()
 
         self._of_open = None
         if in_front:
             self.show_open()
-        self._open.start(checking.check_pipeline(pipeline), done)
+        self._open.start(_after_the_first_paint(pipeline), done)
 
     def check_broken(self, source: str, preset: str) -> None:
         path = Path(source)

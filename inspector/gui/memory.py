@@ -44,6 +44,8 @@ class Memory(QObject):
         if text or self._saved_text:
             document.set_text(samples.WELCOME.read() if self._saved_text is None else self._saved_text)
             document.history = History()
+            if self._saved_text is None:
+                document.select_range(samples.WELCOME.place, samples.WELCOME.place)
         document.text_changed.connect(lambda _change: self._timer.start())
         self._session.tokenizer_changed.connect(self._timer.start)
         self._session.draft_changed.connect(self._timer.start)

@@ -21,8 +21,13 @@ class Sample:
             else self.text
         )
 
+    @property
+    def place(self) -> int:
+        """Where the caret goes."""
+        return max(self.read().find(self.look_at), 0) + max(len(self.look_at), 1) - 1
 
-WELCOME = Sample("A little of everything", "welcome")
+
+WELCOME = Sample("A little of everything", "welcome", look_at="strawberry")
 TEXTS = (WELCOME, Sample("Prose", "prose"), Sample("Code", "code"))
 LESSONS = (
     Sample(

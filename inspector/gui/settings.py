@@ -1,7 +1,7 @@
 """What the window remembers between runs."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,27 +40,46 @@ def _fits(value: Any, default: Any) -> bool:
     return type(value) is type(default) and all(isinstance(item, str) for item in items)
 
 
+def _merged(mine: Any, before: Any, theirs: Any) -> Any:
+    """Keep what another copy of the program has changed meanwhile, wherever this one has changed nothing."""
+    if mine == before:
+        return theirs
+    if isinstance(mine, dict) and isinstance(before, dict) and isinstance(theirs, dict):
+        added = {key: value for key, value in theirs.items() if key not in before}
+        return added | {
+            key: _merged(value, before.get(key), theirs.get(key, value)) for key, value in mine.items()
+        }
+    if isinstance(mine, list) and isinstance(before, list) and isinstance(theirs, list):
+        return [*mine, *(entry for entry in theirs if entry not in mine and entry not in before)][
+            :_MOST_RECENT
+        ]
+    return mine
+
+
 class Store:
     """Settings and the last text on disk. Without a folder, nothing is read or kept."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._unknown: dict[str, Any] = {}  # a newer release's keys, which are written back
+        self._known = asdict(Settings())  # as this copy last read or wrote them
+        self._known_text: int | None = None  # a hash
         self.problem = ""
 
     @classmethod
     def for_user(cls) -> "Store":
         return cls(paths.user_data())
 
+    def _stored(self, path: Path) -> dict[str, Any] | None:
+        with suppress(InspectorError):
+            stored = files.parse_json(files.decode_strictly(files.read_bytes(path), path.name), path.name)
+            return stored if isinstance(stored, dict) else None
+        return None
+
     def load(self) -> Settings:
         settings = Settings()
         if self._folder is None or not (path := self._folder / "settings.json").exists():
             return settings
-        try:
-            stored = files.parse_json(files.decode_strictly(files.read_bytes(path), path.name), path.name)
-        except InspectorError:
-            stored = None
-        if not isinstance(stored, dict):
+        if (stored := self._stored(path)) is None:
             with suppress(OSError):
                 path.replace(path.with_name("settings.damaged.json"))
             self.problem = (
@@ -68,28 +87,52 @@ class Store:
             )
             return settings
         for name in (each.name for each in fields(settings)):
-            if _fits(value := stored.pop(name, None), getattr(settings, name)):
+            if _fits(value := stored.get(name), getattr(settings, name)):
                 setattr(settings, name, value)
-        self._unknown = stored
+        self._known = asdict(settings)
         return settings
 
     def save(self, settings: Settings) -> None:
+        """A newer release's keys are written back as they are."""
         if self._folder is not None:
-            stored = {**self._unknown, "version": VERSION, **asdict(settings)}
-            files.write_files({self._folder / "settings.json": files.json_bytes(stored)})
+            path, mine = self._folder / "settings.json", asdict(settings)
+            stored = self._stored(path) or {}
+            for name, value in mine.items():
+                stored[name] = (
+                    _merged(value, self._known[name], stored[name])
+                    if _fits(stored.get(name), value)
+                    else value
+                )
+            files.write_files({path: files.json_bytes({"version": VERSION} | stored)})
+            self._known = mine
+
+    def _stored_text(self) -> bytes | None:
+        if self._folder is not None:
+            with suppress(OSError):
+                return (self._folder / "text-v1.txt").read_bytes()
+        return None
 
     def load_text(self) -> str | None:
-        if self._folder is not None:
-            with suppress(OSError, UnicodeError):
-                return (self._folder / "text-v1.txt").read_bytes().decode("utf-8", "surrogatepass")
+        data = self._stored_text()
+        self._known_text = hash(data)
+        with suppress(UnicodeError):
+            return None if data is None else data.decode("utf-8", "surrogatepass")
         return None
 
     def save_text(self, text: str | None) -> None:
+        """A text that another copy has saved meanwhile is set aside, and listed among the recent texts."""
         if self._folder is None:
             return
-        path = self._folder / "text-v1.txt"
+        path, aside = self._folder / "text-v1.txt", self._folder / "text of another window.txt"
         if text is None:
-            with suppress(OSError):
-                path.unlink()
-        else:
-            files.write_files({path: text.encode("utf-8", "surrogatepass")})
+            for each in (path, aside):
+                with suppress(OSError):
+                    each.unlink()
+            return
+        data, stored = text.encode("utf-8", "surrogatepass"), self._stored_text()
+        if stored and stored != data and hash(stored) != self._known_text:
+            files.write_files({aside: stored})
+            settings = (other := Store(self._folder)).load()
+            other.save(replace(settings, recent_texts=with_recent(settings.recent_texts, str(aside))))
+        files.write_files({path: data})
+        self._known_text = hash(data)

@@ -16,7 +16,7 @@ from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices
 from inspector.engine.strings import Strings
 from inspector.errors import InspectorError
-from inspector.parallel import CORES, map_in_order
+from inspector.parallel import CORES, map_in_order, return_freed_memory
 from inspector.progress import Progress, Work
 from inspector.training import coverage, sources
 from inspector.training.counting import PieceCounts, Tally, count_block
@@ -108,6 +108,7 @@ def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) ->
             yield Progress(COUNTING, reader.done, reader.total, "bytes")
     yield Progress(PREPARING, 0, 0)
     own, held = tallies.totals()
+    return_freed_memory()
     if not len(own.pieces) and options.model != "byte":
         raise _empty(reader, options, own)
     characters = [] if options.base else coverage.guaranteed(own.pieces, own.counts, options)

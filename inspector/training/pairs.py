@@ -27,7 +27,9 @@ def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
     return grown
 
 
-def _sorted_together(keys: Indices, places: Indices, key_limit: int, place_limit: int) -> tuple[Indices, Indices]:
+def _sorted_together(
+    keys: Indices, places: Indices, key_limit: int, place_limit: int
+) -> tuple[Indices, Indices]:
     """Where both fit in one number, a plain sort does it: that is quicker, and leaves each key's places in order."""
     bits = place_limit.bit_length()
     if key_limit << bits >= 2**63:
@@ -165,13 +167,20 @@ class Pairs:
         if self._longest is not None:
             wanted &= self._token_lengths[lefts] + self._token_lengths[rights] <= self._longest
         base = len(self._token_lengths)
-        keys, places = _sorted_together((lefts.astype(np.int64) * base + rights)[wanted], places[wanted], base**2, len(self._symbols))
+        keys, places = _sorted_together(
+            (lefts.astype(np.int64) * base + rights)[wanted], places[wanted], base**2, len(self._symbols)
+        )
 
         firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         sizes = np.diff(firsts, append=len(keys))
         counts = np.add.reduceat(self._weights[places], firsts, dtype=np.int64)
         kept = counts >= self._min_count
-        self._store(pair_keys(*np.divmod(keys[firsts[kept]], base)), counts[kept], sizes[kept], places[np.repeat(kept, sizes)])
+        self._store(
+            pair_keys(*np.divmod(keys[firsts[kept]], base)),
+            counts[kept],
+            sizes[kept],
+            places[np.repeat(kept, sizes)],
+        )
 
     def _store(self, keys: Indices, counts: Indices, sizes: Indices, places: Indices) -> None:
         first, self.size = self.size, self.size + len(keys)

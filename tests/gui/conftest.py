@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QApplication
+from shiboken6 import Shiboken
 
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
@@ -31,13 +32,14 @@ class Driver:
         self.document.set_text(text)
         self.settle()
 
-    def drop(self, path):
+    def drop(self, path, wait=True):
         mime = QMimeData()
         mime.setUrls([QUrl.fromLocalFile(str(path))])
         assert not self.pane.canInsertFromMimeData(mime)
         buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
         self.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, *buttons))
-        self.settle()
+        if wait:
+            self.settle()
 
     def menu(self, title):
         actions = [
@@ -64,9 +66,10 @@ def launch(qtbot):
         return drivers[-1]
 
     yield launch
-    for driver in drivers:
-        driver.window.shut_down()
-        driver.window.deleteLater()
+    while drivers:
+        if Shiboken.isValid(window := drivers.pop().window):
+            window.shut_down()
+            window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
 

@@ -7,6 +7,7 @@ text is encoded. One merge for each token therefore gives exactly the same resul
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.pair_table import ABSENT, PairTable
 from inspector.engine.text import code_points
 from inspector.engine.trie import Trie
+from inspector.parallel import on_threads
 
 
 def _halves(symbols: Indices, lengths: Indices, step: int) -> Indices:
@@ -31,7 +33,7 @@ def _halves(symbols: Indices, lengths: Indices, step: int) -> Indices:
 
 
 def _all_splits(symbols: Indices, lengths: Indices) -> PairTable:
-    heads, tails = _halves(symbols, lengths, 1), _halves(symbols, lengths, -1)
+    heads, tails = on_threads(partial(_halves, symbols, lengths), (1, -1))
     owners = np.repeat(np.arange(len(lengths)), lengths)
     seams = np.flatnonzero((heads[:-1] >= 0) & (tails[1:] >= 0) & (owners[:-1] == owners[1:]))
     return PairTable(heads[seams], tails[seams + 1], owners[seams])
@@ -77,8 +79,8 @@ def with_derived_merges(settings: BpeSettings, costs: Mapping[str, float], sourc
     priorities = np.unique([costs[token] for token in tokens], return_inverse=True)[1]
     made, parts = _last_merges(tokens, priorities)
     # Among equals the longer goes first, which for runs of spaces is the same as going leftmost first.
-    order = np.lexsort((made, -indices([len(tokens[token]) for token in made.tolist()]), priorities[made]))
-    merges = [(tokens[left], tokens[right]) for left, right in zip(*parts[order].T.tolist(), strict=True)]
+    order = np.lexsort((made, -indices(list(map(len, tokens)))[made], priorities[made]))
+    merges = list(zip(*np.array(tokens, object)[parts[order].T].tolist(), strict=True))
     ties = np.searchsorted(priorities[made[order]], priorities[made[order]])
     tied = (ties != np.arange(len(ties))).any()
     return replace(settings, merges=merges, ties=ties.tolist() if tied else (), derived_from=source)

@@ -63,12 +63,12 @@ class Chart(QWidget):
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedLayout()
-        self._stack.addWidget(self._excuse)
         self._legend.setWordWrap(True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignRight)
         heading = basics.row(basics.label(title, "muted"), self._legend)
         heading.setStretch(1, 1)
         basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
+        self._stack.addWidget(self._excuse)  # Any sooner, it would be shown as a window of its own.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(160, 110)
         session.appearance_changed.connect(self._draw)

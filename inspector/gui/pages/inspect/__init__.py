@@ -131,9 +131,8 @@ class InspectPage(Page):
         self._legend.setVisible(pipeline is not None and pipeline.can_alter)
 
     def _show_sample(self, sample: Sample) -> None:
-        self.document.set_text(text := sample.read())
-        end = max(text.find(sample.look_at), 0) + max(len(sample.look_at), 1)
-        self.document.select_range(end - 1, end - 1)
+        self.document.set_text(sample.read())
+        self.document.select_range(sample.place, sample.place)
         self.caption.say(sample.caption)
         self.details.show_tab(sample.tab)
         self.session.page_requested.emit(self.name)

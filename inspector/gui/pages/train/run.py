@@ -91,28 +91,24 @@ class Run(QObject):
 
     def _finish(self) -> None:
         self.finished = True
+        self.changed.emit()  # first, since a busy thread slows each of the window's calls into Qt
         self.keep(self.learned.size)
-        self.changed.emit()
 
     def keep(self, size: int) -> None:
         """Save the tokenizer at this size in the user's data folder, and make it the current one."""
         learned, name, jobs = self.learned, self._name, self._session.one_job()
 
-        def saved(folder: Path) -> None:
+        def ended(folder: Path | None) -> None:
             if learned is self.learned:
-                self.folders[size], self.unsaved = folder, False
-                self.use(size)
-                self._session.told.emit(f"{folder.name} is saved, and is now the current tokenizer.")
-                self.changed.emit()
-
-        def not_saved() -> None:
-            if learned is self.learned:
+                if folder:
+                    self.folders[size] = folder
+                    self._session.told.emit(f"{folder.name} is saved, and is now the current tokenizer.")
                 self.unsaved = not self.folders
-                self.use(size)
                 self.changed.emit()
+                self.use(size)
 
-        jobs.failed.connect(not_saved)
-        jobs.start(in_one_step(lambda: trained.keep(learned, name, size)), saved)
+        jobs.failed.connect(lambda _error: ended(None))
+        jobs.start(in_one_step(lambda: trained.keep(learned, name, size)), ended)
 
     def keep_before_closing(self) -> bool:
         if not self.active:  # It ended, and saved itself, while the question was on show.

@@ -44,6 +44,8 @@ class RunPanel(basics.Panel):
         run.changed.connect(self._show_state)
         run.progressed.connect(self._show_progress)
         run.failed.connect(self._show_error)
+        # By then the tokenizer is open, and the window has the processor to itself again.
+        session.checker.checked.connect(self._measure)
         self._show_state()
 
     def _make_outcome(self) -> QWidget:
@@ -122,7 +124,7 @@ class RunPanel(basics.Panel):
         self.skipped.setVisible(bool(learned.census.skipped))
         if run.finished and self.outcome.isHidden():
             self._reset_size()
-            self._measure()
+            self._show_sources([])
         self.outcome.setVisible(run.finished)
         self.likelihood.setVisible(learned.options.family.trainer == "unigram")
         self.frequencies.setVisible(learned.options.family.trainer != "unigram")
@@ -153,9 +155,10 @@ class RunPanel(basics.Panel):
 
     def _settle_on_size(self) -> None:
         self._run.use(self.size_slider.value())
-        self._measure()
 
     def _measure(self) -> None:
+        if not self._run.finished:
+            return
         learned, size, others = self._run.learned, self.size_slider.value(), []
         if learned.options.base:  # What did the new merges do to text that they were not learned from?
             texts = {

@@ -1,0 +1,249 @@
+"""A seeded monkey at the real window. MONKEY_ACTIONS=10000 makes the run a long one."""
+
+import gc
+import os
+import random
+import weakref
+
+import psutil
+import pytest
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QGraphicsScene,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from inspector.gui import dialogs
+from inspector.gui.library_menu import LibraryMenu
+from inspector.gui.startup import PAGES
+
+from helpers import SAMPLES, byte_vocabulary, rank_file, sentencepiece_model, write
+
+ACTIONS, SEED = int(os.environ.get("MONKEY_ACTIONS", "400")), int(os.environ.get("MONKEY_SEED", "0"))
+TEXTS = [
+    "a",
+    " the",
+    "\n",
+    "\r\n",
+    "🦉",
+    "किताब",
+    "مرحبا",
+    "<|endoftext|>",
+    "<b>",
+    "\udcff",
+    "12345",
+    "{{",
+    " word" * 900,
+]
+KEYS = [
+    getattr(Qt.Key, f"Key_{name}")
+    for name in (
+        "Left",
+        "Right",
+        "Up",
+        "Down",
+        "Home",
+        "End",
+        "Backspace",
+        "Delete",
+        "Escape",
+        "F3",
+        "Tab",
+        "PageDown",
+    )
+]
+
+
+@pytest.fixture
+def files(tmp_path):
+    contents = {
+        "pair/merges.txt": "t h\nth e\nt h",
+        "bert/vocab.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\nthe\n##s\na\n",
+        "unigram/spiece.model": sentencepiece_model(),
+        "bpe/tokenizer.model": sentencepiece_model(model_type="bpe", byte_fallback=True),
+        "unknown.tiktoken": rank_file(b"th"),
+        "broken/merges.txt": "qq x",
+        "broken/vocab.json": byte_vocabulary(),
+        "cut/tokenizer.json": '{"model": {',
+        "empty.txt": "",
+        "binary.bin": bytes(range(256)),
+        "wide.txt": "wide text".encode("utf-16"),
+        "old.txt": "café".encode("cp1252"),
+        "rows.jsonl": '{"messages": [{"role": "user", "content": "Hi"}]}\n{oops\n',
+        "bad.jinja": "{% for %}",
+        "prose.txt": (SAMPLES / "prose.txt").read_bytes() * 20,
+    }
+    write(tmp_path, contents)
+    return [tmp_path / name for name in [*contents, "pair", "broken", "gone.txt"]]
+
+
+class Monkey:
+    def __init__(self, launch, files):
+        self.launch, self.files, self.chance, self.app = launch, files, random.Random(SEED), launch()
+
+    def pick(self, kind):
+        usable = [
+            each for each in self.app.window.findChildren(kind) if each.isVisible() and each.isEnabled()
+        ]
+        return self.chance.choice(usable) if usable else None
+
+    def type(self):
+        if edit := self.pick(QPlainTextEdit):
+            edit.insertPlainText(self.chance.choice(TEXTS))
+
+    def fill_in(self):
+        if field := self.pick(QLineEdit):
+            is_number = isinstance(field.parent(), QAbstractSpinBox)
+            field.selectAll()
+            QTest.keyClicks(
+                field,
+                self.chance.choice(["0", "1", "7", "300"] if is_number else ["the", "(", "#3", "7", " "]),
+            )
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def press_keys(self):
+        if widget := self.pick(QAbstractScrollArea):
+            widget.setFocus()
+            for key in self.chance.choices(KEYS, k=3):
+                QTest.keyClick(
+                    widget,
+                    key,
+                    self.chance.choice([Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier]),
+                )
+
+    def click_somewhere(self):
+        if area := self.pick(QAbstractScrollArea):
+            point = QPoint(self.chance.randrange(400), self.chance.randrange(120))
+            target = area.viewport().childAt(point) or area.viewport()
+            if type(target).__module__.startswith("inspector") or target is area.viewport():
+                QTest.mouseMove(target, point := target.mapFrom(area.viewport(), point))
+                QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=point)
+
+    def press_button(self):
+        if (button := self.pick(QAbstractButton)) and not (hasattr(button, "menu") and button.menu()):
+            button.click()
+
+    def choose(self):
+        if box := self.pick(self.chance.choice([QComboBox, QTabBar])):
+            box.setCurrentIndex(self.chance.randrange(max(box.count(), 1)))
+
+    def slide(self):
+        if slider := self.pick(QSlider):
+            slider.setValue(self.chance.randint(slider.minimum(), slider.maximum()))
+
+    def use_menu(self):
+        """The library's entries would download, and pyqtgraph's own menus are never shown."""
+        actions = [
+            each
+            for each in self.app.window.findChildren(QAction)
+            if each.isEnabled()
+            and not isinstance(each.parent(), LibraryMenu | QGraphicsScene)
+            and each.text() not in ("&Quit", "&Library")
+        ]
+        self.chance.choice(actions).trigger()
+
+    def turn_page(self):
+        self.app.window.show_page(self.chance.choice(PAGES))
+
+    def drop(self):
+        self.app.drop(self.chance.choice(self.files), wait=False)
+
+    def switch_tokenizer(self):
+        self.app.session.open_tokenizer(
+            self.chance.choice(["starter", "byte", "word", *map(str, self.files[:4])])
+        )
+
+    def clear(self):
+        self.app.document.set_text(self.chance.choice(TEXTS[:4]) * self.chance.randrange(3))
+
+    def close(self):
+        if self.app.window.close():
+            self.app.window.deleteLater()
+            self.app = self.launch()
+
+    def look(self):
+        """Once the window is at rest, what it shows must belong to the text and the tokenizer of now."""
+        if (train := self.app.window._pages.get("train")) and train.run.paused:
+            train.run.toggle_pause()
+        self.app.settle()
+        document, page = self.app.document, self.app.window.page(self.app.session.settings.page)
+        if not document.problem:
+            assert document.bare == document.pipeline.encode(
+                document.text, parse_special=document.parse_special
+            )
+            assert self.app.window.status.tokens.text().startswith(f"{len(document.encoding):,} token")
+        if page.name == "compare" and (comparison := page.text.comparison):
+            assert (comparison.text, comparison._pipelines[0]) == (
+                document.text,
+                self.app.session.opened.pipeline,
+            )
+        if page.name == "batch" and page.result and not page.sources.paths:
+            assert page.result.documents.corpus.texts == (document.text,)
+
+    def act(self):
+        often = (
+            self.type,
+            self.fill_in,
+            self.press_keys,
+            self.click_somewhere,
+            self.press_button,
+            self.choose,
+            self.use_menu,
+        )
+        weights = dict.fromkeys(often, 30) | {
+            self.turn_page: 15,
+            self.drop: 15,
+            self.slide: 5,
+            self.switch_tokenizer: 5,
+        }
+        weights |= {self.clear: 8, self.look: 10, self.close: 1}
+        self.chance.choices(list(weights), list(weights.values()))[0]()
+        self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))
+        for dialog in self.app.window.findChildren(QDialog):
+            dialog.reject()
+
+
+def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
+    monkey = Monkey(launch, files)
+    monkeypatch.setattr(
+        dialogs, "ask", lambda _parent, _title, _question, *choices: monkey.chance.choice([None, *choices])
+    )
+    monkeypatch.setattr(dialogs, "choose_file", lambda *_: monkey.chance.choice([None, *files]))
+    monkeypatch.setattr(dialogs, "choose_files", lambda *_: monkey.chance.sample(files, 2))
+    monkeypatch.setattr(
+        dialogs, "choose_folder", lambda *_: tmp_path / monkey.chance.choice(["pair", "saved"])
+    )
+    monkeypatch.setattr(dialogs, "choose_target", lambda _parent, _title, name: tmp_path / "out" / name)
+    for _ in range(ACTIONS):
+        monkey.act()
+    monkey.look()
+
+
+def test_memory_is_flat_over_a_hundred_tokenizer_switches(app, files):
+    for page in PAGES:
+        app.window.show_page(page)
+    pipelines, sizes = [], []
+    for number in range(100):
+        app.window.show_page(PAGES[number % len(PAGES)])
+        app.session.open_tokenizer(["starter", *map(str, files[1:4])][number % 4])
+        app.settle()
+        pipelines.append(weakref.ref(app.session.opened.pipeline))
+        if number in (39, 99):
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            gc.collect()
+            sizes.append((psutil.Process().memory_info().rss / 1e6, len(app.window.findChildren(QWidget))))
+    assert sum(pipeline() is not None for pipeline in pipelines) <= len(PAGES)  # Each page may hold its last.
+    assert sizes[1][0] - sizes[0][0] < 40
+    assert sizes[1][1] - sizes[0][1] < 20
