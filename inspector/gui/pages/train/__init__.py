@@ -47,8 +47,10 @@ class TrainPage(Page):
         self.modes.currentChanged.connect(stack.setCurrentIndex)
         basics.column(self, self.modes, stack, spacing=4)
         session.tokenizer_changed.connect(self._preview)
-        self.corpus.changed.connect(self._preview)
-        self.options.changed.connect(self._preview)
+        for changed in (self.corpus.changed, self.options.changed):
+            changed.connect(self._preview)
+        self.options.changed.connect(self.preview.show)
+        self.corpus.edited.connect(self.preview.show)
         self.run.changed.connect(lambda: self.start_button.setEnabled(not self.run.active))
         self.run.failed.connect(self.corpus.offer_remedy)
         self._preview()
@@ -78,6 +80,7 @@ class TrainPage(Page):
         else:
             if self.may_close():
                 self.session.told.emit("")
+                self.preview.hide()  # The run needs the room. Any change brings it back.
                 self.run.start(corpus, options, Path(corpus.sources[0]).stem if corpus.sources else "text")
 
     def take_files(self, paths: list[Path]) -> bool:

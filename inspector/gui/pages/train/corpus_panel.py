@@ -20,7 +20,8 @@ from inspector.training.preview import Survey, survey
 
 
 class CorpusPanel(basics.Panel):
-    changed = Signal()
+    edited = Signal()  # by the user
+    changed = Signal()  # once the files have been looked at
 
     def __init__(self, session: Session) -> None:
         self.add_files = basics.tool_button("Add files…", self._choose_files, "link")
@@ -147,6 +148,7 @@ class CorpusPanel(basics.Panel):
 
     def _changed(self) -> None:
         self._list_sources()
+        self.edited.emit()
         self._timer.start(0)
 
     def _list_sources(self) -> None:

@@ -120,7 +120,7 @@ class LessonView(QWidget):
     def _show_step(self) -> None:
         step = self._steps[self.stepper.step]
         earlier = set(self._steps[max(self.stepper.step - 1, 0)].vocabulary)
-        self.verdict.setText(step.verdict)
+        self.verdict.setText("Next: " * (self.stepper.step < self.stepper.last) + step.verdict)
         self._length.setText(f"The corpus: {counted(step.length, 'token')}")
         self._size.setText(f"The vocabulary: {counted(len(step.vocabulary), 'token')}")
         self.corpus.show_chips(

@@ -40,7 +40,9 @@ class RunPanel(basics.Panel):
         self._slider_rest = basics.delayed(self, _SLIDER_REST_MS, self._settle_on_size)
         self._measuring, self._rows = session.new_jobs(), list[SourceRow]()
         self.outcome = self._make_outcome()
-        basics.fill(self.body, self.row, self.problem, self.outcome).addWidget(self._make_views(), 1)
+        views = self._make_views()
+        results = basics.scrolled(basics.stack(self.outcome, views, stretch=views))
+        basics.fill(self.body, self.row, self.problem).addWidget(results, 1)
         run.changed.connect(self._show_state)
         run.progressed.connect(self._show_progress)
         run.failed.connect(self._show_error)
@@ -84,11 +86,11 @@ class RunPanel(basics.Panel):
 
     def _make_views(self) -> QWidget:
         columns = [
-            Column("Rank", lambda rank: f"{rank + 1:,}", 70, number=True, muted=True),
+            Column("Rank", lambda rank: f"{rank + 1:,}", 66, number=True, muted=True),
             Column(
                 "Token",
                 lambda rank: self._run.learned.describe(rank)[0],
-                150,
+                130,
                 chip=lambda rank: theme.current().token_colours(rank),
             ),
             Column("Count", lambda rank: f"{self._run.learned.describe(rank)[1]:,}", 96, number=True),
@@ -98,7 +100,7 @@ class RunPanel(basics.Panel):
         self.compression = Chart(self._session, "Bytes per token", "vocabulary size")
         views, charts = QWidget(), QWidget()
         self.likelihood = Chart(self._session, "Log-likelihood per byte", "step of EM")
-        basics.column(charts, self.frequencies, self.likelihood, self.compression)
+        basics.column(charts, self.compression, self.frequencies, self.likelihood)
         both = basics.row(self.merges, charts)
         both.setSpacing(14)
         both.setStretch(0, 9)
@@ -172,6 +174,7 @@ class RunPanel(basics.Panel):
     def _show_sources(self, rows: list[SourceRow]) -> None:
         self._rows = rows
         self.sources.show_rows(range(len(rows)))
+        self.sources.setVisible(bool(rows))
         self.sources.show_column("Change", self._run.learned.options.base is not None)
         self.sources.setFixedHeight(
             (min(len(rows), 4) + 1) * self.sources.verticalHeader().defaultSectionSize() + 2
