@@ -146,6 +146,11 @@ def parse_json(
         ) from None
 
 
+def _to_disk(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Give a file to write, which takes the path's place only if all goes well."""
@@ -154,8 +159,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with temporary.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            _to_disk(file)
         temporary.replace(path)
     except OSError as error:
         raise InspectorError(
@@ -172,7 +176,7 @@ def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
         for path, content in files.items():
             file = stack.enter_context(replacing(path))
             file.writelines([content] if isinstance(content, bytes) else content)
-            file.flush()
+            _to_disk(file)
 
 
 def json_bytes(value: object, indent: int | None = 2) -> bytes:

@@ -21,11 +21,12 @@ _USUAL_FIELDS = ("text", "content", "body", "document", "article", "code", "sent
 
 
 def json_records(path: Path, text: Iterable[str]) -> Iterator[Record]:
+    decode = json.JSONDecoder(strict=False).decode
     for number, line in enumerate(lines(text), 1):
         # Files that were joined end to end can have a byte-order mark on any line.
         if line := line.strip().removeprefix("\ufeff"):
             try:
-                record = json.loads(line, strict=False)
+                record = decode(line)
             except (ValueError, RecursionError) as error:
                 reason = getattr(error, "msg", "too deep or too large")
                 raise InspectorError(

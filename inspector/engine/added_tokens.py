@@ -11,6 +11,7 @@ import regex
 from inspector.engine.arrays import indices
 from inspector.engine.characters import as_unicode_16
 from inspector.engine.pieces import Matches, Pieces
+from inspector.engine.text import code_points
 
 # Text that looks like a control token.
 MARKER = re.compile(
@@ -80,13 +81,23 @@ class AddedTokenMatcher:
                 yield start, end, token.id
                 taken = end
 
+    def _worth_searching(self, pieces: Pieces) -> Pieces:
+        """Of many pieces, few have even the first character of a token."""
+        if len(pieces) < 100:
+            return pieces
+        places = np.flatnonzero(
+            np.isin(code_points(pieces.text), [ord(opening[0]) for opening in self._lengths])
+        )
+        kept = np.searchsorted(places, pieces.starts) < np.searchsorted(places, pieces.ends)
+        return pieces.cut(pieces.starts[kept], pieces.ends[kept])
+
     def take_from(self, pieces: Pieces, *, parse_special: bool) -> Pieces:
         """Return the pieces with the added tokens in them taken out and recorded as matches."""
         if not self._tokens:
             return pieces
         found = [
             (offset + start, offset + end, token_id)
-            for offset, piece in pieces
+            for offset, piece in self._worth_searching(pieces)
             for start, end, token_id in self._find(piece, parse_special)
         ]
         starts, ends, ids = indices(found).reshape(-1, 3).T

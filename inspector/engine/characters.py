@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ class CharacterMap:
     """A replacement for each character on its own, of any length."""
 
     def __init__(self, replacement: Callable[[str], str]) -> None:
-        self.replacement = replacement
+        self.replacement = lru_cache(maxsize=1 << 15)(replacement)
         self.changes = CharacterTable(lambda character: replacement(character) != character)
 
 

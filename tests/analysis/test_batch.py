@@ -68,6 +68,13 @@ def test_streaming_equals_encoding_each_document_whole(ours, texts, size):
     assert streamed == [ids(ours, text) for text in texts]
 
 
+def test_special_tokens_are_found_among_hundreds_of_documents(starter):
+    texts = ["a", "<|pad|>", "b <|pad|>", "<|", ""] * 60
+    assert [each.tolist() for each in starter._pipeline.encode_documents(texts)] == [
+        ids(starter, text) for text in texts
+    ]
+
+
 @given(mixed_texts, st.integers(20, 30), st.integers(0, 19), st.integers(1, 99))
 def test_chunks_cover_the_text_and_keep_their_limit(ours, text, limit, overlap, size):
     text, covered, previous = text * 3, 0, -1
