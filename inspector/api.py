@@ -232,7 +232,7 @@ def compare(
     >>> comparison.counts, comparison.differences[0].stage
     ([1, 3], 'merges')
     """
-    pipelines = [_opened(each)._pipeline for each in tokenizers]
+    pipelines = [_opened(each, _as_text(text))._pipeline for each in tokenizers]
     return finish(compare_in_steps(pipelines, _as_text(text), parse_special=parse_special))
 
 
@@ -253,7 +253,7 @@ def check(source: Tokenizer | StrPath, *, preset: str | None = None) -> list[Fin
 
 def batch(
     tokenizer: Tokenizer | StrPath,
-    texts: Iterable[str],
+    texts: Iterable[str | bytes],
     *,
     mode: str = "pad",
     length: int | None = None,
@@ -273,16 +273,19 @@ def batch(
     pad, end = (None if token is None else str(token) for token in (pad_token, end_token))
     plan = Plan(mode, length, overlap, pad_side, truncate_side, pad, end, add_special, parse_special)
     return Batch.of(
-        Batcher(_opened(tokenizer)._pipeline, plan), [texts] if isinstance(texts, str) else list(texts)
+        Batcher(_opened(tokenizer)._pipeline, plan),
+        list(map(_as_text, [texts] if isinstance(texts, str | bytes) else texts)),
     )
 
 
-def _opened(source: Tokenizer | StrPath) -> Tokenizer:
-    return source if isinstance(source, Tokenizer) else load(source)
+def _opened(source: Tokenizer | StrPath, text: str | None = None) -> Tokenizer:
+    return source if isinstance(source, Tokenizer) else Tokenizer(catalog.read(source, text=text))
 
 
 def _as_text(text: str | bytes) -> str:
-    return text if isinstance(text, str) else to_text(memoryview(text).tobytes())
+    if not isinstance(text, str | bytes | bytearray | memoryview):
+        raise InspectorError(f"A text must be str or bytes, and this one is {type(text).__name__}.")
+    return text if isinstance(text, str) else to_text(bytes(text))
 
 
 def _several(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:

@@ -31,6 +31,13 @@ class Budget:
         )
 
 
+def _with_tools(parts: dict[str, int], cost: int) -> dict[str, int]:
+    """Templates write the tools into the system message, or else before the last message."""
+    holder = "system" if parts["system"] >= cost else max(("history", "last message"), key=parts.__getitem__)
+    cost = min(cost, parts[holder])
+    return {"tools": cost} | parts | {holder: parts[holder] - cost}
+
+
 def budget_of(prompt: Prompt, window: int, reply: int) -> Budget:
     """Turns go in whole exchanges, from a user's message up to the next, so that the roles still alternate."""
     roles, sizes = (
@@ -44,6 +51,8 @@ def budget_of(prompt: Prompt, window: int, reply: int) -> Budget:
     parts = {"system": preamble + sum(sizes[index] for index in system)}
     parts["history"] = sum(size for index, size in enumerate(sizes[:-1]) if index not in system)
     parts |= {"last message": len(prompt.encoding) - sum(parts.values()), "reply": reply}
+    if prompt.conversation.tools:
+        parts = _with_tools(parts, prompt.cost_of_tools)
     last_exchange = max((index for index, role in enumerate(roles) if role == "user"), default=0)
     dropped, freed, over = list[int](), 0, sum(parts.values()) - window
     for index in (index for index in range(last_exchange) if index not in system):

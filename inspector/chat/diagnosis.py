@@ -71,7 +71,13 @@ def _roles(prompt: Prompt) -> Iterator[Finding]:
         places = np.flatnonzero((ids == pad) & prompt.mask).tolist()
         span = _span(prompt, range(places[0], places[0] + 1)) if places else None
         yield Finding(
-            "pad-is-eos", "warning", "the tokenizer", effect, "Give padding a token of its own.", span, pad
+            "pad-is-eos",
+            "warning",
+            "the tokenizer",
+            effect,
+            "Give padding a token of its own: see the Chat page's Tokens tab.",
+            span,
+            pad,
         )
     first = definition.post_processor.template[0] if definition.post_processor.template else None
     if first is not None and ids[:1].tolist() == [first]:

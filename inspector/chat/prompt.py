@@ -253,6 +253,11 @@ class Prompt:
         )
         return max(self.counts[0][1] - next(later, 0), 0) if roles else 0
 
+    @cached_property
+    def cost_of_tools(self) -> int:
+        without = self.variant(tools=None) if self.conversation.tools else None
+        return 0 if without is None else max(len(self.encoding) - len(self.pipeline.encode(without)), 0)
+
     def describe(self) -> str:
         content, inferred = int((self.origins != TEMPLATE).sum()), " (inferred)" * self.mask_is_inferred
         return (

@@ -11,6 +11,7 @@ from inspector.cli import terminal
 from inspector.corpus.documents import UNITS, Documents
 from inspector.corpus.reading import Corpus
 from inspector.display import harmless
+from inspector.errors import InspectorError
 from inspector.progress import finish
 
 
@@ -55,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.overlap and arguments.mode != "chunk":
+        raise InspectorError("Only chunks can overlap. Leave --overlap out.")
     same = ("mode", "length", "overlap", "pad_side", "truncate_side", "pad_token", "end_token", "add_special")
     plan = Plan(
         **{name: getattr(arguments, name) for name in same}, parse_special=not arguments.no_parse_special
@@ -72,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
         if path
         else writing.drain(batcher, documents, lambda _: None)
     )
-    terminal.tell_skipped(documents.skipped)
+    terminal.tell_reading(documents.reading, arguments.field)
     if arguments.json:
         print(
             json.dumps(

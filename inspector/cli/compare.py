@@ -67,6 +67,8 @@ def _sameness(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> i
         return int(not same)
     for verdict in verdicts:
         print(harmless(f"{' and '.join(verdict.names)} {'are the same' if verdict.same else 'differ'}."))
+        for assumption in verdict.assumptions:
+            print(harmless(f"  Assumed for {assumption}"))
         for name, is_same, detail in verdict.aspects:
             print(
                 harmless(
@@ -129,7 +131,7 @@ def _on_corpus(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> 
     terminal.refuse_to_replace([arguments.csv] if arguments.csv else [], arguments.force)
     corpus = Corpus(tuple(arguments.corpus), (), arguments.field, arguments.encoding)
     figures = terminal.with_bars(figures_for(pipelines, corpus, by_folder=arguments.by == "folder"))
-    terminal.tell_skipped(figures.skipped)
+    terminal.tell_reading(figures.reading, arguments.field)
     records = list(figures.records(base := figures.base_row(arguments.relative_to)))
     if arguments.csv:
         files.write_files({arguments.csv: as_csv(records)})
@@ -153,6 +155,10 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if not (arguments.corpus and len(sources) == 1):
         check_count(len(sources))
+    if (arguments.csv or arguments.relative_to) and not arguments.corpus:
+        raise InspectorError(
+            "--csv and --relative-to are for the figures on files. Add --corpus, or use --json."
+        )
     if arguments.width is not None and not (has_text and arguments.width > 0):
         raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
     text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from inspector import files
-from inspector.display import harmless
+from inspector.display import harmless, quoted
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.library import catalog
 from inspector.progress import Progress, Work
+
+if TYPE_CHECKING:
+    from inspector.corpus.documents import Reading
 
 T = TypeVar("T")
 _READ_BYTES = 1 << 22
@@ -69,6 +72,10 @@ def open_tokenizer(arguments: argparse.Namespace) -> Pipeline:
     if sys.stderr.isatty():
         for note in definition.notes:
             tell(f"Note: {note}")
+    if getattr(arguments, "add_special", False) and not definition.post_processor.ids:
+        tell(
+            f"Note: the files of {definition.name} put nothing around an input, so --add-special adds nothing."
+        )
     return Pipeline(definition)
 
 
@@ -148,6 +155,14 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
 def tell_skipped(skipped: Iterable[tuple[str, str]]) -> None:
     for path, reason in skipped:
         tell(f"Skipped {path}: {reason}")
+
+
+def tell_reading(reading: "Reading", field: str | None) -> None:
+    tell_skipped(reading.skipped)
+    if reading.fields and field is None:
+        tell(
+            f"No --field was given, so the text was taken from {', '.join(map(quoted, reading.fields[:5]))}."
+        )
 
 
 def print_table(rows: Sequence[Sequence[str]], texts: int = 1) -> None:

@@ -25,6 +25,14 @@ class Document(NamedTuple):
     start: int = 0  # in the file's text
 
 
+class Reading(NamedTuple):
+    """What a user should know of how the files were read."""
+
+    skipped: list[Skipped]
+    fields: list[str]
+    takes_field: bool
+
+
 def _divided(text: Iterable[str], unit: str) -> Iterator[tuple[Iterable[str], int]]:
     if unit == "whole":
         yield text, 0
@@ -41,7 +49,7 @@ class Documents:
     def __init__(self, corpus: Corpus, listing: Listing, unit: str) -> None:
         self.corpus, self.listing, self._unit = corpus, listing, unit
         self._skipped = dict.fromkeys(listing.skipped)
-        self.has_records = False
+        self.fields: dict[str, None] = {}  # that the text was taken from
         self._read = 0  # bytes, in the files that are finished
         self._file: TextFile | None = None
 
@@ -57,6 +65,11 @@ class Documents:
     @property
     def skipped(self) -> list[Skipped]:
         return list(self._skipped)
+
+    @property
+    def reading(self) -> Reading:
+        takes_field = bool(self.fields) or any(path.suffix.lower() == ".json" for path in self.listing.sizes)
+        return Reading(self.skipped, list(self.fields), takes_field)
 
     def nothing_found(self) -> InspectorError:
         skipped = "".join(f" {path} was skipped: {reason}." for path, reason in self.skipped[:3])
@@ -88,7 +101,7 @@ class Documents:
         except Unusable as reason:
             self._skipped[Skipped(str(path), str(reason))] = None
             return
-        self.has_records |= isinstance(found, Records)
+        self.fields |= {found.field: None} if isinstance(found, Records) else {}
         texts = self._until_damage(path, found)
         documents = (
             (((text,), 0) for text in texts) if isinstance(found, Records) else _divided(texts, self._unit)

@@ -114,6 +114,8 @@ class TextFile:
             raise Unusable(
                 "it looks like UTF-16 with no byte-order mark; give utf-16 as the encoding to include it"
             )
+        if b"\0" in head and (self._fallback or "").lower().replace("_", "-") in ("utf-16-le", "utf-16-be"):
+            return self._fallback or wide
         if b"\0" in head[:8192] or head.startswith(b"%PDF-"):
             raise Unusable("binary")
         # Checking first costs a second pass, but then no part of a file is ever counted in the wrong encoding.

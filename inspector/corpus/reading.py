@@ -1,6 +1,7 @@
 """A whole corpus as a stream of blocks, each a list of documents or parts of one."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, repeat
@@ -54,6 +55,9 @@ def open_documents(file: TextFile, field: str | None) -> Records | Iterator[str]
         return Records(file.path, records.csv_records(file.path, text, field), field)
     if file.suffix in (".jsonl", ".ndjson") or (file.suffix == ".json" and _is_json_lines(head)):
         return Records(file.path, records.json_records(file.path, text), field)
+    # With no field to go by, such a file may as well be source code.
+    if file.suffix == ".json" and field and re.match(r"\s*\[\s*\{", head):
+        return Records(file.path, records.listed_records(file.path, text), field)
     return text
 
 

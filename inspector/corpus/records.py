@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from inspector.corpus.opening import Unusable, optional_module
 from inspector.display import counted, quoted
 from inspector.errors import InspectorError
-from inspector.files import lines
+from inspector.files import lines, parse_json
 
 Record = dict[str, Any]
 
-_SAMPLE_ROWS = 50
+_SAMPLE_ROWS, _OPENING_LINES = 50, 200
 _USUAL_FIELDS = ("text", "content", "body", "document", "article", "code", "sentence")
 
 
@@ -37,6 +37,11 @@ def json_records(path: Path, text: Iterable[str]) -> Iterator[Record]:
                 yield each if isinstance(each, dict) else {"text": each}
 
 
+def listed_records(path: Path, text: Iterable[str]) -> Iterator[Record]:
+    """One JSON list of objects, which has to be read whole."""
+    yield from (each for each in parse_json("".join(text), str(path)) if isinstance(each, dict))
+
+
 def _delimiter(opening: list[str]) -> str:
     """Choose the delimiter under which the most rows have the same number of cells, and more than one."""
 
@@ -49,6 +54,15 @@ def _delimiter(opening: list[str]) -> str:
 
     best = max(",\t;|", key=agreement)
     return best if agreement(best)[0] else ","
+
+
+def _has_stray_quotes(opening: list[str], delimiter: str) -> bool:
+    """Programs write tab-separated text as it is, and spreadsheets put quotes around some cells."""
+    try:
+        list(csv.reader(opening, delimiter=delimiter, strict=True))
+    except csv.Error as error:
+        return len(opening) < _OPENING_LINES or "end of data" not in str(error)
+    return False
 
 
 def _header_row(rows: list[list[str]], field: str | None) -> int:
@@ -67,16 +81,25 @@ def _header_row(rows: list[list[str]], field: str | None) -> int:
 def csv_records(path: Path, text: Iterable[str], field: str | None) -> Iterator[Record]:
     csv.field_size_limit(2**31 - 1)
     source = lines(text)
-    opening = list(islice(source, 200))
+    opening = list(islice(source, _OPENING_LINES))
     hint = re.fullmatch(r'"?sep=(.)"?\s*', opening[0], re.IGNORECASE) if opening else None
-    delimiter = hint[1] if hint else _delimiter(opening)
-    reader = csv.reader(chain(opening[bool(hint) :], source), delimiter=delimiter, strict=delimiter != "\t")
+    # Under a lone header such as "text", commas are the text's own.
+    one_column = _plain(next(filter(str.strip, opening), "").strip().strip('"')) in (
+        *_USUAL_FIELDS,
+        _plain(field or "text"),
+    )
+    delimiter = hint[1] if hint else "," if one_column else _delimiter(opening)
+    literal = (one_column or delimiter == "\t") and _has_stray_quotes(opening, delimiter)
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        chain(opening[bool(hint) :], source), delimiter=delimiter, strict=True, quoting=quoting
+    )
     try:
         numbered = (
             (reader.line_num + bool(hint), row) for row in reader if any(cell.strip() for cell in row)
         )
         first = list(islice(numbered, _SAMPLE_ROWS))
-        at = _header_row([row for _, row in first], field)
+        at = 0 if one_column else _header_row([row for _, row in first], field)
         names = [cell.strip() or f"column {n}" for n, cell in enumerate(first[at][1], 1)] if first else []
         for number, row in chain(first[at + 1 :], numbered):
             if len(names) == 1:
@@ -129,7 +152,11 @@ class Records:
             sizes[name] += len(text)
         # The best suggestion first: a usual name, or else the field with the most text.
         self.fields = sorted(
-            sizes, key=lambda name: (_plain(name) not in _USUAL_FIELDS or not sizes[name], -sizes[name])
+            sizes,
+            key=lambda name: (
+                _plain(name).rpartition(".")[2] not in _USUAL_FIELDS or not sizes[name],
+                -sizes[name],
+            ),
         )
         if not self.fields:
             raise Unusable("it has no rows with text")

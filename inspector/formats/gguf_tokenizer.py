@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -159,6 +160,13 @@ def _roles(fields: Fields, texts: list[str]) -> dict[str, str]:
     return {role: texts[token_id] for role, token_id in ids.items() if 0 <= token_id < len(texts)}
 
 
+def _wrong_ids(fields: Fields, size: int) -> Iterator[Fault]:
+    for key in _ROLES.values():
+        # The highest 32-bit number is how some converters write "none".
+        if size <= (token_id := fields.get(f"{key}_token_id", int, 0)) < 2**32 - 1:
+            yield Fault("special-id-wrong", f"{key}_token_id is {token_id}, which is no token")
+
+
 def _with_special_tokens(
     definition: Definition, fields: Fields, pieces: ScoredPieces, name: str
 ) -> Definition:
@@ -219,6 +227,7 @@ def read(source: Source, preset: Preset) -> Definition:
         name=name if not source.path.suffix else "",
         files=(source.path,),
         format="GGUF",
+        oddities=(*definition.oddities, *_wrong_ids(fields, len(texts))),
         templates=templates,
         stop_ids=tuple(
             fields.get(key, int) for key in ("eot_token_id", "eom_token_id") if key in fields.values

@@ -9,7 +9,7 @@ from dataclasses import replace
 from inspector.display import quoted
 from inspector.engine import byte_level
 from inspector.engine.added_tokens import AddedToken
-from inspector.engine.definition import Definition
+from inspector.engine.definition import Definition, Fault
 from inspector.engine.models.bpe import BpeSettings
 from inspector.engine.models.derivation import with_derived_merges
 from inspector.engine.patterns import NAMED, Pattern
@@ -45,21 +45,25 @@ def from_ranks(ranks: Mapping[bytes, int], source: Source, format: str) -> Defin
     return Definition("", tokens, model, files=(source.path,), format=format)
 
 
-def _read_ranks(source: Source) -> dict[bytes, int]:
-    ranks = {}
+def _read_ranks(source: Source) -> tuple[dict[bytes, int], tuple[Fault, ...]]:
+    ranks, repeats = dict[bytes, int](), []
     check_size(len(source.lines) - source.lines.count(""), source.name)
     for number, line in enumerate(source.lines, 1):
         if parts := line.split():
             try:
                 token, rank = parts
                 # Whisper's file writes an empty token as a lone "=".
-                ranks[b"" if token == "=" else binascii.a2b_base64(token, strict_mode=True)] = int(rank)
+                if (data := b"" if token == "=" else binascii.a2b_base64(token, strict_mode=True)) in ranks:
+                    repeats.append(
+                        Fault("duplicate-token", f"rank {ranks[data]}, which line {number:,} repeats")
+                    )
+                ranks[data] = int(rank)
             except ValueError:
                 raise InspectorError(
                     f"{source.name}, line {number:,}: {quoted(line)} is not a Base64 token and its rank. "
                     "Mend the line, or download the file again if it was cut short."
                 ) from None
-    return ranks
+    return ranks, tuple(repeats)
 
 
 def _named_by_hash(data: bytes) -> str:
@@ -112,7 +116,7 @@ def _with_special_tokens(definition: Definition, name: str) -> Definition:
 
 
 def read(source: Source, preset: Preset) -> Definition:
-    ranks = _read_ranks(source)
+    ranks, repeats = _read_ranks(source)
     known, chosen = (
         _named_by_hash(source.data) or _recognised(ranks),
         preset.split.lower().removesuffix("_base"),
@@ -123,7 +127,7 @@ def read(source: Source, preset: Preset) -> Definition:
             f"{source.name} is a rank file that does not say how text is split, and it is none of the well-known "
             f"ones (was it cut short?). Choose a preset: {', '.join(RANK_PRESETS | NAMED)}, or a pattern."
         )
-    definition = replace(from_ranks(ranks, source, RANK_FORMAT), name=known)
+    definition = replace(from_ranks(ranks, source, RANK_FORMAT), name=known, oddities=repeats)
     if sidecar.is_file():
         definition = _with_sidecar(definition, Source(sidecar))
         if not chosen:

@@ -69,7 +69,8 @@ class Source:
 def checked_id(value: object, token: str, where: str) -> int:
     if type(value) is not int or value < 0:
         raise InspectorError(
-            f"{where}: the ID of {quoted(token)} is {quoted(str(value))}. It must be a whole number from 0 up."
+            f"{where}: the ID of {quoted(token)} is {quoted(str(value))}. "
+            f"It must be a whole number from 0 up{', with no quotes around it' * isinstance(value, str)}."
         )
     if value > limits.TOKEN_ID:
         raise InspectorError(

@@ -50,6 +50,15 @@ class LibraryMenu(QMenu):
         self._scanning.start(found.scan(), self._list_found)
         self.clear()
         self.own.clear()
+        basics.add_action(
+            self, "A File…", lambda: self._choose(dialogs.choose_file(self._parent, "Open a tokenizer file"))
+        )
+        basics.add_action(
+            self,
+            "A Folder…",
+            lambda: self._choose(dialogs.choose_folder(self._parent, "Open a tokenizer's folder")),
+        )
+        self.addSeparator()
         basics.add_action(self, "Starter (built in)", partial(self._choose, catalog.STARTER))
         list_sources(self.own, own := [str(folder) for folder in trained.folders()], self._choose)
         self.addMenu(self.own).setEnabled(bool(own))
@@ -69,14 +78,6 @@ class LibraryMenu(QMenu):
             action.setToolTip(remote.repository or remote.url)
         self.addSeparator()
         basics.add_action(self, "From the Hub…", self.ask_for_hub_id)
-        basics.add_action(
-            self, "A File…", lambda: self._choose(dialogs.choose_file(self._parent, "Open a tokenizer file"))
-        )
-        basics.add_action(
-            self,
-            "A Folder…",
-            lambda: self._choose(dialogs.choose_folder(self._parent, "Open a tokenizer's folder")),
-        )
 
     def ask_for_hub_id(self) -> None:
         question = "Type a model's ID on Hugging Face, such as openai-community/gpt2.\n"

@@ -178,7 +178,11 @@ class StatusBar(QStatusBar):
         else:
             self._counting_selection.cancel()
             self.selected_tokens.clear()
-            self.selected_figures.setText("Select some text for its own counts." if document.text else "")
+            self.selected_figures.setText(
+                "Select some text for its own counts. Esc moves between the text and its tokens."
+                if document.text
+                else ""
+            )
 
     def _show_selection(self, counts: Counts) -> None:
         document, tokens = self._document, self._document.selection.tokens

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QPaintEvent
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -38,7 +38,9 @@ class Window(QMainWindow):
         self.setWindowTitle("Token Inspector")
         self.setWindowIcon(QIcon(str(paths.resources() / "icon.svg")))
         self.setAcceptDrops(True)
-        self.resize(1280, 800)
+        # A picture for the manual is the same size on any screen.
+        size = QSize(1280, 800)
+        self.resize(size if request.screenshot else size.boundedTo(self.screen().availableSize()))
 
         self.inspect = InspectPage(self.session)
         self._pages: dict[str, Page] = {"inspect": self.inspect}

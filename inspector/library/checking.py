@@ -1,6 +1,7 @@
 """Checking a tokenizer together with the other files in its folder, even if it is too broken to open."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -10,11 +11,13 @@ from inspector.analysis.checks.codes import Case
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.patterns import Pattern
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.findings import Example, Finding
 from inspector.formats import detect
-from inspector.formats.presets import NeedsPreset
+from inspector.formats.presets import NeedsPreset, Preset
+from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.formats.source import files_in
 from inspector.library import catalog
 from inspector.paths import StrPath
@@ -99,6 +102,12 @@ def check_pipeline(pipeline: Pipeline) -> Work[list[Finding]]:
 def check_source(source: StrPath, preset: str | None = None) -> Work[list[Finding]]:
     """A source that is not there at all is an error of the caller's, not a finding."""
     cases: list[Case] = []
+    if (
+        (split := Preset.of(preset).split)
+        and split.lower().removesuffix("_base") not in RANK_PRESETS
+        and re.fullmatch(r"[\w-]+", split)
+    ):
+        Pattern.named_or_written(split)  # A mistyped name is no fault of the tokenizer's.
     try:
         definition = catalog.read(source, preset, lenient=True)
         cases = checks.cases_in_files(definition)

@@ -104,6 +104,7 @@ def test_chunks_end_at_paragraphs_then_sentences_and_overlap_by_whole_words():
     ]
     assert texts("aaa bbb ccc ddd", 12, 5) == ["aaa bbb ccc", " ccc ddd"]
     assert texts("e\u0301e\u0301", 5) == ["e\u0301", "e\u0301"]
+    assert texts("🇩🇪🇫🇷", 12) == ["🇩🇪", "🇫🇷"]
     with pytest.raises(inspector.InspectorError, match="alone takes 4 tokens"):
         texts("🦉", 3)
 
@@ -147,3 +148,35 @@ def test_the_command_writes_each_format(tmp_path, starter, capsys):
         (11, 14, "the"),
     ]
     assert main(["batch", "pad", str(source), "-o", str(tmp_path / "a.npy")]) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "field", "expected"),
+    [
+        (
+            "a.csv",
+            "text\nHello, world\nSecond\nThird, again\n",
+            None,
+            ["Hello, world", "Second", "Third, again"],
+        ),
+        ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t"open\n3\tx\n', None, ['"Hi" she said', '"open', "x"]),
+        ("a.tsv", 'id\ttext\n1\t"two\nlines"\n', None, ["two\nlines"]),
+        ("a.jsonl", '{"messages": [{"role": "assistant", "content": "Yo"}]}', None, ["Yo"]),
+        ("a.json", '[{"text": "one"}, {"text": "two"}]', "text", ["one", "two"]),
+    ],
+)
+def test_rows_are_read_as_they_were_meant(tmp_path, capsys, name, content, field, expected):
+    command = [
+        "batch",
+        "chunk",
+        str(write(tmp_path, {name: content})),
+        "--length",
+        "99",
+        "-o",
+        str(tmp_path / "out.jsonl"),
+    ]
+    assert main(command + ["--field", field] * bool(field)) == 0
+    assert [
+        json.loads(line)["text"] for line in (tmp_path / "out.jsonl").read_text().splitlines()
+    ] == expected
+    assert ("the text was taken from" in capsys.readouterr().err) == (field is None)

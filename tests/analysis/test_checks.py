@@ -43,6 +43,7 @@ PLANTED = {
         {"tokenizer.json": {"model": {"type": "WordLevel", "vocab": {"a": 0}, "unk_token": "?"}}},
         '"?"',
     ),
+    "special-id-wrong": (pair() | {"config.json": {"eos_token_id": 999}}, "stops at 999"),
     "duplicate-merge": (pair("t h\nth e\nt h\n"), "#3 (t + h), which repeats #1"),
     "duplicate-token": ({"vocab.txt": "[UNK]\na\nb\na\n"}, "a (1), which is also 3"),
     "merge-order": (pair("th e\nt h\n"), "#1 (th + e), whose part is made by #2"),
@@ -124,3 +125,18 @@ def test_the_command_gives_one_row_a_code_and_an_exit_status(tmp_path, capsys):
     first = json.loads(capsys.readouterr().out)["findings"][0]
     assert (first["code"], len(first["examples"])) == ("merge-unknown-token", 2)
     assert (main(["check", "starter"]), main(["check", str(tmp_path / "absent.json")])) == (0, 2)
+
+
+def test_a_converted_sentencepiece_model_is_as_sound_as_its_source(tmp_path):
+    pieces = {"<unk>": 0.0, "▁": -9.0, "▁▁": -1e9, "▁▁▁▁": -1e9, "▁▁▁": -1e9}
+    source = write_gguf(
+        tmp_path / "a.gguf",
+        "llama",
+        list(pieces),
+        [2, 1, 1, 1, 1],
+        token_scores=list(pieces.values()),
+        eos_token_id=50,
+    )
+    assert problems(source) == {"special-id-wrong"}
+    inspector.load(source).save(tmp_path / "out" / "tokenizer.json")
+    assert problems(tmp_path / "out") == set()

@@ -126,3 +126,28 @@ def test_costs_stand_beside_the_baselines(tmp_path, capsys):
         (50, 49),
         (20, 4),
     ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"decoder": None},
+        {"truncation": {"max_length": 4}},
+        {"normalizer": {"type": "Replace", "pattern": {"String": "colour"}, "content": "color"}},
+    ],
+)
+def test_a_quiet_difference_counts_between_formats_too(tmp_path, change):
+    pair = write(tmp_path, {"pair/vocab.json": WORDS, "pair/merges.txt": "\n".join(MERGES)})
+    assert [main(["compare", str(pair), made(tmp_path / "whole", **each)]) for each in ({}, change)] == [0, 1]
+
+
+def test_flags_and_model_settings_are_compared(tmp_path):
+    flagged = [
+        made(tmp_path / str(flag), added_tokens=[{"content": "<s>", "normalized": flag}])
+        for flag in (True, False)
+    ]
+    model = {"type": "WordPiece", "vocab": {"[UNK]": 0}}
+    limited = [
+        made(tmp_path / str(most), model=model | {"max_input_chars_per_word": most}) for most in (100, 200)
+    ]
+    assert (main(["compare", *flagged]), main(["compare", *limited])) == (1, 1)

@@ -5,6 +5,8 @@ from inspector.chat.budget import budget_of
 from inspector.chat.conversations import Conversation
 from inspector.chat.dataset import Setup
 from inspector.chat.diagnosis import diagnose
+from inspector.chat.prompt import Prompt
+from inspector.engine.definition import ChatTemplate
 
 from helpers import byte_vocabulary, download, write
 
@@ -173,3 +175,10 @@ def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoin
     shorter = prompt.variant(messages=[messages[0], *messages[3:]])
     assert budget_of(prompt, size + 9, 10).freed == size - len(prompt.pipeline.encode(shorter))
     assert "not enough" in budget_of(prompt, 20, 10).describe()
+
+
+def test_the_budget_shows_what_the_tools_cost(starter):
+    template = ChatTemplate("{% if tools %}the end {% endif %}{{ messages[0].content }}", "")
+    conversation = Conversation([{"role": "user", "content": "!"}], [{"name": "tide"}])
+    parts = budget_of(Prompt(starter._pipeline, template, conversation), 99, 0).parts
+    assert (parts["tools"], sum(parts.values())) == (2, 3)

@@ -18,6 +18,7 @@ class Driver:
         self.bot, self.window = qtbot, Window(Store.for_user(), Request(**request))
         self.session, self.inspect = self.window.session, self.window.inspect
         self.document, self.pane = self.session.document, self.inspect.text
+        self.window.resize(1280, 800)
         self.window.show()
         self.window.activateWindow()
         qtbot.waitUntil(self.window.isActiveWindow)

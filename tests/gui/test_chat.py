@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QInputDialog
 
 import inspector
+from inspector.chat.conversations import Conversation
 
 from helpers import ids, write
 
@@ -108,3 +109,21 @@ def test_the_conversation_is_kept_between_runs(launch):
     first.window.page("chat").editor.content.setPlainText("kept\u00a0\r\n")
     first.window.close()
     assert "kept\u00a0\r\n" in launch().window.page("chat").preview.document.text
+
+
+def test_the_budgets_advice_can_be_applied(app, page):
+    page.editor.set(
+        Conversation([{"role": role, "content": "a " * 30} for role in ("user", "assistant", "user")])
+    )
+    page.budget.size_box.setValue(50)
+    app.settle()
+    page.budget.drop.click()
+    app.settle()
+    assert (len(page.editor.conversation.messages), page.budget.budget.spare >= 0) == (1, True)
+
+
+def test_another_token_can_become_the_padding(app, page):
+    page.templates.tokens.choose(app.session.definition.id_of("<|im_end|>"))
+    page.templates.as_padding.click()
+    app.settle()
+    assert "pad-is-eos" in codes(page)

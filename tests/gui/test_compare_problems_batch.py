@@ -58,7 +58,7 @@ def test_compare_on_files_exports_its_table_and_chart(launch, tmp_path, choose):
     assert "fra.txt: byte 0 is not valid" in page.files.table.excuse
     page.files.sources.encoding.choose("cp1252")
     app.settle()
-    assert [column.text(0) for column in page.files.table.rows.columns] == ["eng.txt", "2", "7"]
+    assert [column.text(0) for column in page.files.table.rows.columns] == ["eng.txt", "1.00", "3.50"]
     for name, button in (("a.csv", page.files.save_table), ("a.png", page.files.save_chart)):
         choose(tmp_path / name)
         button.click()
@@ -81,7 +81,7 @@ def test_batch_shows_waste_and_errors_and_exports_what_it_shows(launch, tmp_path
     page.form.mode.choose("pad")
     page.form.unit.choose("line")
     app.settle()
-    assert page.summary.text() == "2 rows of 3: 3 tokens, and 50.0% wasted on padding."
+    assert page.summary.text() == "2 rows of 3 tokens: 3 in all, and 50.0% wasted on padding."
     app.bot.keyClick(page.grid, Qt.Key.Key_End)
     assert "<|pad|>" in page.cell.text()
     choose(tmp_path / "a.npy")

@@ -22,10 +22,10 @@ _BREAKS = [
         r"""(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}"']?)(?=\s)|(?<=[。！？][」』”]?)(?![。！？」』”])""",
         r"(?<=\n)",
         r"(?<=\S)(?=\s)",
-        r"(?<![\u200d\r])(?![\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])",
     )
 ]
 _WORD_START = regex.compile(r"(?<=\S)(?=\s)|(?<=\n)")
+_GRAPHEME = regex.compile(r"\X")
 _LOOKAHEAD = 2
 
 
@@ -55,13 +55,13 @@ class _Chunker:
     def _best_end(self, start: int, covered: int, reach: int) -> int:
         if reach == len(self._text):
             return reach
-        for number, pattern in enumerate(_BREAKS, 1):
-            # A good break is worth up to half a chunk, and a whole character any amount.
-            lowest = covered + 1 if number == len(_BREAKS) else max((start + reach) // 2, covered + 1)
+        lowest = max((start + reach) // 2, covered + 1)  # A good break is worth up to half a chunk.
+        for pattern in _BREAKS:
             for match in pattern.finditer(self._text, lowest, reach + _LOOKAHEAD):
                 if match.start() <= reach:
                     return match.start()
-        return reach
+        ends = (match.end() for match in _GRAPHEME.finditer(self._text, covered, reach + _LOOKAHEAD))
+        return max((end for end in ends if end <= reach), default=reach)
 
     def chunk(self, start: int, covered: int) -> tuple[int, int, Encoding]:
         """Return a chunk that goes beyond what is covered. If the overlap leaves no room for that, it is given up."""

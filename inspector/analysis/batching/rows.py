@@ -58,10 +58,8 @@ class Totals:
         return 1 - self.tokens / (self.rows * self.length) if self.rows * self.length else 0
 
     def describe(self) -> str:
-        text = (
-            f"{counted(self.rows, 'row')} of {self.length:,}: {counted(self.tokens, 'token')}, "
-            f"and {self.wasted:.1%} wasted on padding."
-        )
+        text = f"{counted(self.rows, 'row')} of {counted(self.length, 'token')}: {self.tokens:,} in all, and "
+        text += f"{self.wasted:.1%} wasted on padding."
         return (
             text
             + f" Truncation cut {counted(self.cut, 'token')} from {counted(self.truncated, 'document')}."
@@ -88,7 +86,8 @@ def _token(pipeline: Pipeline, given: str | None, *roles: str) -> int | None:
 class Batcher:
     def __init__(self, pipeline: Pipeline, plan: Plan) -> None:
         self.pipeline, self.plan = pipeline, plan
-        self.end_id = _token(pipeline, plan.end_token, "eos", "sep")
+        named_end = _token(pipeline, plan.end_token, "eos", "sep")
+        self.end_id = pipeline.definition.post_processor.template[-1] if named_end is None else named_end
         # Any ID will do under the mask.
         self.pad_id = _token(pipeline, plan.pad_token, "pad", "eos") or 0
         self._template = pipeline.definition.post_processor.template if plan.add_special else (None,)
@@ -107,6 +106,8 @@ class Batcher:
                 raise InspectorError(
                     f"There is no {name} named {quoted(str(value))}. Choose {' or '.join(allowed)}."
                 )
+        if not all(isinstance(number, int | np.integer) for number in (plan.length or 0, plan.overlap)):
+            raise InspectorError("The length and the overlap must be whole numbers of tokens.")
         if plan.length is None and plan.mode != "pad":
             raise InspectorError(
                 f"Give the length of a {'chunk' if plan.mode == 'chunk' else 'row'}, in tokens."

@@ -46,6 +46,12 @@ CODES: dict[str, tuple[Severity, str, str]] = {
         "Encoding fails on any text that the vocabulary cannot spell.",
         "Add the unknown token to the vocabulary.",
     ),
+    "special-id-wrong": (
+        "error",
+        "A setting names a special token by an ID that is not that token's, "
+        "so the model gets the wrong one or never stops.",
+        "Correct the ID: it was probably copied from another tokenizer.",
+    ),
     "duplicate-merge": (
         "warning",
         "`tokenizers` goes by the last copy and llama.cpp by the first, so they can split text differently.",
@@ -100,7 +106,7 @@ CODES: dict[str, tuple[Severity, str, str]] = {
     ),
     "eos-does-not-stop": (
         "warning",
-        "The model's config does not stop at the tokenizer's EOS, so generation runs on past the end of a reply.",
+        "A chat model's config does not stop at the tokenizer's EOS, so generation runs on past the end of a reply.",
         "List it under eos_token_id in generation_config.json.",
     ),
     "template-token-missing": (

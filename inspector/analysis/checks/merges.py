@@ -38,7 +38,7 @@ def _order(pipeline: Pipeline) -> Iterator[Case]:
     """A list that was converted from ranks or scores has every way to make each token, in the tokens' order."""
     model, graph = pipeline.model, MergeGraph(pipeline)
     table, made = graph.table, graph.first_rules
-    if not isinstance(model, Bpe) or model.settings.derived_from:
+    if not isinstance(model, Bpe) or model.settings.derived_from or model.settings.whole_pieces:
         return
     further_ways = len(np.unique(pair_keys(table.lefts, table.rights))) - np.count_nonzero(made >= 0)
     ready = np.maximum(made[table.lefts], made[table.rights])
@@ -47,7 +47,10 @@ def _order(pipeline: Pipeline) -> Iterator[Case]:
         if further_ways <= max(len(table) / 20, 20)
         else ()
     ):
-        yield _merge_case("merge-order", graph, rule, f"whose part is made by #{ready[rule] + 1}")
+        if graph.vocabulary.spelling(int(table.results[rule])).strip(
+            "▁"
+        ):  # SentencePiece's runs of spaces tie.
+            yield _merge_case("merge-order", graph, rule, f"whose part is made by #{ready[rule] + 1}")
 
 
 def _base_symbols(graph: MergeGraph) -> dict[int, list[int]]:

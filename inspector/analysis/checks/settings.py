@@ -43,6 +43,26 @@ def _roles(pipeline: Pipeline) -> Iterator[Case]:
         )
 
 
+def _special_ids(pipeline: Pipeline) -> Iterator[Case]:
+    vocabulary, processor = pipeline.vocabulary, pipeline.definition.post_processor.original
+    for token_id in pipeline.definition.stop_ids:
+        if token_id not in vocabulary:
+            yield Case("special-id-wrong", Example(f"generation stops at {token_id}, which is no token"))
+    listed = processor.get("special_tokens") if isinstance(processor, dict) else None
+    for text, entry in listed.items() if isinstance(listed, dict) else ():
+        if (
+            text in vocabulary.id_of
+            and isinstance(entry, dict)
+            and entry.get("ids") != [vocabulary.id_of[text]]
+        ):
+            yield token_case(
+                "special-id-wrong",
+                vocabulary,
+                vocabulary.id_of[text],
+                f", which the post-processor adds as {quoted(str(entry.get('ids')))}",
+            )
+
+
 def _templates(pipeline: Pipeline) -> Iterator[Case]:
     seen = set()
     for template in pipeline.definition.templates.values():
@@ -69,4 +89,4 @@ def _normalizers(pipeline: Pipeline) -> Iterator[Case]:
             yield Case("lossy-normalization", Example(f"“{stage.describe()}”"))
 
 
-CHECKS = (_stored, _roles, _templates, _normalizers)
+CHECKS = (_stored, _roles, _special_ids, _templates, _normalizers)

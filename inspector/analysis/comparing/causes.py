@@ -73,7 +73,7 @@ def cause_of(
     if only := [(side, span) for side in (0, 1) for span in added[side] if span not in added[1 - side]]:
         side, (first, last) = only[0]
         return Cause(
-            "added tokens", f"Only {names[side]} matches {_shown(text[first:last])} as an added token."
+            "added tokens", f"Only {names[side]} takes exactly {_shown(text[first:last])} as an added token."
         )
     given, normalized = (
         [read(front, start, end + (end == len(text))) for front in fronts]

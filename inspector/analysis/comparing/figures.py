@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inspector.analysis.export import csv_lines, spreadsheet_text
-from inspector.corpus.finding import Skipped
+from inspector.corpus.documents import Reading
 from inspector.engine.arrays import Indices
 from inspector.errors import InspectorError
 
@@ -82,8 +82,7 @@ class Figures:
     rows: list[Row]
     frequencies: list[Indices]  # for each tokenizer, its tokens' counts from the highest down
     lengths: list[Indices]  # and how many of the tokens had each length in bytes
-    skipped: list[Skipped]
-    has_records: bool  # Some file had fields to choose the text from.
+    reading: Reading
 
     def base_row(self, name: str | None) -> int:
         """Find the row that costs are relative to. Without a name it is English, or else the first."""

@@ -120,6 +120,5 @@ def figures_for(pipelines: Sequence[Pipeline], corpus: Corpus, *, by_folder: boo
         rows,
         frequencies,
         [lane.lengths() for lane in lanes],
-        found.skipped,
-        found.has_records,
+        found.reading,
     )

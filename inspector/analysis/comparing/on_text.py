@@ -33,7 +33,9 @@ def distinct_names(pipelines: Sequence[Pipeline]) -> list[str]:
     definitions = [pipeline.definition for pipeline in pipelines]
     uses = Counter(each.name for each in definitions)
     names = [
-        f"{each.name} ({each.format})" if uses[each.name] > 1 and each.format else each.name
+        f"{each.name} ({each.format})"
+        if (uses[each.name] > 1 and each.format) or each.format == "GGUF"
+        else each.name
         for each in definitions
     ]
     return [f"{number}. {name}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from inspector.corpus.documents import Reading
 from inspector.corpus.finding import Skipped
 from inspector.corpus.opening import RAW_BYTES, SKIP, Undecodable
 from inspector.corpus.reading import Corpus
@@ -59,7 +60,7 @@ class Sources(QWidget):
         self.clear = basics.tool_button("Clear", lambda: self._set(()), "link")
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self._skipped), "warning")
         self.field, self.encoding = (
-            QLineEdit(placeholderText="the likeliest"),
+            QLineEdit(),
             forms.Choice(ENCODINGS, self.changed.emit),
         )
         self.field.editingFinished.connect(self._field_typed)
@@ -93,17 +94,18 @@ class Sources(QWidget):
         self.encoding.blockSignals(False)
         self.field.clear()
         self._form.show_row(self.encoding, False)
-        self.show_reading([], has_records=False)
+        self.show_reading(Reading([], [], False))
         self.changed.emit()
 
     def corpus(self) -> Corpus:
         return Corpus(self.paths, (), self.field.text().strip() or None, self.encoding.value)
 
-    def show_reading(self, skipped: list[Skipped], *, has_records: bool) -> None:
-        self._skipped = skipped
-        self.skipped.setText(f"{len(skipped):,} skipped…")
-        self.skipped.setVisible(bool(skipped))
-        self._form.show_row(self.field, has_records)
+    def show_reading(self, reading: Reading) -> None:
+        self._skipped = reading.skipped
+        self.skipped.setText(f"{len(reading.skipped):,} skipped…")
+        self.skipped.setVisible(bool(reading.skipped))
+        self.field.setPlaceholderText(harmless(", ".join(reading.fields[:5])))
+        self._form.show_row(self.field, reading.takes_field)
 
     def offer_remedy(self, error: InspectorError) -> None:
         if isinstance(error, Undecodable) or "UTF-16" in str(error):

@@ -50,6 +50,8 @@ class TokenUsage(QWidget):
             self._later_title,
             self.later,
         )
+        session.document.text_changed.connect(self.clear)
+        self.clear()
 
     def _table(self, name: str, *columns: Column) -> Table:
         table = Table(self._session, name, columns)
@@ -70,6 +72,7 @@ class TokenUsage(QWidget):
         return text_label(self._session.document.text[slice(*ranges[side])])
 
     def clear(self) -> None:
+        self.show_in_text.hide()
         for table in (self.later, self.places):
             table.show_rows(range(0))
 

@@ -10,8 +10,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
 from inspector.analysis.batching import writing
+from inspector.analysis.batching.chunks import Chunk
 from inspector.analysis.batching.rows import Batcher, Row, Totals
-from inspector.corpus.documents import Documents
+from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus
 from inspector.display import harmless, shortened
 from inspector.errors import InspectorError
@@ -55,6 +56,11 @@ def _preview(batcher: Batcher, corpus: Corpus, unit: str) -> Work[_Result]:
     return _Result(batcher, documents, Sheet(batcher.pipeline.vocabulary, rows, earlier), totals)
 
 
+def _origin(document: Document, chunk: Chunk) -> str:
+    place = f"characters {document.start + chunk.start:,}–{document.start + chunk.end:,}"
+    return harmless(f"{Path(document.source).name} {place}".strip())
+
+
 class BatchPage(Page):
     name, about_the_text = "batch", False
 
@@ -90,9 +96,16 @@ class BatchPage(Page):
         self._busy = basics.stack(
             basics.row(self.progress, basics.tool_button("Cancel", self._cancel, "link"))
         )
+        key = basics.label(
+            "Each document has a colour. A bar marks its start, and hatching marks padding.",
+            "muted",
+            wrap=True,
+        )
         left, right = basics.Panel("Documents"), basics.Panel("Model input", self.view, self.export)
         basics.fill(left.body, self.sources, self.form, None)
-        basics.fill(right.body, self.summary, self._busy, self.grid, self.cell).setStretchFactor(self.grid, 1)
+        basics.fill(right.body, self.summary, self._busy, self.grid, self.cell, key).setStretchFactor(
+            self.grid, 1
+        )
         basics.column(self, basics.splitter(self.name, Qt.Orientation.Horizontal, (left, 29), (right, 71)))
 
     def showEvent(self, _event: QShowEvent) -> None:
@@ -130,7 +143,7 @@ class BatchPage(Page):
 
     def _show(self, result: _Result) -> None:
         self.result, shown = result, len(result.sheet.rows)
-        self.sources.show_reading(result.documents.skipped, has_records=result.documents.has_records)
+        self.sources.show_reading(result.documents.reading)
         self.summary.setText(
             result.totals.describe() + f" The first {shown:,} are shown." * (shown < result.totals.rows)
         )
@@ -161,16 +174,8 @@ class BatchPage(Page):
             f"Row {number + 1:,}, place {column + 1:,}: {token}",
             "mask 1" if row.mask[column] else "padding, mask 0",
         ]
-        facts += [f"characters {row.chunk[1].start:,}–{row.chunk[1].end:,}"] if row.chunk else []
-        self.cell.setText(
-            "  ·  ".join(
-                [
-                    *facts,
-                    *[f"{row.cut:,} cut off"] * bool(row.cut),
-                    "A bar marks a start, and hatching padding.",
-                ]
-            )
-        )
+        facts += [_origin(*row.chunk)] if row.chunk else []
+        self.cell.setText("  ·  ".join([*facts, *[f"{row.cut:,} cut off"] * bool(row.cut)]))
 
     def _export(self, suffix: str) -> None:
         if (result := self.result) and (path := dialogs.choose_target(self, "Export", f"batch{suffix}")):

@@ -43,7 +43,7 @@ _EXAMPLE = Conversation(
 
 def _work_out(pipeline: Pipeline, setup: Setup, conversation: Conversation) -> tuple[Prompt, list[Finding]]:
     prompt = setup.prompt(pipeline, conversation)
-    _ = prompt.counts, prompt.mask  # here, rather than on the window's thread
+    _ = prompt.counts, prompt.mask, prompt.cost_of_tools  # here, rather than on the window's thread
     findings = diagnose(prompt)
     if not pipeline.definition.templates and prompt.template.source.startswith("built-in"):
         effect = f"Its files have no chat template, so {prompt.template.source} is shown."
@@ -119,6 +119,7 @@ class ChatPage(Page):
             lambda finding: self.preview.document.select_range(*finding.span or (0, 0))
         )
         self.budget.changed.connect(self._show_budget)
+        self.budget.drop.clicked.connect(self._drop_messages)
         self.dataset.wanted.connect(self.check_dataset)
         self.dataset.row_chosen.connect(lambda row: self.row.setValue(row + 1))
 
@@ -180,6 +181,12 @@ class ChatPage(Page):
             self.editor.show_counts(self.preview.prompt.counts, budget.dropped)
             self.below.annotate("Budget", "over" * (budget.spare < 0))
             self.dataset.set_limit(budget.window)
+
+    def _drop_messages(self) -> None:
+        conversation, budget = self.editor.conversation, self.budget.budget
+        if budget and not self._rendering.busy:
+            kept = [each for number, each in enumerate(conversation.messages) if number not in budget.dropped]
+            self.editor.set(replace(conversation, messages=kept))
 
     def _show_error(self, error: InspectorError) -> None:
         self._rendering.cancel()

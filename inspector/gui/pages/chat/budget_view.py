@@ -68,8 +68,20 @@ class BudgetView(QWidget):
             fields.append(basics.stack(basics.label(title, "muted"), field))
         self._bar, self._key = _Bar(), Chips("Parts of the budget")
         self._bar.setFixedHeight(26)
-        self.verdict = basics.label(wrap=True)
-        basics.column(self, basics.row(*fields), self._bar, self._key, self.verdict, None, spacing=6)
+        self.verdict, self.drop = (
+            basics.label(wrap=True),
+            basics.tool_button("Drop those messages", role="link"),
+        )
+        basics.column(
+            self,
+            basics.row(*fields),
+            self._bar,
+            self._key,
+            self.verdict,
+            basics.row(self.drop, None),
+            None,
+            spacing=6,
+        )
         session.tokenizer_changed.connect(self._follow_tokenizer)
         self._follow_tokenizer()
 
@@ -94,8 +106,11 @@ class BudgetView(QWidget):
         cost = len(self._prompt.encoding) * self.price.value() / 1e6
         self.verdict.setText(
             budget.describe()
+            + " The generation prompt is off, so no room is kept for a reply." * (reply < self.reply.value())
+            + " This template leaves the tools out." * (budget.parts.get("tools") == 0)
             + f" The prompt costs {cost:,.6f}, or {cost * 1000:,.2f} a thousand times." * bool(cost)
         )
         basics.restyle(self.verdict, "role", "bad" if budget.spare < 0 else "good")
+        self.drop.setVisible(bool(budget.dropped))
         self._bar.update()
         self.changed.emit()

@@ -78,12 +78,12 @@ class ConversationEditor(QObject):
             Column(
                 "Role",
                 self._role_text,
-                130,
+                170,
                 chip=lambda index: theme.current().token_colours(-1 if index in self._dropped else index),
             ),
             Column("Message", self._excerpt, 150),
-            Column("Content", partial(self._count, 0), 70, number=True),
-            Column("Overhead", partial(self._count, 1), 82, number=True, muted=True),
+            Column("Content", partial(self._count, 0), 66, number=True),
+            Column("Overhead", partial(self._count, 1), 76, number=True, muted=True),
         ]
         self.table = Table(session, "Messages", columns)
         self.table.chosen.connect(self._show_message)
@@ -122,12 +122,12 @@ class ConversationEditor(QObject):
         )
 
     def _role_text(self, index: int) -> str:
-        return text_label(f"{index + 1}.{self.conversation.messages[index]['role']}")
+        return f"{index + 1} {text_label(self.conversation.messages[index]['role'])}"
 
     def _excerpt(self, index: int) -> str:
         message = self.conversation.messages[index]
         text = next(filter(None, leaves([message.get("content"), message.get("tool_calls")])), "")
-        return "(dropped) " * (index in self._dropped) + harmless(" ".join(text[:80].split()))
+        return "(to drop) " * (index in self._dropped) + harmless(" ".join(text[:80].split()))
 
     def _count(self, part: int, index: int) -> str:
         return f"{self._counts[index][part]:,}" if index < len(self._counts) else ""

@@ -14,8 +14,8 @@ from inspector.gui.widgets import basics, clipboard, forms
 from inspector.gui.widgets.token_text import TokenText
 
 _KEYS = {
-    "origin": "Each message has its colour, and the template is grey.",
-    "mask": "Green is trained on, and grey is not.",
+    "origin": "Coloured: a message. Grey: the template.",
+    "mask": "Green: trained on. Grey: not.",
     "token": "",
 }
 _GREEN = 3
@@ -92,7 +92,9 @@ class Preview(basics.Panel):
         )
         index = chosen if document.hover is None else document.hover
         if index is None or prompt is None or document.encoding is not prompt.encoding:
-            self.detail.setText(f"{_KEYS[self.colouring.value]} A red square marks a stop token.".strip())
+            self.detail.setText(
+                f"{_KEYS[self.colouring.value]} Red square: stop token. Underline: finding.".strip()
+            )
             return
         token_id, origin, vocabulary = (
             int(prompt.encoding.ids[index]),

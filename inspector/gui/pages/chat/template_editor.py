@@ -37,12 +37,14 @@ class TemplateEditor(QObject):
         self.choice.setAccessibleName("Template")
         self.edit = CodeEdit(page, session, "Template", JINJA)
         self.edit.edited.connect(lambda: self._use_mine(ChatTemplate(self.edit.text, "your template")))
-        self.tokens = SpecialTokens(session, Column("In template", self._usage, 150))
+        self.tokens = SpecialTokens(session, Column("Template", self._usage, 150))
         files = (
             basics.tool_button("Open…", self._open, "link"),
             basics.tool_button("Save as…", self._save, "link"),
         )
-        self.add_token = basics.tool_button("Add a special token…", self._ask_for_token, "link")
+        self.add_token = basics.tool_button("Add a token…", self._ask_for_token, "link")
+        self.as_padding = basics.tool_button("Pad with it", self._pad_with_chosen, "link")
+        self.as_padding.setToolTip("Make the chosen token the padding token, in a copy of the tokenizer")
         self.save_copy = SaveMenu("Save a copy", page, session, self._copy)
         self.tabs = {
             "Template": basics.stack(
@@ -50,7 +52,8 @@ class TemplateEditor(QObject):
                 self.edit,
             ),
             "Tokens": basics.stack(
-                basics.row(self.add_token, None, basics.menu_button(self.save_copy)), self.tokens
+                basics.row(self.add_token, self.as_padding, None, basics.menu_button(self.save_copy)),
+                self.tokens,
             ),
         }
         session.tokenizer_changed.connect(self._follow_tokenizer)
@@ -138,6 +141,15 @@ class TemplateEditor(QObject):
     def _add_token(self, text: str) -> None:
         if definition := self._session.definition:
             self._session.adopt(lambda: definition.with_special_token(text))
+
+    def _pad_with_chosen(self) -> None:
+        if (opened := self._session.opened) and (token_id := self.tokens.current_key) is not None:
+            definition, text = opened.pipeline.definition, opened.pipeline.vocabulary.spelling(token_id)
+            self._session.adopt(
+                lambda: replace(definition.with_special_token(text), roles={**definition.roles, "pad": text})
+            )
+        else:
+            self._session.told.emit("Choose a token in the list first.")
 
     def _copy(self) -> Definition | None:
         definition = self._session.definition

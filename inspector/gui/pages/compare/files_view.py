@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from inspector.analysis.comparing.figures import MEASURES, Figures, as_csv
@@ -37,7 +37,7 @@ class FilesView(View):
         self.base, self._key = forms.Choice({}, self._list), basics.Elided("muted")
         self.table = Table(session, "Figures", [Column("Row", str, 100)])
         self.charts = [
-            Chart(session, "Fertility", "tokens per word (per character where there are no spaces)"),
+            Chart(session, "Tokens per word", "per character where there are no spaces"),
             Chart(session, "Frequency by rank", "rank", logarithmic=True),
             Chart(session, "Percent of tokens by length", "bytes"),
         ]
@@ -48,6 +48,8 @@ class FilesView(View):
             {"Fertility by language": 0, "Rank against frequency": 1, "Token lengths": 2},
             lambda: self._charts.setCurrentIndex(self.chart.value),
         )
+        with QSignalBlocker(self.measure):
+            self.measure.choose(_FERTILITY)
         self._lay_out()
         self.sources.changed.connect(self.outdate)
         self.jobs.progressed.connect(self.progress.show_progress)
@@ -105,7 +107,7 @@ class FilesView(View):
 
     def _show(self, figures: Figures) -> None:
         self.figures = figures
-        self.sources.show_reading(figures.skipped, has_records=figures.has_records)
+        self.sources.show_reading(figures.reading)
         self.base.offer(
             {f"to {harmless(row.name)}": number for number, row in enumerate(figures.rows)},
             figures.base_row(None),

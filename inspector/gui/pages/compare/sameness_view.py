@@ -46,7 +46,11 @@ def _written(number: int, verdict: Verdict) -> str:
         else f"<tr><td></td><td></td><td>{link(str(number), 'Show this example as the text')}</td></tr>"
     )
     heading = _escaped(f"{' and '.join(verdict.names)} {'are the same' if verdict.same else 'differ'}")
-    return f'<h3>{heading}</h3><table cellpadding="5">{rows}{example}</table>'
+    notes = "".join(
+        f'<p style="color:{colours.warning}">⚠ {_escaped(each)}</p>'
+        for each in verdict.assumptions * (not verdict.same)
+    )
+    return f'<h3>{heading}</h3>{notes}<table cellpadding="5">{rows}{example}</table>'
 
 
 class SamenessView(View):

@@ -21,7 +21,7 @@ from inspector.gui.widgets import basics, forms
 from inspector.gui.widgets.token_text import TokenText
 from inspector.progress import Work
 
-_KEY = "Amber: other boundaries. Blue: the same boundaries, other IDs. Grey: the same."
+_KEY = "Amber: other boundaries. Blue: other IDs. Grey: the same."
 
 
 def _lined_up(

@@ -83,6 +83,8 @@ class WhatIfView(QWidget):
         self.seed.setAccessibleName("Seed")
         self.actual, self.greedy = Chips("The real tokens"), Chips("Greedy tokens")
         self.samples = [Chips(f"Sample {number + 1}") for number in range(_SAMPLES)]
+        for box in (self.strength, self.seed):
+            box.setMinimumWidth(72)
         self._sampling = basics.stack(
             basics.row(self.strength_title, self.strength, basics.label("Seed", "muted"), self.seed, None),
             *self.samples,

@@ -49,8 +49,8 @@ class TrainPage(Page):
         session.tokenizer_changed.connect(self._preview)
         for changed in (self.corpus.changed, self.options.changed):
             changed.connect(self._preview)
-        self.options.changed.connect(self.preview.show)
-        self.corpus.edited.connect(self.preview.show)
+        self.options.changed.connect(lambda: self.preview.make_room(False))
+        self.corpus.edited.connect(lambda: self.preview.make_room(False))
         self.run.changed.connect(lambda: self.start_button.setEnabled(not self.run.active))
         self.run.failed.connect(self.corpus.offer_remedy)
         self._preview()
@@ -80,7 +80,7 @@ class TrainPage(Page):
         else:
             if self.may_close():
                 self.session.told.emit("")
-                self.preview.hide()  # The run needs the room. Any change brings it back.
+                self.preview.make_room(True)
                 self.run.start(corpus, options, Path(corpus.sources[0]).stem if corpus.sources else "text")
 
     def take_files(self, paths: list[Path]) -> bool:

@@ -16,6 +16,7 @@ from inspector.gui.widgets.stepper import Stepper
 from inspector.gui.widgets.table import Column, Table
 from inspector.training.lesson import EXAMPLES, Candidate, LessonStep, lesson
 
+_GREEN = 3
 _MODELS = {"BPE": "char-bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}
 _KEYS = {
     "char-bpe": "Every pair of neighbours, with how often it occurs.",
@@ -120,15 +121,18 @@ class LessonView(QWidget):
     def _show_step(self) -> None:
         step = self._steps[self.stepper.step]
         earlier = set(self._steps[max(self.stepper.step - 1, 0)].vocabulary)
-        self.verdict.setText("Next: " * (self.stepper.step < self.stepper.last) + step.verdict)
+        made = "".join(f"Just made (green): {token}\n" for token in step.vocabulary if token not in earlier)
+        self.verdict.setText(made + "Next (amber): " * (self.stepper.step < self.stepper.last) + step.verdict)
         self._length.setText(f"The corpus: {counted(step.length, 'token')}")
         self._size.setText(f"The vocabulary: {counted(len(step.vocabulary), 'token')}")
         self.corpus.show_chips(
             [
-                Chip(" ".join(word), -1 if earlier.issuperset(word) else 1, caption=f"×{count:,}")
+                Chip("│".join(word), -1 if earlier.issuperset(word) else _GREEN, caption=f"×{count:,}")
                 for word, count in step.words
             ]
         )
-        self.vocabulary.show_chips([Chip(token, -1 if token in earlier else 1) for token in step.vocabulary])
+        self.vocabulary.show_chips(
+            [Chip(token, -1 if token in earlier else _GREEN) for token in step.vocabulary]
+        )
         self._candidates = step.candidates
         self.table.show_rows(range(len(step.candidates)), "Nothing is left.")

@@ -43,6 +43,12 @@ class PreviewPanel(basics.Panel):
             in_one_step(lambda: _look(sample, options, found)), lambda seen: self._show(*seen, "warning")
         )
 
+    def make_room(self, for_a_run: bool) -> None:
+        """Until the next change, only the warnings stay."""
+        self.pieces.setVisible(not for_a_run)
+        self.sample.setVisible(not for_a_run)
+        self.setVisible(not for_a_run or bool(self.warnings.text()))
+
     def show_error(self, error: InspectorError) -> None:
         self._jobs.cancel()
         self._show([], [str(error)], "bad")

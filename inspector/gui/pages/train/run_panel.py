@@ -90,10 +90,10 @@ class RunPanel(basics.Panel):
             Column(
                 "Token",
                 lambda rank: self._run.learned.describe(rank)[0],
-                130,
+                170,
                 chip=lambda rank: theme.current().token_colours(rank),
             ),
-            Column("Count", lambda rank: f"{self._run.learned.describe(rank)[1]:,}", 96, number=True),
+            Column("Count", lambda rank: f"{self._run.learned.describe(rank)[1]:,}", 84, number=True),
         ]
         self.merges = Table(self._session, "Newest merges", columns)
         self.frequencies = Chart(self._session, "Frequency", "rank", logarithmic=True)
@@ -189,7 +189,11 @@ class RunPanel(basics.Panel):
     def _describe(self) -> None:
         run, size = self._run, self.size_slider.value()
         if run.finished:
-            where = f"Saved in {run.folders[size]}." if size in run.folders else "This size is not saved."
+            where = (
+                f"Saved in {run.folders[size]}."
+                if size in run.folders
+                else "This size is not kept in the library yet."
+            )
             self.summary.setText(
                 harmless(" ".join([run.learned.compression(size), *run.learned.notes, where]))
             )
