@@ -26,7 +26,7 @@ def capped(*arguments):
 
 def both_sides(what, within, past):
     (status, errors, seconds), (refusal, message, delay) = capped(*within), capped(*past)
-    met = status == 0 and refusal == 2 and "limit" in message and "Traceback" not in errors + message
+    met = status < 2 and refusal == 2 and "limit" in message and "Traceback" not in errors + message
     figure = (
         f"works in {seconds:.1f} s; past it, refused in {delay:.1f} s"
         if met

@@ -62,7 +62,7 @@ def test_training_step_by_step(app):
     assert "es + t" in lesson.verdict.text()
     assert "n│e│w│es│t" in [chip.text for chip in lesson.corpus.chips]
     lesson.stepper.back.click()
-    assert "n e w e s t" in [chip.text for chip in lesson.corpus.chips]
+    assert "n│e│w│e│s│t" in [chip.text for chip in lesson.corpus.chips]
     for model, words in (("wordpiece", "frequency"), ("unigram", "prune")):
         lesson.model.choose(model)
         app.settle()
