@@ -1,18 +1,36 @@
 """Small array idioms that the vectorised paths share."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T", bound=np.generic)
 Indices = NDArray[np.integer[Any]]
 Spans = NDArray[np.integer[Any]]  # shape (n, 2)
 Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+
+GOLDEN_RATIO = 0x9E3779B97F4A7C15  # a multiplier that spreads numbers evenly over 64 bits
+_PART = 1 << 17
 
 
 def indices(values: Any = ()) -> Indices:
     return np.asarray(values, dtype=np.intp)
+
+
+def in_parts(function: Callable[..., NDArray[T]], *arrays: NDArray[Any]) -> NDArray[T]:
+    """Apply an element-wise function a part at a time, so that what it makes on the way stays in the cache."""
+    if len(arrays[0]) <= _PART:
+        return function(*arrays)
+    firsts = range(0, len(arrays[0]), _PART)
+    return np.concatenate([function(*(array[first : first + _PART] for array in arrays)) for first in firsts])
+
+
+def top_bits(hashes: Words, count: int) -> Indices:
+    return (hashes >> np.uint64(64 - count)).view(np.int64)
 
 
 def offsets(lengths: Indices) -> Indices:
@@ -65,10 +83,11 @@ def to_end_of_run(seeds: Mask, mask: Mask) -> Mask:
     >>> to_end_of_run(np.array([0, 1, 0, 0, 0], bool), np.array([1, 1, 1, 0, 1], bool)).astype(int).tolist()
     [0, 1, 1, 0, 0]
     """
+    if not (seeds := seeds & mask).any():
+        return seeds
     # Adding a seed to a run of ones carries through to the run's end, and clears each bit on the way.
     run, seed = (
-        int.from_bytes(np.packbits(each, bitorder="little").tobytes(), "little")
-        for each in (mask, seeds & mask)
+        int.from_bytes(np.packbits(each, bitorder="little").tobytes(), "little") for each in (mask, seeds)
     )
     reached = (run & ~(run + seed) | seed).to_bytes(len(mask) // 8 + 1, "little")
     return np.unpackbits(np.frombuffer(reached, np.uint8), count=len(mask), bitorder="little").view(bool)
@@ -82,5 +101,5 @@ def every_second(follows: Mask) -> Mask:
     """
     places = np.arange(len(follows))
     chain_starts = np.maximum.accumulate(np.where(follows, 0, places))
-    chosen: Mask = (places - chain_starts) % 2 == 0
+    chosen: Mask = (places - chain_starts) & 1 == 0
     return chosen

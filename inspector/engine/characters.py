@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from inspector import paths
-from inspector.engine.arrays import Bytes, Mask
+from inspector.engine.arrays import Bytes, Mask, in_parts
 from inspector.engine.text import CodePoints, code_points, from_code_points
 
 _NOT_YET_KNOWN = 255
@@ -24,6 +24,9 @@ class CharacterTable:
         self._table = np.full(0x110000, _NOT_YET_KNOWN, np.uint8)
 
     def __call__(self, codes: CodePoints) -> Bytes:
+        return in_parts(self._look_up, codes)
+
+    def _look_up(self, codes: CodePoints) -> Bytes:
         values = self._table.take(codes)
         if values.max(initial=0) == _NOT_YET_KNOWN:
             for code in np.unique(codes[values == _NOT_YET_KNOWN]).tolist():

@@ -219,6 +219,9 @@ class Pattern:
             return None
         mask[edges] = True
         cuts = np.flatnonzero(mask)
+        if len(starts) == 1:
+            cuts += starts[0] - 1
+            return cuts[1:-1], cuts[2:]
         pieces = classes[cuts[:-1]] != 0
         shifts = np.repeat(starts - edges[:-1] - 1, np.diff(np.searchsorted(cuts, edges)) - 1)
         return cuts[:-1][pieces] + shifts, cuts[1:][pieces] + shifts

@@ -63,6 +63,17 @@ class Pieces:
             starts, ends = starts[kept], ends[kept]
         return replace(self, starts=starts, ends=ends)
 
+    def group(self, rows: slice) -> "Pieces":
+        """Return the same text with these pieces, and the matches up to the next piece."""
+        first, last = (
+            np.searchsorted(self.matches.positions, self.starts[row], side="right")
+            if 0 < row < len(self)
+            else None
+            for row in (rows.start, rows.stop)
+        )
+        matches = Matches(*(column[first:last] for column in vars(self.matches).values()))
+        return replace(self, starts=self.starts[rows], ends=self.ends[rows], matches=matches)
+
     def between(self, starts: Indices, ends: Indices) -> "Pieces":
         """Return what is left of the pieces when these ranges, which lie inside them, are taken out."""
         return self.cut(_merged(self.starts, ends), _merged(self.ends, starts))

@@ -109,17 +109,16 @@ class Pipeline:
         """Encode each distinct piece once, and copy its tokens to wherever it occurs."""
         parts: list[Encoding] = []
 
-        def prepare(part: tuple[int, str]) -> _Block:
-            return self._block(
-                part[0], Pieces.whole(part[1], continued=continued or part[0] > 0), parse_special
-            )
+        def prepare(part: tuple[int, str]) -> list[_Block]:
+            pieces = Pieces.whole(part[1], continued=continued or part[0] > 0)
+            return self._blocks(part[0], pieces, parse_special, block_size)
 
         waiting = self.splitter.blocks(text, block_size)
         while group := list(islice(waiting, _BLOCKS_AT_ONCE)):
             blocks = []
-            for block in on_threads(prepare, group):
-                blocks.append(block)
-                yield (progress := Progress("Encoding", block.start, len(text), "characters"))
+            for prepared in on_threads(prepare, group):
+                blocks += prepared
+                yield (progress := Progress("Encoding", blocks[-1].start, len(text), "characters"))
             for part in self._encode_blocks(blocks):
                 parts.append(part)
                 yield progress
@@ -130,15 +129,24 @@ class Pipeline:
         if any(stage.knows_the_start for stage in self.definition.stages):
             return [self.encode(text, parse_special=parse_special).ids for text in documents]
         pieces = Pieces.of(documents)
-        (encoding,) = self._encode_blocks([self._block(0, pieces, parse_special)])
+        encoding = joined(list(self._encode_blocks(self._blocks(0, pieces, parse_special, BLOCK_CHARACTERS))))
         bounds = np.searchsorted(encoding.spans[:, 0], np.cumsum([0, *(len(text) + 1 for text in documents)]))
         return [encoding.ids[first:last] for first, last in pairwise(bounds.tolist())]
 
-    def _block(self, start: int, pieces: Pieces, parse_special: bool) -> _Block:
+    def _blocks(self, start: int, pieces: Pieces, parse_special: bool, most: int) -> list[_Block]:
+        """Split a text. One that had no safe cuts can have too many pieces for one block."""
         pieces = self.splitter.split_further(pieces, parse_special=parse_special)
         for stage in self.splitter.shortcuts:
             pieces = stage.apply(pieces)
-        return _Block(start, pieces, *Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct())
+        strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
+        if len(pieces) <= most:
+            return [_Block(start, pieces, *strings.distinct())]
+        groups = [slice(first, first + most) for first in range(0, len(pieces), most)]
+        return list(
+            on_threads(
+                lambda rows: _Block(start, pieces.group(rows), *strings[rows].packed().distinct()), groups
+            )
+        )
 
     def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
@@ -215,11 +223,11 @@ class Pipeline:
 def _gather(block: _Block, tokens: PieceTokens, own: Indices) -> Encoding:
     """`own` has the place among the tokens' pieces of each of the block's distinct ones."""
     places = own.take(block.places)
-    counts = tokens.counts[places]
-    rows = concatenated_ranges(tokens.firsts[places], counts)
+    counts = tokens.counts.take(places)
+    rows = concatenated_ranges(tokens.firsts.take(places), counts)
     piece_starts = np.repeat(block.pieces.starts.astype(np.int32), counts)
-    starts, ends = piece_starts + tokens.starts[rows], piece_starts + tokens.ends[rows]
-    return _with_matches(block.pieces, tokens.ids[rows], starts, ends, block.start)
+    starts, ends = piece_starts + tokens.starts.take(rows), piece_starts + tokens.ends.take(rows)
+    return _with_matches(block.pieces, tokens.ids.take(rows), starts, ends, block.start)
 
 
 def _with_matches(pieces: Pieces, ids: Indices, starts: Indices, ends: Indices, shift: int) -> Encoding:

@@ -125,8 +125,8 @@ def _case_starts(classes: Bytes, word: Mask) -> Mask:
     upper, caseless = word & (classes == UPPER), word & _is(classes, CASELESS | MARK)
     lower = word & (classes == LOWER)
     starts: Mask = upper & before(lower | to_end_of_run(before(lower), caseless))
-    capitals, ends = runs(upper)
-    starts[capitals[caseless[capitals - 1] & ~word[ends]]] = True
+    capitals, ends = runs(to_end_of_run(before(caseless), upper))
+    starts[capitals[~word[ends]]] = True
     return starts
 
 
@@ -138,9 +138,11 @@ def _symbols_and_tails(codes: CodePoints, classes: Bytes) -> tuple[Mask, Mask] |
     """
     plain, mark = classes == SYMBOL, classes == MARK
     newline = classes == NEWLINE
-    symbol = plain | to_end_of_run(plain & before(plain | (codes == ord(" "))), plain | mark)
+    symbol, has_marks = plain, mark.any()
+    if has_marks:
+        symbol = plain | to_end_of_run(plain & before(plain | (codes == ord(" "))), plain | mark)
     tail = to_end_of_run(newline & before(symbol), newline | (codes == ord("/")))
-    if (mark & to_end_of_run(tail & plain, plain | mark)).any():
+    if has_marks and (mark & to_end_of_run(tail & plain, plain | mark)).any():
         return None
     return symbol & ~tail, tail
 
@@ -151,7 +153,9 @@ def o200k(codes: CodePoints, classes: Bytes, digits: int | None, *, contractions
         return None
     symbol, tail = found
     word = _is(classes, LETTER | MARK) & ~symbol
-    apostrophes, ends = _contractions(codes, before(word) & contractions, any_case=True)
+    apostrophes, ends = _contractions(
+        codes, before(word) if contractions else np.zeros_like(word), any_case=True
+    )
     # A word takes one contraction; the next one is a new word led by its apostrophe.
     taken = every_second(apostrophes == np.concatenate(([0], ends))[:-1])
     suffixes = concatenated_ranges(apostrophes[taken], (ends - apostrophes)[taken])

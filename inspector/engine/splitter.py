@@ -23,7 +23,9 @@ _CUT_PATTERNS = {
     # An apostrophe or a mark can continue a word.
     Cuts.AFTER_WORDS: r"(?<=\S)(?= )|(?<=\p{L})(?=[^\p{L}\p{M}'])|(?<=\p{N})(?=\P{N})",
 }
-
+# No cut lies inside such a run, and passing over one is fifty times quicker than searching it.
+_RUN = r"\p{L}+|\p{N}+|\s+|[^\s\p{L}\p{N}]+"
+_RUN_FORWARDS, _RUN_BACKWARDS = regex.compile(_RUN), regex.compile(_RUN, regex.REVERSE)
 
 _LIKELY_CUTS = regex.compile(r"(?r)(?<=\n)|(?<=\S)(?=\s)")
 _TRIAL_REACH, _TRIALS = 2000, 40
@@ -111,12 +113,16 @@ class Splitter:
         """Return the first place from here on where the text can be encoded in two halves, or its end."""
         if not self.cuts or place >= len(text):
             return len(text)
+        if place and (run := _RUN_FORWARDS.match(text, place - 1)):
+            place = run.end()
         return self._first_safe(text, self._forwards.finditer(text, place)) or len(text)
 
     def cut_before(self, text: str, place: int) -> int:
         """Return the last such place before this one, or 0."""
         if not self.cuts or place <= 0:
             return 0
+        if run := _RUN_BACKWARDS.match(text, 0, place):
+            place = min(place, run.start() + 2)  # A cut is judged by up to two characters after it.
         return self._first_safe(text, self._backwards.finditer(text, 0, place)) or 0
 
     def blocks(self, text: str, size: int = BLOCK_CHARACTERS) -> Iterator[tuple[int, str]]:

@@ -2,18 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 import numpy as np
-from numpy.typing import NDArray
 
-from inspector.engine.arrays import Bytes, Indices, Mask, concatenated_ranges, indices, offsets
+from inspector.engine.arrays import (
+    GOLDEN_RATIO,
+    Bytes,
+    Indices,
+    Mask,
+    Words,
+    before,
+    concatenated_ranges,
+    indices,
+    offsets,
+    top_bits,
+)
 from inspector.engine.text import CodePoints, code_points
 
-Words = NDArray[np.uint64]
-
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
-_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+_COPIED_AT_ONCE = 1 << 18
 
 
 def _starts_character(data: Bytes) -> Mask:
@@ -38,7 +48,7 @@ class Strings:
         data = _encoded(text)
         if len(data) != len(text):
             byte_offsets = np.flatnonzero(np.append(_starts_character(data), True))
-            starts, ends = byte_offsets[starts], byte_offsets[ends]
+            starts, ends = byte_offsets.take(starts), byte_offsets.take(ends)
         return cls(data, starts, ends - starts)
 
     @classmethod
@@ -65,16 +75,19 @@ class Strings:
             return Strings(
                 self.data[self.starts[0] : self.starts[-1] + self.lengths[-1]], starts, self.lengths
             )
-        edges = np.stack((self.starts, self.starts + self.lengths), axis=1).ravel()
-        sizes = np.diff(edges, prepend=0, append=len(self.data))
-        # For much of the data, in its own order, a mask is quicker and smaller than an index for each byte.
-        if 4 * self.lengths.sum() > len(self.data) and sizes.min() >= 0:
-            return Strings(self.data[np.repeat(np.arange(len(sizes)) & 1 == 1, sizes)], starts, self.lengths)
-        return Strings(self.data[concatenated_ranges(self.starts, self.lengths)], starts, self.lengths)
+        # Copying takes an index for each byte, which for all at once would be eight times the data.
+        parts = [
+            self.data.take(concatenated_ranges(batch.starts, batch.lengths))
+            if len(batch) > 1
+            else batch.packed().data
+            for batch in self.batches(_COPIED_AT_ONCE)
+        ]
+        return Strings(np.concatenate([self.data[:0], *parts]), starts, self.lengths)
 
     def batches(self, size: int) -> list["Strings"]:
-        """Return the strings in order, in groups of about this many bytes."""
-        firsts = np.flatnonzero(np.diff(np.cumsum(self.lengths) // size, prepend=-1)).tolist()
+        """Return the strings in order, in groups of about this many bytes. A longer one is on its own."""
+        is_first = np.diff(np.cumsum(self.lengths) // size, prepend=-1) != 0
+        firsts = np.flatnonzero(is_first | before(self.lengths > size)).tolist()
         return [self[first:last] for first, last in pairwise([*firsts, len(self)])]
 
     def tolist(self) -> list[str]:
@@ -110,53 +123,52 @@ class Strings:
         return data, lengths, leads
 
     def distinct(self) -> tuple["Strings", Indices]:
-        """Return each different string once, and for each original its place among those."""
+        """Return each different string once, short ones first, and for each original its place among those."""
         twins = np.empty(len(self), np.intp)
         padded = np.concatenate((self.data, np.zeros(32, np.uint8)))
         word_at: Words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
         for shortest, words in ((0, 1), (8, 2), (16, 4)):
             rows = np.flatnonzero((self.lengths >= shortest) & (self.lengths < 8 * words))
-            twins[rows] = rows[_twins_by_hash(_as_words(word_at, self[rows], words))]
+            twins[rows] = rows.take(_twins_by_hash(_as_words(word_at, self[rows], words)))
         rows = np.flatnonzero(self.lengths >= 32)
         twins[rows] = rows[_twins_by_dict(self[rows])]
         chosen = np.flatnonzero(twins == np.arange(len(self)))
+        # Strings of like length make batches that a model finishes in fewer rounds.
+        chosen = chosen[np.argsort(np.minimum(self.lengths[chosen], 255).astype(np.uint8), kind="stable")]
         places = np.empty(len(self), np.int32)
         places[chosen] = np.arange(len(chosen))
-        return self[chosen].packed(), places[twins]
+        return self[chosen].packed(), places.take(twins)
 
 
 def _as_words(word_at: Words, strings: Strings, count: int) -> list[Words]:
     """Read each string as 64-bit words, with its length in the last byte, which it never fills."""
-    words = [
-        word_at[strings.starts + 8 * i] & _LOW_BYTES.take(strings.lengths - 8 * i, mode="clip")
-        for i in range(count)
-    ]
+    words = [word_at[strings.starts + 8 * i] for i in range(count)]
+    for i in range(count // 2, count):  # The strings are long enough to fill the first half.
+        words[i] &= _LOW_BYTES.take(strings.lengths - 8 * i, mode="clip")
     words[-1] |= strings.lengths.astype(np.uint64) << np.uint64(56)
     return words
 
 
-def _twins_by_hash(words: list[Words]) -> Indices:
+def _twins_by_hash(words: list[Words], multiplier: int = GOLDEN_RATIO) -> Indices:
     """Return for each row the one row that stands for all that equal it.
 
     Every row writes its number into its slot of a table. Rows that equal their slot's last writer
     are settled, and the others try again with another hash.
     """
-    rows = np.arange(len(words[0]))
-    twins = np.empty_like(rows)
-    multiplier = _GOLDEN_RATIO
-    while len(rows):
-        hashes = words[0] * np.uint64(multiplier)
-        for word in words[1:]:
-            hashes = (hashes ^ hashes >> np.uint64(29) ^ word) * np.uint64(multiplier)
-        bits = len(rows).bit_length()
-        slots = (hashes >> np.uint64(64 - bits)).view(np.int64)
-        table = np.empty(1 << bits, np.int32)
-        table[slots] = np.arange(len(rows), dtype=np.int32)
-        winners = table.take(slots).astype(np.intp)
-        twins[rows] = rows[winners]
-        losers = np.flatnonzero(np.logical_or.reduce([word != word[winners] for word in words]))
-        rows, words = rows[losers], [word[losers] for word in words]
-        multiplier = multiplier * _GOLDEN_RATIO % 2**64
+    if not len(words[0]):
+        return indices()
+    hashes = words[0] * np.uint64(multiplier)
+    for word in words[1:]:
+        hashes = (hashes ^ hashes >> np.uint64(29) ^ word) * np.uint64(multiplier)
+    bits = len(hashes).bit_length()
+    slots = top_bits(hashes, bits)
+    table = np.empty(1 << bits, np.int32)
+    table[slots] = np.arange(len(slots), dtype=np.int32)
+    twins = table.take(slots).astype(np.intp)
+    losers = np.flatnonzero(reduce(or_, (word != word.take(twins) for word in words)))
+    twins[losers] = losers[
+        _twins_by_hash([word[losers] for word in words], multiplier * GOLDEN_RATIO % 2**64)
+    ]
     return twins
 
 

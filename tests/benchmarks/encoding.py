@@ -79,10 +79,7 @@ def hard_text(name, ours, theirs, kind):
     alphabet = ALPHABETS[kind]
     large = "".join(random.Random(0).choices(alphabet, k=10_000_000 // len(alphabet[0].encode())))
     text = large[: len(large) // 10]
-    (mine,), (slow,) = (
-        best_times(lambda: ours.encode(text)),
-        best_times(lambda: ours.encode(large), repeats=1),
-    )
+    mine, slow = best_times(lambda: ours.encode(text), lambda: ours.encode(large))
     try:
         (peer,) = best_times(lambda: theirs.encode_ordinary(text), repeats=2)
         assert ours.encode(text).ids.tolist() == theirs.encode_ordinary(text)

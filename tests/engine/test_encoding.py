@@ -18,6 +18,8 @@ from inspector.engine.definition import Definition
 from inspector.engine.editing import Change
 from inspector.engine.models import merge_grid, merging
 from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.derivation import with_derived_merges
+from inspector.engine.pair_table import ABSENT, PairTable
 from inspector.engine.patterns import NAMED
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.pre_tokenizers import PrefixSpace
@@ -98,6 +100,27 @@ def test_merging_by_windows_equals_merging_whole(merges, words, window):
     is_last = np.concatenate([np.arange(len(word)) == len(word) - 1 for word in words])
     merged = merging.merge_by_windows(table, np.concatenate(segments).astype(np.int32), is_last, window)
     assert merged.tolist() == [token for segment in segments for token in table.merge(segment)]
+
+
+@pytest.mark.parametrize(("tokens", "count"), [(["ab", "abc"], 1), (["abc"], 1), (["ab", "bc"], 2)])
+def test_a_ranked_token_is_taken_whole_even_if_no_merge_makes_it(tokens, count):
+    ranks = byte_vocabulary(*tokens)
+    pipeline = Pipeline(
+        Definition("", ranks, with_derived_merges(BpeSettings((), whole_pieces=True), ranks, "ranks"))
+    )
+    assert len(finish(pipeline.encode_vectorised("abc"))) == count
+
+
+pairs = st.tuples(*[st.integers(0, 9) | st.sampled_from([1 << 16, 1 << 30, (1 << 31) - 1])] * 2)
+
+
+@given(st.lists(pairs, max_size=150), st.lists(pairs | st.sampled_from([(-1, 0), (0, -1), (-1, -1)])))
+def test_the_pair_table_equals_a_dict(stored, asked):
+    table = PairTable(*np.array(stored, np.int32).reshape(-1, 2).T, np.arange(len(stored)))
+    values = {pair: value for value, pair in enumerate(stored)}
+    with patch("inspector.engine.arrays._PART", 7):
+        found = table.get(*np.array(stored + asked, np.int32).reshape(-1, 2).T)
+    assert found.tolist() == [values.get(pair, ABSENT) for pair in stored + asked]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 import tokenizers
@@ -12,6 +13,7 @@ from inspector.engine.characters import as_unicode_16
 from inspector.engine.patterns import NAMED, Pattern, compiled
 from inspector.engine.pieces import Pieces
 from inspector.engine.pre_tokenizers import Split
+from inspector.engine.splitter import Splitter
 from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
 
@@ -101,3 +103,21 @@ def test_edits_keep_each_character_pointing_at_its_origin(text, data):
     edited = Pieces.whole(text).edited(edits)
     assert list(zip(edited.text, edited.all_origins().tolist(), strict=True)) == expected
     assert "".join(piece for _, piece in edited) == edited.text
+
+
+@given(st.lists(texts, max_size=20), st.data(), st.integers(1, 30))
+def test_any_choice_of_strings_is_packed_in_its_order(strings, data, at_once):
+    rows = data.draw(st.lists(st.sampled_from(range(len(strings))))) if strings else []
+    with patch("inspector.engine.strings._COPIED_AT_ONCE", at_once):
+        packed = Strings.of(strings)[indices(rows)].packed()
+    assert packed.tolist() == [strings[row] for row in rows]
+    assert len(packed.data) == packed.lengths.sum()
+
+
+@pytest.mark.parametrize("name", ["gpt2", "whitespace"])
+@given(text=dense_texts, place=st.integers(0, 30))
+def test_passing_over_a_run_misses_no_cut(name, text, place):
+    splitter, place = Splitter((), (), [Split(Pattern(NAMED[name]))]), min(place, len(text))
+    after = splitter._first_safe(text, splitter._forwards.finditer(text, place)) or len(text)
+    before = splitter._first_safe(text, splitter._backwards.finditer(text, 0, place)) or 0
+    assert (splitter.cut_before(text, place), splitter.cut_after(text, place)) == (before, after)

@@ -11,7 +11,7 @@ import numpy as np
 
 from inspector.display import quoted
 from inspector.engine import byte_level
-from inspector.engine.arrays import Indices, Mask, indices
+from inspector.engine.arrays import Indices, Mask, in_parts, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
 from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
 from inspector.engine.models.merge_table import MergeTable
@@ -153,8 +153,15 @@ class Bpe(Model):
 
     def encode_many(self, pieces: Strings) -> PieceTokens:
         _ = self._seams, self.table.pairs, self.table.overtaken  # once, rather than in every thread
-        encode = self._look_up_or_merge if self.settings.whole_pieces else self._merge_many
+        looks_up = self.settings.whole_pieces and not self._merges_make_every_token
+        encode = self._look_up_or_merge if looks_up else self._merge_many
         return PieceTokens.joined(list(on_threads(encode, pieces.batches(BATCH_BYTES))))
+
+    @cached_property
+    def _merges_make_every_token(self) -> bool:
+        """A derived merge is the last step of merging its token's own text. Listed ones promise nothing."""
+        made = np.count_nonzero(np.bincount(self.table.results))
+        return bool(self.settings.derived_from) and made == sum(len(token) > 1 for token in self._tokens)
 
     def _look_up_or_merge(self, pieces: Strings) -> PieceTokens:
         pieces = pieces.packed()
@@ -173,7 +180,7 @@ class Bpe(Model):
         symbols = self.alphabet.symbols_of_many(pieces)
         if not len(symbols.ids):
             return symbols
-        is_last = np.append(~self._can_join(symbols.ids[:-1], symbols.ids[1:]), True)
+        is_last = np.append(~in_parts(self._can_join, symbols.ids[:-1], symbols.ids[1:]), True)
         is_last[np.cumsum(symbols.counts) - 1] = True
         merged = merge_segments(self.table, symbols.ids, is_last)
         firsts = np.flatnonzero(merged >= 0)
@@ -183,7 +190,7 @@ class Bpe(Model):
     def _can_join(self, lefts: Indices, rights: Indices) -> Mask:
         """Say which neighbours could ever share a token: those that some rule has at its seam."""
         first, last, seams = self._seams
-        return seams.take(last[lefts] * _EDGE_CLASSES + first[rights])
+        return seams.take(last.take(lefts) * _EDGE_CLASSES + first.take(rights))
 
     @cached_property
     def _seams(self) -> tuple[Indices, Indices, Mask]:
