@@ -27,10 +27,7 @@ class Frame:
 
 
 def candidates(table: MergeTable, cells: Sequence[Token]) -> list[Candidate]:
-    found = (
-        (table.rule_of.get(left[0] << 32 | right[0], table.limit), left[1], right[1])
-        for left, right in pairwise(cells)
-    )
+    found = ((table.rule_for(left[0], right[0]), left[1], right[1]) for left, right in pairwise(cells))
     return sorted(Candidate(*each) for each in found if each[0] < table.limit)
 
 
@@ -64,7 +61,7 @@ def thefts(table: MergeTable, merging: Merging) -> list[Theft | None]:
         del ending[seam]
         for boundary, part in ((place, left), (end, right)):
             if boundary in ending and boundary in starting:
-                lost = table.rule_of.get(ending[boundary][0] << 32 | starting[boundary][0], table.limit)
+                lost = table.rule_for(ending[boundary][0], starting[boundary][0])
                 if lost < table.limit:
                     found[boundary] = Theft(lost, rule, part)
         result = int(table.results[rule])

@@ -22,7 +22,7 @@ class PairTable:
 
     def __init__(self, lefts: Indices, rights: Indices, values: Indices) -> None:
         """The pairs that are stored cannot have negative numbers; those that are asked for can."""
-        keys, from_end = np.unique(pair_keys(lefts, rights)[::-1], return_index=True)
+        keys = pair_keys(lefts, rights)
         self._bits = max(len(keys).bit_length(), 4)
         self._multipliers = np.full(1 << self._bits, GOLDEN_RATIO, np.uint64)
         self._keys = np.full(2 << self._bits, _FREE, np.int64)
@@ -31,7 +31,7 @@ class PairTable:
         waiting = keys
         while len(waiting):
             waiting = self._place(waiting)
-        self._values[self._slots(keys)] = values[::-1][from_end]
+        self._values[self._slots(keys)] = values
 
     def _hashes(self, keys: Indices) -> tuple[Words, Indices]:
         hashes = ~keys.view(np.uint64) * np.uint64(GOLDEN_RATIO)  # A key of 0 would never leave slot 0.

@@ -5,28 +5,41 @@ from collections.abc import Iterator
 import numpy as np
 
 from inspector.engine.arrays import Indices, offsets
-from inspector.engine.pair_table import ABSENT, PairTable
+from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
+
+
+def prefix_tree(symbols: Indices, lengths: Indices) -> tuple[Indices, Indices]:
+    """Number the words' different beginnings from 1.
+
+    Return for each symbol the beginning that ends with it, and for each beginning the word that it is, or -1.
+
+    >>> [each.tolist() for each in prefix_tree(np.array([7, 8, 7]), np.array([2, 1]))]
+    [[1, 2, 1], [-1, 1, 0]]
+    """
+    words = np.flatnonzero(lengths)
+    places, left = offsets(lengths)[words], lengths[words]
+    lasts, nodes = places + left - 1, np.zeros(len(symbols), np.int64)
+    parents, size = np.zeros(len(words), np.int64), 1
+    while len(places):
+        keys, children = np.unique(pair_keys(parents, symbols[places]), return_inverse=True)
+        nodes[places] = parents = size + children
+        size, going = size + len(keys), np.flatnonzero(left > 1)
+        places, left, parents = places[going] + 1, left[going] - 1, parents[going]
+    word_at = np.full(size, -1, np.int32)
+    word_at[nodes[lasts]] = words
+    return nodes, word_at
 
 
 class Trie:
     """Words are given by their symbols, end to end, and their lengths. They are known by their numbers."""
 
     def __init__(self, symbols: Indices, lengths: Indices) -> None:
-        firsts, words = offsets(lengths), np.flatnonzero(lengths)
-        nodes, size, depth = np.zeros(len(lengths), np.int64), 1, 0
-        edges = [np.empty(0, np.int64)]
-        while len(words):
-            keys, children = np.unique(
-                nodes[words] << 32 | symbols[firsts[words] + depth], return_inverse=True
-            )
-            nodes[words] = size + children
-            edges.append(keys)
-            size, depth = size + len(keys), depth + 1
-            words = words[lengths[words] > depth]
-        keys = np.concatenate(edges)
-        self._children = PairTable(keys >> 32, keys & 0xFFFFFFFF, np.arange(1, size))
-        self._word_at = np.full(size, -1, np.int32)
-        self._word_at[nodes] = np.arange(len(nodes))
+        nodes, self._word_at = prefix_tree(symbols, lengths)
+        parents = np.append(0, nodes)
+        parents[offsets(lengths)] = 0
+        places = np.empty(len(self._word_at) - 1, np.intp)  # any one place for each node
+        places[nodes - 1] = np.arange(len(nodes))
+        self._children = PairTable(parents[places], symbols[places], nodes[places])
 
     def matches(
         self, symbols: Indices, starts: Indices, ends: Indices

@@ -155,5 +155,5 @@ def written(definition: Definition) -> Json:
                 "tokenizer.json can only attach an end-of-word mark to a word's last character, and here it is a "
                 "symbol of its own. Save as vocab-merges, or train with the mark attached."
             )
-        fields = written_bpe_options(model) | {"merges": model.merges}
+        fields = written_bpe_options(model) | {"merges": list(model.merges)}
     return fields | {"vocab": _numbered_tokens(definition)}

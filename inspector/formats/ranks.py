@@ -38,9 +38,8 @@ def matches_only(pattern: Pattern) -> Split:
 
 
 def from_ranks(ranks: Mapping[bytes, int], source: Source, format: str) -> Definition:
-    tokens = checked_vocabulary(
-        dict(zip(byte_level.spell_all(ranks), ranks.values(), strict=True)), source.name
-    )
+    spelled = zip(byte_level.spell_all(ranks), ranks.values(), strict=True)
+    tokens = checked_vocabulary({spelling: rank for spelling, rank in spelled}, source.name)
     model = with_derived_merges(BpeSettings((), whole_pieces=True), tokens, "ranks")
     return Definition("", tokens, model, files=(source.path,), format=format)
 

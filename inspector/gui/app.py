@@ -50,8 +50,8 @@ def start_qt() -> QApplication:
     font = application.font()
     font.setPointSizeF(max(font.pointSizeF(), 10))
     application.setFont(font)
-    # A worker that stays in Python then hands the GIL back ten times as often.
-    sys.setswitchinterval(0.0005)
+    # A worker that stays in Python then hands the GIL back fifty times as often.
+    sys.setswitchinterval(0.0001)
     # A full collection stops every thread for some 60 ms, and reading one vocabulary would set off several.
     gc.set_threshold(50_000)
     return application

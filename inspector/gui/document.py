@@ -274,8 +274,10 @@ class Document(QObject):
 
     def point_at(self, token: int, source: object) -> None:
         """Make this the current token, and leave the caret where it is."""
-        self.selection = Selection(self.selection.start, self.selection.end, range(token, token + 1), token)
-        self.selection_changed.emit(source)
+        selection = Selection(self.selection.start, self.selection.end, range(token, token + 1), token)
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit(source)
 
     def move_to_token(self, index: int, *, extend: bool, source: object = None) -> None:
         tokens, current = self.selection.tokens, self.selection.current

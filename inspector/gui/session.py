@@ -40,7 +40,9 @@ class Opened:
         # Whatever is built on first use would otherwise be built on the UI thread, at the first key.
         pipeline.encode("a b")
         _ = pipeline.vocabulary.byte_lengths, pipeline.vocabulary.ids
-        return cls(source, preset, pipeline, MergeGraph(pipeline), TokenSearch(pipeline.vocabulary))
+        graph = MergeGraph(pipeline)
+        _ = graph.first_rules
+        return cls(source, preset, pipeline, graph, TokenSearch(pipeline.vocabulary))
 
 
 def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "") -> Work[Opened]:

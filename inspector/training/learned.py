@@ -1,5 +1,6 @@
 """What a run has learned so far. It is built from the run's progress, so stopping early loses nothing."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
@@ -88,6 +89,8 @@ class Learned:
     required: int = 0
     base_size: int = 0  # the size before anything is learned
     ran_to_the_end: bool = False
+    # Each merge's three counts once more, since the charts read them all several times a second.
+    _figures: "array[int]" = field(default_factory=lambda: array("q"))
 
     @classmethod
     def before_any_run(cls, options: Options) -> "Learned":
@@ -102,10 +105,11 @@ class Learned:
         if progress.census:
             self.census, self.spellings = progress.census, list(progress.census.alphabet)
             self.base_size = len({*self.spellings, *self.options.reserved} - {""})
-        # Spellings first: if Ctrl-C comes in between, the merges still have all that they need.
+        # The merges come last: if Ctrl-C comes in between, they still have all that they need.
         skipped = len(definitions.prefix_of(self.options))
         for merge in progress.merges:
             self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right][skipped:])
+            self._figures.extend((merge.frequency, merge.fired, merge.fired_held_out))
         self.merges += progress.merges
         self.required += len(progress.merges) * progress.required
         self.ranking = progress.ranking or self.ranking
@@ -126,7 +130,10 @@ class Learned:
     @property
     def counts(self) -> Sequence[int]:
         """How often each learned token occurred in training."""
-        return [merge.frequency for merge in self.merges] if self.merges else self.ranking.counts
+        return self._column(0) if self.merges else self.ranking.counts
+
+    def _column(self, number: int) -> Sequence[int]:
+        return self._figures[number : 3 * len(self.merges) : 3]
 
     def describe(self, rank: int) -> tuple[str, int]:
         """Return a learned token as people read it, and its count."""
@@ -173,9 +180,7 @@ class Learned:
         if self.rounds:
             lengths = np.array([each.held_out_length if held_out else each.length for each in self.rounds])
         else:
-            lengths = measure.tokens - np.cumsum(
-                [0, *(m.fired_held_out if held_out else m.fired for m in self.merges)]
-            )
+            lengths = measure.tokens - np.append(0, np.cumsum(self._column(2 if held_out else 1)))
         known = slice(None if measure.tokens else 0)
         return self.base_size + sizes[known], measure.bytes / lengths[known]
 
@@ -209,7 +214,9 @@ class Learned:
         definition = definitions.trained(
             name, self.options, spellings, pairs, self.ranking.scores[: len(spellings)]
         )
-        return replace(definition, merge_counts=self.counts[:kept] if definition.model.has_merges else ())
+        return replace(
+            definition, merge_counts=list(self.counts[:kept]) if definition.model.has_merges else ()
+        )
 
     def record(self, size: int | None = None) -> bytes:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""

@@ -68,9 +68,10 @@ def longest_gap(window):
     return np.diff([*ticks, time.perf_counter()]).max() * 1000
 
 
-def spread(what, times, target):
+def spread(what, times, target=None):
     median, high = np.percentile(times, [50, 95])
-    report(what, f"median {median:.0f} ms, 95th percentile {high:.0f} ms", f"{target} ms", high <= target)
+    figure = f"median {median:.0f} ms, 95th percentile {high:.0f} ms"
+    report(what, figure, *((f"{target} ms", high <= target) if target else ()))
 
 
 def first_paint():
@@ -159,7 +160,9 @@ def opening(folder):
             window.session.open_tokenizer(str(path))
             until(lambda: not window.session.opening.busy and window.session.document.settled)
             assert window.session.opened is not before, path
-            results.append((time.perf_counter() - start, longest_gap(window), path.name))
+            seconds = time.perf_counter() - start
+            until(lambda: not window.busy)
+            results.append((seconds, longest_gap(window), path.name))
     (seconds, _, slowest), (_, gap, worst) = max(results), max(results, key=lambda result: result[1])
     report(
         f"Open {len(results)} tokenizer files: the slowest",
@@ -167,7 +170,7 @@ def opening(folder):
         "2 s",
         seconds <= 2,
     )
-    report("  longest frame gap", f"{gap:.0f} ms ({worst})", "100 ms", gap <= 100)
+    report("  longest frame gap, checking included", f"{gap:.0f} ms ({worst})", "100 ms", gap <= 100)
     window.close()
 
 
@@ -195,15 +198,26 @@ def opening_text(window, path):
 
 
 def explaining(window):
-    document, why, times = window.session.document, window.inspect.details.why, []
-    for token in random.Random(0).sample(range(len(document.encoding)), 100):
-        before, start = why._focus, time.perf_counter()
-        document.select_tokens(token, token)
-        until(lambda: why._focus is not before)  # noqa: B023
-        window.inspect.details.repaint()
-        times.append((time.perf_counter() - start) * 1000)
+    """A jump also has to lay out and paint a screen of text and cards that were never seen."""
+    document, pane, why = window.session.document, window.inspect.text, window.inspect.details.why
+    chance, jumps, clicks = random.Random(0), [], []
+
+    def explained_after(action, *arguments):
         until(lambda: not window.busy)
-    spread("  a clicked token is explained", times, 50)
+        before, start = why._focus, time.perf_counter()
+        action(*arguments)
+        until(lambda: why._focus is not before)
+        QApplication.processEvents()  # the repaint
+        return (time.perf_counter() - start) * 1000
+
+    for token in chance.sample(range(len(document.encoding)), 100):
+        jumps.append(explained_after(document.select_tokens, token, token))
+        centres = [box.rect.center().toPoint() for box in pane.boxes() if box.token != token]
+        place = chance.choice([centre for centre in centres if pane.viewport().rect().contains(centre)])
+        button, keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        clicks.append(explained_after(QTest.mouseClick, pane.viewport(), button, keys, place))
+    spread("  a clicked token is explained", clicks, 50)
+    spread("  the same after a jump to a token off screen", jumps)
 
 
 def sliding(window, text):

@@ -14,6 +14,7 @@ from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, in_parts, indices
 from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
 from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
+from inspector.engine.models.merge_list import NumberedMerges
 from inspector.engine.models.merge_table import MergeTable
 from inspector.engine.models.merging import merge_segments
 from inspector.engine.notation import Notation, byte_token, fallback_byte
@@ -208,6 +209,9 @@ class Bpe(Model):
 
 def _merge_table(tokens: Mapping[str, int], settings: BpeSettings) -> MergeTable:
     try:
+        if isinstance(settings.merges, NumberedMerges):
+            lefts, rights, results = settings.merges.ids(tokens)
+            return MergeTable(lefts, rights, results, settings.ties)
         return MergeTable(
             np.array([tokens[left] for left, _ in settings.merges], np.int32),
             np.array([tokens[right] for _, right in settings.merges], np.int32),

@@ -14,9 +14,10 @@ import numpy as np
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
 from inspector.engine.models.base import check_lengths
 from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.merge_list import NumberedMerges
 from inspector.engine.pair_table import ABSENT, PairTable
 from inspector.engine.text import code_points
-from inspector.engine.trie import Trie
+from inspector.engine.trie import prefix_tree
 from inspector.parallel import on_threads
 
 
@@ -25,11 +26,9 @@ def _halves(symbols: Indices, lengths: Indices, step: int) -> Indices:
 
     With a step of -1, it is the token that runs from there to the end.
     """
-    symbols, lengths = symbols[::step], lengths[::step]
-    firsts, found = offsets(lengths), np.full(len(symbols), -1, np.int32)
-    for length, rows, words in Trie(symbols, lengths).matches(symbols, firsts, firsts + lengths):
-        found[firsts[rows] + length - 1] = words if step > 0 else len(lengths) - 1 - words
-    return found[::step]
+    nodes, word_at = prefix_tree(symbols[::step], lengths[::step])
+    tokens = np.append(np.arange(len(lengths), dtype=np.int32)[::step], np.int32(-1))
+    return tokens[word_at][nodes[::step]]
 
 
 def _all_splits(symbols: Indices, lengths: Indices) -> PairTable:
@@ -76,11 +75,11 @@ def with_derived_merges(settings: BpeSettings, costs: Mapping[str, float], sourc
     """The token with the lowest cost is made first."""
     tokens = [token for token in costs if token]
     check_lengths(tokens)
-    priorities = np.unique([costs[token] for token in tokens], return_inverse=True)[1]
+    priorities = np.unique([cost for token, cost in costs.items() if token], return_inverse=True)[1]
     made, parts = _last_merges(tokens, priorities)
     # Among equals the longer goes first, which for runs of spaces is the same as going leftmost first.
     order = np.lexsort((made, -indices(list(map(len, tokens)))[made], priorities[made]))
-    merges = list(zip(*np.array(tokens, object)[parts[order].T].tolist(), strict=True))
+    merges = NumberedMerges(tokens, np.column_stack((parts, made))[order])
     ties = np.searchsorted(priorities[made[order]], priorities[made[order]])
     tied = (ties != np.arange(len(ties))).any()
     return replace(settings, merges=merges, ties=ties.tolist() if tied else (), derived_from=source)

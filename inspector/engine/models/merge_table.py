@@ -8,9 +8,11 @@ from heapq import heapify, heappop, heappush
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask
-from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
+from inspector.engine.pair_table import ABSENT, PairTable
 
 NO_RULE = ABSENT
+# Above any ID, and odd: a dict goes by a key's low bits, and those must depend on both IDs.
+_STRIDE = 16_777_619
 
 
 class MergeTable:
@@ -29,7 +31,12 @@ class MergeTable:
     @cached_property
     def rule_of(self) -> dict[int, int]:
         """The rule for each pair's key. Where a pair is listed twice the later one counts, as in `tokenizers`."""
-        return dict(zip(pair_keys(self.lefts, self.rights).tolist(), range(len(self)), strict=True))
+        keys = self.lefts.astype(np.int64) * _STRIDE + self.rights
+        return {key: rule for rule, key in enumerate(keys.tolist())}
+
+    def rule_for(self, left: int, right: int) -> int:
+        """Return the rule that joins these two, or `limit` if there is none."""
+        return min(self.rule_of.get(left * _STRIDE + right, self.limit), self.limit)
 
     @cached_property
     def _results(self) -> list[int]:
@@ -50,14 +57,14 @@ class MergeTable:
         rule_of, results, priority = self.rule_of, self._results, self._priorities
         ids = [*symbols, -1]
         following, preceding = list(range(1, len(ids) + 1)), list(range(-1, len(ids)))
-        found = (rule_of.get(ids[place] << 32 | ids[place + 1]) for place in range(len(symbols)))
+        found = (rule_of.get(ids[place] * _STRIDE + ids[place + 1]) for place in range(len(symbols)))
         queue = [(priority[rule], place, rule) for place, rule in enumerate(found) if rule is not None]
         heapify(queue)
         skipped: list[tuple[int, int, int]] = []
         while queue:
             _, place, rule = heappop(queue)
             right = following[place]
-            if rule >= self.limit or rule_of.get(ids[place] << 32 | ids[right]) != rule:
+            if rule >= self.limit or rule_of.get(ids[place] * _STRIDE + ids[right]) != rule:
                 continue  # It is switched off, or an earlier merge took one of its parts.
             if skip and skip():
                 skipped.append((priority[rule], place, rule))
@@ -70,7 +77,7 @@ class MergeTable:
             if record:
                 record(rule, place)
             for left in (preceding[place], place):
-                if left >= 0 and (key := ids[left] << 32 | ids[following[left]]) in rule_of:
+                if left >= 0 and (key := ids[left] * _STRIDE + ids[following[left]]) in rule_of:
                     heappush(queue, (priority[rule_of[key]], left, rule_of[key]))
         return ids[:-1]
 

@@ -83,8 +83,9 @@ class _Canvas(QWidget):
         split = rect.height() * 0.4 * bool(cell.caption)
         places = rect.adjusted(0, 0, 0, -split), rect.adjusted(0, rect.height() - split - 3, 0, 0)
         for font, place, text in zip(self._fonts, places, (cell.label, cell.caption), strict=True):
-            painter.setFont(font)
-            painter.drawText(place, painting.CENTRED, text)
+            if text:
+                painter.setFont(font)
+                painter.drawText(place, painting.CENTRED, text)
 
     def _under(self, event: QMouseEvent) -> tuple[int, Callable[[], object] | None]:
         row = min(max(int(event.position().y() // (self._height + _GAP)), 0), len(self._ladder.rungs) - 1)
