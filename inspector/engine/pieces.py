@@ -74,6 +74,10 @@ class Pieces:
         matches = Matches(*(column[first:last] for column in vars(self.matches).values()))
         return replace(self, starts=self.starts[rows], ends=self.ends[rows], matches=matches)
 
+    def outline(self) -> "Pieces":
+        """Return only what it takes to place tokens in the original, in far less memory."""
+        return replace(self, text="", starts=self.starts.astype(np.int32), ends=indices())
+
     def between(self, starts: Indices, ends: Indices) -> "Pieces":
         """Return what is left of the pieces when these ranges, which lie inside them, are taken out."""
         return self.cut(_merged(self.starts, ends), _merged(self.ends, starts))

@@ -38,7 +38,7 @@ _BLOCKS_AT_ONCE = 32
 @dataclass(frozen=True)
 class _Block:
     start: int
-    pieces: Pieces
+    pieces: Pieces  # in outline
     distinct: Strings
     places: Indices  # of each piece among the distinct ones
 
@@ -140,11 +140,12 @@ class Pipeline:
             pieces = stage.apply(pieces)
         strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
         if len(pieces) <= most:
-            return [_Block(start, pieces, *strings.distinct())]
+            return [_Block(start, pieces.outline(), *strings.distinct())]
         groups = [slice(first, first + most) for first in range(0, len(pieces), most)]
         return list(
             on_threads(
-                lambda rows: _Block(start, pieces.group(rows), *strings[rows].packed().distinct()), groups
+                lambda rows: _Block(start, pieces.group(rows).outline(), *strings[rows].packed().distinct()),
+                groups,
             )
         )
 
@@ -225,7 +226,7 @@ def _gather(block: _Block, tokens: PieceTokens, own: Indices) -> Encoding:
     places = own.take(block.places)
     counts = tokens.counts.take(places)
     rows = concatenated_ranges(tokens.firsts.take(places), counts)
-    piece_starts = np.repeat(block.pieces.starts.astype(np.int32), counts)
+    piece_starts = np.repeat(block.pieces.starts, counts)
     starts, ends = piece_starts + tokens.starts.take(rows), piece_starts + tokens.ends.take(rows)
     return _with_matches(block.pieces, tokens.ids.take(rows), starts, ends, block.start)
 

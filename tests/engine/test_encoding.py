@@ -94,12 +94,13 @@ def test_both_paths_equal_the_textbook(merges, text, fewest, longest):
     st.lists(st.text("abc", min_size=1, max_size=90), min_size=1, max_size=3),
     st.integers(2, 12),
 )
-def test_merging_by_windows_equals_merging_whole(merges, words, window):
+def test_merging_by_windows_or_stretches_equals_merging_whole(merges, words, window):
     pipeline = with_merges(merges)
     table, segments = pipeline.model.table, [[pipeline.definition.tokens[c] for c in word] for word in words]
     is_last = np.concatenate([np.arange(len(word)) == len(word) - 1 for word in words])
-    merged = merging.merge_by_windows(table, np.concatenate(segments).astype(np.int32), is_last, window)
-    assert merged.tolist() == [token for segment in segments for token in table.merge(segment)]
+    symbols, whole = np.concatenate(segments).astype(np.int32), [i for s in segments for i in table.merge(s)]
+    assert merging.merge_by_windows(table, symbols, is_last, window).tolist() == whole
+    assert merging.merge_segments(table, symbols, is_last, 3 * window).tolist() == whole
 
 
 @pytest.mark.parametrize(("tokens", "count"), [(["ab", "abc"], 1), (["abc"], 1), (["ab", "bc"], 2)])

@@ -8,6 +8,7 @@ from inspector.engine.models.merge_rounds import merge_repeats
 from inspector.engine.models.merge_table import MergeTable
 
 _WINDOW, _TRIES = 64, 3
+_STRETCH = 1 << 20  # More symbols at once would need fresh memory from the system for every array.
 
 
 def _bounds(is_last: Mask) -> tuple[Indices, Indices]:
@@ -16,8 +17,30 @@ def _bounds(is_last: Mask) -> tuple[Indices, Indices]:
     return ends - lengths, lengths
 
 
-def merge_segments(table: MergeTable, symbols: Indices, is_last: Mask) -> Indices:
-    """Return what `table.merge` gives for each segment. `is_last` marks the symbols that end one."""
+def merge_segments(table: MergeTable, symbols: Indices, is_last: Mask, stretch: int = _STRETCH) -> Indices:
+    """Return what `table.merge` gives for each segment. `is_last` marks the symbols that end one.
+
+    Each stretch starts at a token near the end of the one before. That cut is right if the same
+    token comes out again, for the reason given at `merge_by_windows`.
+    """
+    if len(symbols) <= stretch:
+        return _merge_at_once(table, symbols, is_last)
+    merged, start, expected = np.empty(len(symbols), np.int32), 0, 0
+    while True:
+        rows = slice(start, start + stretch)
+        merged[rows] = _merge_at_once(table, symbols[rows], np.append(is_last[rows][:-1], True))
+        edges = start + np.flatnonzero(np.append(merged[rows] >= 0, True))
+        if start and edges[1] != expected:
+            break
+        if rows.stop >= len(symbols):
+            return merged
+        if not (cut := np.searchsorted(edges, start + stretch * 63 // 64, side="right") - 1):
+            break
+        start, expected = edges[cut : cut + 2].tolist()
+    return _merge_at_once(table, symbols, is_last)
+
+
+def _merge_at_once(table: MergeTable, symbols: Indices, is_last: Mask) -> Indices:
     merged, (starts, lengths) = np.full(len(symbols), -1, np.int32), _bounds(is_last)
     long = lengths > LONGEST
     merge_short(table, symbols, starts[~long], lengths[~long], merged)
