@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from inspector.engine.arrays import Indices, concatenated_ranges, every_second, offsets
 from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
+from inspector.parallel import on_threads
 
-Fired = tuple[
-    list[int], list[int]
-]  # how often each merge applied, in the words learned from and in those held out
+# How often each merge applied, in the words learned from and in those held out.
+Fired = tuple[list[int], list[int]]
+_Found = tuple[
+    Indices, Indices, Indices, Indices
+]  # pairs' keys, counts and numbers of places, and the places
 
 _SEPARATOR = -1
 _NO_PAIR = 0  # Row 0 is no pair. It absorbs updates, which saves filtering them out.
@@ -77,15 +80,18 @@ class Pairs:
 
     def add_first_pairs(self) -> Iterator[int]:
         """Add the pairs a few left symbols at a time, since sorting all at once takes much memory. Yield how many."""
-        base, done = len(self._token_lengths), 0
+        base = len(self._token_lengths)
         symbols, totals = self._symbols.astype(np.min_scalar_type(-base - 1)), np.zeros(base + 1, np.int64)
         np.add.at(totals, symbols, 1)
         firsts = np.flatnonzero(np.diff(offsets(totals[:base]) // _PLACES_AT_ONCE, prepend=-1)).tolist()
-        for low, high in pairwise([*firsts, base]):
-            places = np.flatnonzero((symbols >= low) & (symbols < high))
-            self._add_pairs_at(places)
-            done += len(places)
-            yield done
+
+        def find(bounds: tuple[int, int]) -> _Found:
+            return self._pairs_at(np.flatnonzero((symbols >= bounds[0]) & (symbols < bounds[1])))
+
+        groups = list(pairwise([*firsts, base]))
+        for (_, high), found in zip(groups, on_threads(find, groups), strict=True):
+            self._store(*found)
+            yield int(totals[:high].sum())
 
     def merge(self, pairs: Indices) -> Fired:
         """Turn each pair into a new symbol. They must not overlap one another, and only the last may be (x, x)."""
@@ -143,9 +149,8 @@ class Pairs:
 
         preceding = self._previous[lefts]
         symbols = self._symbols[preceding]
-        self._add_pairs_at(
-            np.concatenate((lefts, preceding[(symbols != _SEPARATOR) & (symbols < first_new)]))
-        )
+        preceding = preceding[(symbols != _SEPARATOR) & (symbols < first_new)]
+        self._store(*self._pairs_at(np.concatenate((lefts, preceding))))
         return self._fired(lefts, which, len(keys))
 
     def _without_overlaps(self, places: Indices, which: Indices, pair: int) -> tuple[Indices, Indices]:
@@ -161,7 +166,7 @@ class Pairs:
         others = np.bincount(which[held], self._held_weights[places[held] - self._first_held], pairs)
         return own.astype(np.int64).tolist(), others.astype(np.int64).tolist()
 
-    def _add_pairs_at(self, places: Indices) -> None:
+    def _pairs_at(self, places: Indices) -> _Found:
         lefts, rights = self._symbols[places], self._symbols[self._next[places]]
         wanted = rights != _SEPARATOR
         if self._longest is not None:
@@ -175,7 +180,7 @@ class Pairs:
         sizes = np.diff(firsts, append=len(keys))
         counts = np.add.reduceat(self._weights[places], firsts, dtype=np.int64)
         kept = counts >= self._min_count
-        self._store(
+        return (
             pair_keys(*np.divmod(keys[firsts[kept]], base)),
             counts[kept],
             sizes[kept],
