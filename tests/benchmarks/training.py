@@ -27,6 +27,7 @@ trainer = trainers.BpeTrainer(vocab_size=32000, min_frequency=2, initial_alphabe
 tokenizer.train_from_iterator(documents(), trainer)
 tokenizer.save(sys.argv[2])
 """
+OTHER_SPLITS = ("cl100k", "o200k")
 PEERS = {
     "`tokenizers`": (TOKENIZERS, 6),
     "rustbpe": (
@@ -57,12 +58,20 @@ def scaling(inputs, seconds):
 
 
 def run(inputs):
-    mine, peak = min(ours(inputs.large, inputs.scratch) for _ in range(2))
+    def theirs(script):
+        return in_own_process("-c", DOCUMENTS + script, inputs.large, inputs.scratch / "theirs.json")
+
+    # All take turns, twice, so that a noisy spell hits them alike.
+    turns = [
+        [ours(inputs.large, inputs.scratch, split) for split in (*OTHER_SPLITS, "gpt2")]
+        + [theirs(script) for script, _ in PEERS.values()]
+        for _ in range(2)
+    ]
+    best = dict(zip([*OTHER_SPLITS, "gpt2", *PEERS], map(min, *turns), strict=True))
+    mine, peak = best["gpt2"]
     report("Train 32,000 tokens on 100 MB: peak memory", f"{peak:.0f} MB", "600 MB", peak <= 600)
-    for name, (script, target) in PEERS.items():
-        peer, peer_peak = in_own_process(
-            "-c", DOCUMENTS + script, inputs.large, inputs.scratch / "theirs.json"
-        )
+    for name, (_, target) in PEERS.items():
+        peer, peer_peak = best[name]
         report(
             f"  against {name}",
             f"{ratio(mine, peer)}; it takes {peer_peak:,.0f} MB",
@@ -74,8 +83,8 @@ def run(inputs):
         for name in ("tokenizer.json", "theirs.json")
     ]
     assert merges[0] == merges[1]
-    for split in ("cl100k", "o200k"):
-        seconds, peak = ours(inputs.large, inputs.scratch, split)
+    for split in OTHER_SPLITS:
+        seconds, peak = best[split]
         report(
             f"  with the {split} split, against our own gpt2",
             f"{seconds / mine:.2f}× the time ({seconds:.1f} s; {peak:.0f} MB)",
