@@ -48,9 +48,8 @@ def encoded(
     part_size: int = _PART_CHARACTERS,
 ) -> Iterator[Encoded]:
     def flushed(group: list[str]) -> Iterator[Encoded]:
-        return map(
-            Encoded, group, pipeline.encode_documents(group, parse_special=parse_special) if group else ()
-        )
+        encodings = pipeline.encode_documents(group, parse_special=parse_special) if group else ()
+        return map(Encoded, group, (encoding.ids for encoding in encodings))
 
     group, size, short = list[str](), 0, min(part_size, BLOCK_CHARACTERS)
     for document in documents:

@@ -1,5 +1,6 @@
 """Checking every row of a data set. A bad row is reported, and the check goes on."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from inspector.chat import built_in
 from inspector.chat.conversations import Conversation, Row, rows_of
 from inspector.chat.diagnosis import diagnose
-from inspector.chat.prompt import Prompt, own_template
+from inspector.chat.prompt import Prompt, encode_together, own_template
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
@@ -18,6 +19,8 @@ from inspector.progress import Progress, Work
 
 # These concern the tokenizer or the template, and would be the same for every row.
 _GENERAL = ("pad-is-eos", "double-bos", "templates-differ", "marker-splits")
+# Rows are encoded in groups. The time keeps progress coming where a template is slow.
+_GROUP_CHARACTERS, _GROUP_SECONDS = 300_000, 0.3
 
 
 class RowReport(NamedTuple):
@@ -55,22 +58,40 @@ class Setup:
         return Prompt(pipeline, template, conversation, plain_content=self.plain_content, now=self.now)
 
 
+def _in_groups(
+    pipeline: Pipeline, setup: Setup, rows: Iterator[Row]
+) -> Iterator[list[tuple[Row, Prompt | InspectorError]]]:
+    group, size, due = list[tuple[Row, Prompt | InspectorError]](), 0, time.monotonic() + _GROUP_SECONDS
+    for row in rows:
+        try:
+            group.append((row, prompt := setup.prompt(pipeline, row.conversation())))
+            size += len(prompt.text)
+        except InspectorError as error:
+            group.append((row, error))
+        if size >= _GROUP_CHARACTERS or time.monotonic() > due:
+            yield group
+            group, size, due = [], 0, time.monotonic() + _GROUP_SECONDS
+    yield group
+
+
+def _prompts(
+    pipeline: Pipeline, setup: Setup, rows: Iterator[Row]
+) -> Iterator[tuple[Row, Prompt | InspectorError]]:
+    for group in _in_groups(pipeline, setup, rows):
+        encode_together(pipeline, [prompt for _, prompt in group if isinstance(prompt, Prompt)])
+        yield from group
+
+
 def check_rows(pipeline: Pipeline, setup: Setup, rows: Iterator[Row]) -> Iterator[RowReport]:
     seen: set[Finding] = set()
-    for index, row in enumerate(rows):
+    for index, (row, prompt) in enumerate(_prompts(pipeline, setup, rows)):
         try:
-            prompt = setup.prompt(pipeline, row.conversation())
+            if isinstance(prompt, InspectorError):
+                raise prompt
             findings = problems_among(diagnose(prompt))
         except InspectorError as error:
-            yield RowReport(
-                index,
-                None,
-                (
-                    Finding(
-                        "bad-row", "error", row.where, str(error).removeprefix(row.where).lstrip(",: "), ""
-                    ),
-                ),
-            )
+            reason = str(error).removeprefix(row.where).lstrip(",: ")
+            yield RowReport(index, None, (Finding("bad-row", "error", row.where, reason, ""),))
             continue
         general = {replace(finding, span=None) for finding in findings if finding.code in _GENERAL} - seen
         seen |= general

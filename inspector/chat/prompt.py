@@ -90,7 +90,6 @@ class Prompt:
         self.generated = [mark for mark in marks_of(rendered) if mark.origin == GENERATED]
         self.mask_is_inferred = not _GENERATION.search(template.text)
         self.content = self._find_content()
-        self.encoding = self._encode()
 
     def _render(self, conversation: Conversation) -> str:
         special = {f"{role}_token": text for role, text in self.pipeline.definition.roles.items()}
@@ -113,7 +112,8 @@ class Prompt:
             sorted(mark for mark in marks_of(again) if mark.origin != GENERATED) if again == self.text else []
         )
 
-    def _encode(self) -> Encoding:
+    @cached_property
+    def encoding(self) -> Encoding:
         if not self.plain_content:
             return self.pipeline.encode(self.text)
         pieces = replace(
@@ -265,3 +265,12 @@ class Prompt:
             f"{content:,} of content and {len(self.encoding) - content:,} from the "
             f"template. {int(self.mask.sum()):,} in the loss mask{inferred}."
         )
+
+
+def encode_together(pipeline: Pipeline, prompts: Sequence[Prompt]) -> None:
+    """Give the prompts their encodings far sooner than each would get its own."""
+    usual = [prompt for prompt in prompts if not prompt.plain_content]
+    with suppress(InspectorError):  # The prompt at fault raises it again when it is encoded alone.
+        encodings = pipeline.encode_documents([prompt.text for prompt in usual]) if usual else []
+        for prompt, encoding in zip(usual, encodings, strict=True):
+            prompt.encoding = encoding

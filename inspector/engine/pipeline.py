@@ -13,7 +13,7 @@ from inspector import limits
 from inspector.engine import byte_level, decoders
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
-from inspector.engine.encoding import Encoding, joined
+from inspector.engine.encoding import Encoding, joined, sliced
 from inspector.engine.models.base import PieceTokens, Token
 from inspector.engine.models.bpe import Bpe
 from inspector.engine.notation import Notation
@@ -124,14 +124,16 @@ class Pipeline:
                 yield progress
         return joined(parts)
 
-    def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Indices]:
-        """Return the IDs of each of many short texts, far sooner than one by one."""
+    def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Encoding]:
+        """Encode each of many short texts, far sooner than one by one."""
         if any(stage.knows_the_start for stage in self.definition.stages):
-            return [self.encode(text, parse_special=parse_special).ids for text in documents]
+            return [self.encode(text, parse_special=parse_special) for text in documents]
         pieces = Pieces.of(documents)
         encoding = joined(list(self._encode_blocks(self._blocks(0, pieces, parse_special, BLOCK_CHARACTERS))))
-        bounds = np.searchsorted(encoding.spans[:, 0], np.cumsum([0, *(len(text) + 1 for text in documents)]))
-        return [encoding.ids[first:last] for first, last in pairwise(bounds.tolist())]
+        starts = np.cumsum([0, *(len(text) + 1 for text in documents)], dtype=np.int32)
+        bounds = np.searchsorted(encoding.spans[:, 0], starts)
+        own = Encoding(encoding.ids, encoding.spans - np.repeat(starts[:-1], np.diff(bounds))[:, None])
+        return [sliced(own, first, last) for first, last in pairwise(bounds.tolist())]
 
     def _blocks(self, start: int, pieces: Pieces, parse_special: bool, most: int) -> list[_Block]:
         """Split a text. One that had no safe cuts can have too many pieces for one block."""

@@ -70,7 +70,7 @@ def test_streaming_equals_encoding_each_document_whole(ours, texts, size):
 
 def test_special_tokens_are_found_among_hundreds_of_documents(starter):
     texts = ["a", "<|pad|>", "b <|pad|>", "<|", ""] * 60
-    assert [each.tolist() for each in starter._pipeline.encode_documents(texts)] == [
+    assert [each.ids.tolist() for each in starter._pipeline.encode_documents(texts)] == [
         ids(starter, text) for text in texts
     ]
 

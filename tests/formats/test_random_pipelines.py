@@ -132,6 +132,8 @@ def test_the_fast_paths_equal_the_plain_one(theirs, head, middle, tail, block_si
     pipeline, text = ours_from(theirs)._pipeline, head + middle + tail
     expected = pipeline.encode_plainly(text)
     assert finish(pipeline.encode_vectorised(text, block_size=block_size)) == expected
+    documents = [head, middle, "", tail]
+    assert pipeline.encode_documents(documents) == list(map(pipeline.encode_plainly, documents))
     starts, ends = expected.spans.T.tolist()
     assert (sorted(starts), sorted(ends)) == (starts, ends)
     assert all(0 <= start <= end <= len(text) for start, end in expected.spans)
