@@ -19,6 +19,17 @@ def start(window, corpus, model):
     return page
 
 
+def first_scroll(table):
+    """Qt looks for a font when it first meets a script. That is timed apart, since training has no part in it."""
+    times = []
+    for row in range(0, 16_000, 20):
+        table.verticalScrollBar().setValue(row)
+        moment = time.perf_counter()
+        table.viewport().repaint()
+        times.append((time.perf_counter() - moment) * 1000)
+    report("Scroll through the Starter's merges for the first time: longest paint", f"{max(times):.0f} ms")
+
+
 def watching(corpus, model):
     """Spend half of each second scrolling the Merges page, and the other half on the Train page."""
     window = open_window(page="merges")
@@ -60,6 +71,9 @@ def watching(corpus, model):
 
 
 def run(inputs):
+    window = open_window(page="merges")
+    first_scroll(window.page("merges").table)
+    window.close()
     watching(inputs.large, "bpe")
     for model in ("wordpiece", "unigram"):
         watching(inputs.small, model)
