@@ -4,7 +4,7 @@ import multiprocessing
 import time
 
 from measuring import report
-from window import longest_gap, open_window, spread, until
+from window import longest_gap, open_window, rest, spread, until
 
 
 def start(window, corpus, model):
@@ -48,8 +48,7 @@ def watching(corpus, model):
             moment = time.perf_counter()
             table.viewport().repaint()
             repaints.append((time.perf_counter() - moment) * 1000)
-        pause = time.perf_counter() + 0.03
-        until(lambda: time.perf_counter() > pause)  # noqa: B023
+        rest(0.03)
     until(lambda: not window.busy)
     spread(f"Repaint the Merges table while {model} trains", repaints, 50)
     gap, seconds = longest_gap(window), time.perf_counter() - began
@@ -57,8 +56,7 @@ def watching(corpus, model):
     cancels = []
     for share in (0.1, 0.4, 0.7):
         start(window, corpus, model)
-        moment = time.perf_counter() + share * seconds
-        until(lambda: time.perf_counter() > moment, 600)  # noqa: B023
+        rest(share * seconds)
         page.run.cancel()
         cancels.append(until(lambda: not multiprocessing.active_children()))
     report(

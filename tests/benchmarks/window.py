@@ -48,6 +48,11 @@ def until(condition, seconds=30):
     return (time.perf_counter() - start) * 1000
 
 
+def rest(seconds):
+    end = time.perf_counter() + seconds
+    until(lambda: time.perf_counter() > end, seconds + 30)
+
+
 def open_window(**request):
     if not QApplication.instance():
         app.start_qt()
@@ -107,8 +112,7 @@ def keystrokes(window):
     document.select_range(len(document.text) // 2, len(document.text) // 2)
     shown, right = [], []
     for character in "the quick brown fox jumps over the lazy dog, 123 times " * 2:
-        pause = time.perf_counter() + 0.1
-        until(lambda: time.perf_counter() > pause)  # noqa: B023
+        rest(0.1)
         painted, start = len(pane.paints), time.perf_counter()
         QTest.keyClick(pane, character)
         until(lambda: len(pane.paints) > painted and pane.paints[-1][1])  # noqa: B023
@@ -204,6 +208,7 @@ def explaining(window):
 
     def explained_after(action, *arguments):
         until(lambda: not window.busy)
+        rest(0.1)  # so that the last action's paints are over
         before, start = why._focus, time.perf_counter()
         action(*arguments)
         until(lambda: why._focus is not before)

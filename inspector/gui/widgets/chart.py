@@ -135,7 +135,9 @@ class Chart(QWidget):
                 x, y = (
                     np.log10(np.maximum(each, 1)) if self._logarithmic else each for each in _thinned(series)
                 )
-                plot.addItem(graphs.PlotCurveItem(x, y, pen=graphs.mkPen(ink, width=2), antialias=True))
+                curve = graphs.PlotCurveItem(x, y, pen=graphs.mkPen(ink, width=2), antialias=True)
+                curve.setSegmentedLineMode("on")  # Qt is slow to stroke one wide path that zigzags.
+                plot.addItem(curve)
         if self._marked is not None:
             place = np.log10(max(self._marked, 1)) if self._logarithmic else self._marked
             plot.addItem(
