@@ -41,4 +41,7 @@ class ProgressRow(QWidget):
         self.phase.setText(progress.phase)
         self.figures.setText("  ·  ".join(parts))
         self.bar.setRange(0, 1000 if progress.total else 0)
+        # Otherwise the bar paints at once, along with all else that is waiting, for each report in the queue.
+        self.bar.setUpdatesEnabled(False)
         self.bar.setValue(1000 * progress.done // max(progress.total, 1))
+        self.bar.setUpdatesEnabled(True)
