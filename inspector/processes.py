@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 from inspector.errors import InspectorError, out_of_memory
@@ -76,6 +78,13 @@ def _child(connection: Connection) -> None:
             connection.send(_relay(connection, work))
 
 
+def _pickled(value: object) -> bytes:
+    """Each call back into Python lets the window's thread run, where `dumps` would stop it for a whole vocabulary."""
+    parts: list[bytes] = []
+    pickle.dump(value, SimpleNamespace(write=lambda part: parts.append(bytes(part))))
+    return b"".join(parts)
+
+
 def in_process(function: Callable[..., Work[T]], *arguments: object) -> Work[T]:
     """Run `function(*arguments)` in a new process, and yield Steps. All of it must be plain data."""
     context = multiprocessing.get_context("spawn")
@@ -85,7 +94,7 @@ def in_process(function: Callable[..., Work[T]], *arguments: object) -> Work[T]:
     theirs.close()
     last = Progress("Starting", 0, 0)
     try:
-        ours.send((function, arguments))
+        ours.send_bytes(_pickled((function, arguments)))
         while not isinstance(message := ours.recv() if ours.poll(_POLL_SECONDS) else None, _End):
             last = message[-1] if message else last
             yield Steps(last.phase, last.done, last.total, last.unit, steps=tuple(message or ()))

@@ -55,6 +55,7 @@ class Chart(QWidget):
         self._names: Sequence[str] = ()
         self._graphs: Any = None
         self._plot: Any = None
+        self._outdated = False
         self._importing = session.new_jobs()
         self.setAccessibleName(title)
         self.setObjectName("plain")
@@ -84,7 +85,8 @@ class Chart(QWidget):
     def showEvent(self, _event: QShowEvent) -> None:
         if self._plot is None and not self._importing.busy:
             self._importing.start(in_one_step(lambda: import_module("pyqtgraph")), self._build)
-        self._draw()
+        if self._outdated:
+            self._draw()
 
     def _build(self, graphs: Any) -> None:
         self._graphs, self._plot = graphs, graphs.PlotWidget(self, enableMenu=False)
@@ -102,7 +104,8 @@ class Chart(QWidget):
         return [_short_number(10**value if self._logarithmic else value) for value in values]
 
     def _draw(self) -> None:
-        if self._plot is None or not self.isVisible():
+        self._outdated = self._plot is None or not self.isVisible()
+        if self._outdated:
             return
         graphs, plot, colours = self._graphs, self._plot, theme.current()
         self._stack.setCurrentIndex(bool(self.series))
