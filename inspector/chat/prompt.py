@@ -242,16 +242,19 @@ class Prompt:
         overhead = np.bincount(owners[self.origins == TEMPLATE], minlength=size + 1)
         return list(zip(content.tolist(), overhead[:size].tolist(), strict=True))
 
-    @property
+    @cached_property
     def preamble(self) -> int:
         """What the first message has over a later one of its role: BOS, tools, a default system text."""
-        roles = [message["role"] for message in self.conversation.messages]
-        later = (
-            overhead
-            for role, (_, overhead) in zip(roles[1:], self.counts[1:], strict=True)
-            if role == roles[0]
-        )
-        return max(self.counts[0][1] - next(later, 0), 0) if roles else 0
+        messages = self.conversation.messages
+        for message, (_, overhead) in zip(messages[1:], self.counts[1:], strict=True):
+            if message["role"] == messages[0]["role"]:
+                return max(self.counts[0][1] - overhead, 0)
+        if messages:
+            again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
+            with suppress(InspectorError):
+                longer = replace(self.conversation, messages=again)
+                return Prompt(self.pipeline, self.template, longer, now=self._now).preamble
+        return 0
 
     @cached_property
     def cost_of_tools(self) -> int:

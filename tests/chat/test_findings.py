@@ -177,6 +177,16 @@ def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoin
     assert "not enough" in budget_of(prompt, 20, 10).describe()
 
 
+@pytest.mark.parametrize("length", [1, 2, 3])
+@pytest.mark.parametrize(("front", "tokens"), [("", 0), ("<|pad|><|pad|>", 2)])
+def test_the_budget_counts_as_system_only_what_a_template_puts_in_front(starter, length, front, tokens):
+    each = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}"
+    prompt = Prompt(
+        starter._pipeline, ChatTemplate(front + each, ""), Conversation(talk("a", "b", "c")[:length])
+    )
+    assert budget_of(prompt, 99, 0).parts["system"] == tokens
+
+
 def test_the_budget_shows_what_the_tools_cost(starter):
     template = ChatTemplate("{% if tools %}the end {% endif %}{{ messages[0].content }}", "")
     conversation = Conversation([{"role": "user", "content": "!"}], [{"name": "tide"}])

@@ -71,7 +71,7 @@ class Chart(QWidget):
         basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
         self._stack.addWidget(self._excuse)  # Any sooner, it would be shown as a window of its own.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setMinimumSize(160, 130)
+        self.setMinimumSize(160, 116)
         session.appearance_changed.connect(self._draw)
 
     def show_series(

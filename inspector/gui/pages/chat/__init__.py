@@ -43,7 +43,7 @@ _EXAMPLE = Conversation(
 
 def _work_out(pipeline: Pipeline, setup: Setup, conversation: Conversation) -> tuple[Prompt, list[Finding]]:
     prompt = setup.prompt(pipeline, conversation)
-    _ = prompt.counts, prompt.mask, prompt.cost_of_tools  # here, rather than on the window's thread
+    _ = prompt.counts, prompt.mask, prompt.cost_of_tools, prompt.preamble  # not on the window's thread
     findings = diagnose(prompt)
     if not pipeline.definition.templates and prompt.template.source.startswith("built-in"):
         effect = f"Its files have no chat template, so {prompt.template.source} is shown."
