@@ -56,6 +56,10 @@ class LessonStep:
 
 def _corpus(text: str) -> Corpus:
     """Read words, each with an optional count after it: `low×5`, `low*5`, `low 5` or `low: 5`."""
+    if invalid := re.search("[\ud800-\udfff]", text):
+        raise InspectorError(
+            f"The corpus holds {text_label(invalid[0])}, which is no character. Take it out."
+        )
     words = [(word or alone, int(count or 1)) for word, count, alone in _WITH_COUNT.findall(text)]
     if sum(count for _, count in words) > _MOST_WORDS or sum(map(len, dict(words))) > _MOST_CHARACTERS:
         raise InspectorError(

@@ -170,6 +170,19 @@ def test_extending_keeps_every_old_id_and_reaches_every_new_token(tmp_path, star
         ] == [token]
 
 
+@given(
+    mixed_texts | st.text("ab# ×*1:,</w>\udc80", max_size=20),
+    st.sampled_from(["char-bpe", "wordpiece", "unigram"]),
+    st.sampled_from(["none", "attached", "separate"]),
+)
+def test_any_text_gives_a_lesson_or_a_message(text, model, end_of_word):
+    try:
+        steps = lesson.lesson(text, model, end_of_word)
+    except inspector.InspectorError:
+        return
+    assert len({sum(count for _, count in step.words) for step in steps}) == 1
+
+
 def test_the_lesson_shows_what_the_trainer_does():
     steps = lesson.lesson("low 5\nlower: 2, newest×6 widest*3", "char-bpe")
     assert [(step.candidates[0].label, step.candidates[0].count) for step in steps[:3]] == [
