@@ -141,6 +141,11 @@ def _words(own: PieceCounts, held: PieceCounts, characters: list[str], options: 
         ones = np.ones(len(own.pieces) + len(held.pieces), np.intp)
         return Words(characters if options.characters or options.scripts else [], ones, ones, ones)
     words = as_words(Strings.joined([own.pieces, held.pieces]), characters, options)
+    if options.family.trainer != "none" and not options.base and not (words.symbols >= 0).any():
+        raise InspectorError(
+            "The corpus holds only invalid bytes, and this model learns from characters. "
+            "Give the files' encoding, or choose byte-level BPE."
+        )
     if (smallest := len({*words.alphabet, *options.reserved})) > options.vocab_size and not options.base:
         raise InspectorError(
             f"The corpus's characters and the special tokens alone make {smallest:,} tokens. "

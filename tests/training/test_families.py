@@ -170,6 +170,12 @@ def test_extending_keeps_every_old_id_and_reaches_every_new_token(tmp_path, star
         ] == [token]
 
 
+@pytest.mark.parametrize("model", ["char-bpe", "wordpiece", "unigram", "sentencepiece-unigram"])
+def test_a_corpus_without_characters_is_refused(model, tmp_path):
+    with pytest.raises(inspector.InspectorError, match="only invalid bytes"):
+        inspector.train(write(tmp_path, {"a.txt": b"\x80\x81"}), model=model, encoding="bytes")
+
+
 @given(
     mixed_texts | st.text("ab# ×*1:,</w>\udc80", max_size=20),
     st.sampled_from(["char-bpe", "wordpiece", "unigram"]),
