@@ -3,7 +3,10 @@
 import gc
 import os
 import random
+import shutil
+import tempfile
 import weakref
+from pathlib import Path
 
 import psutil
 import pytest
@@ -216,15 +219,18 @@ class Monkey:
 
 
 def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
+    def fresh_folder(*_):
+        """Otherwise the tokenizers that are saved come back as a corpus, which can take minutes to chunk."""
+        folder = Path(tempfile.mkdtemp(dir=tmp_path), name := monkey.chance.choice(["pair", "saved"]))
+        return shutil.copytree(tmp_path / name, folder) if name == "pair" else folder
+
     monkey = Monkey(launch, files)
     monkeypatch.setattr(
         dialogs, "ask", lambda _parent, _title, _question, *choices: monkey.chance.choice([None, *choices])
     )
     monkeypatch.setattr(dialogs, "choose_file", lambda *_: monkey.chance.choice([None, *files]))
     monkeypatch.setattr(dialogs, "choose_files", lambda *_: monkey.chance.sample(files, 2))
-    monkeypatch.setattr(
-        dialogs, "choose_folder", lambda *_: tmp_path / monkey.chance.choice(["pair", "saved"])
-    )
+    monkeypatch.setattr(dialogs, "choose_folder", fresh_folder)
     monkeypatch.setattr(dialogs, "choose_target", lambda _parent, _title, name: tmp_path / "out" / name)
     for _ in range(ACTIONS):
         monkey.act()
