@@ -48,7 +48,7 @@ def encoded(
     part_size: int = _PART_CHARACTERS,
 ) -> Iterator[Encoded]:
     def flushed(group: list[str]) -> Iterator[Encoded]:
-        encodings = pipeline.encode_documents(group, parse_special=parse_special) if group else ()
+        encodings = pipeline.encode_documents(group, parse_special=parse_special)
         return map(Encoded, group, (encoding.ids for encoding in encodings))
 
     group, size, short = list[str](), 0, min(part_size, BLOCK_CHARACTERS)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from inspector.chat.prompt import Prompt
+from inspector.chat.prompt import SYSTEM_ROLES, Prompt
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def budget_of(prompt: Prompt, window: int, reply: int) -> Budget:
         [message["role"] for message in prompt.conversation.messages],
         [sum(pair) for pair in prompt.counts],
     )
-    system = {index for index, role in enumerate(roles) if role in ("system", "developer")}
+    system = {index for index, role in enumerate(roles) if role in SYSTEM_ROLES}
     # With no system message, the first turn's overhead holds what the template puts in front, which always stays.
-    preamble = prompt.preamble if roles and 0 not in system else 0
+    preamble = prompt.preamble
     sizes[:1] = [size - preamble for size in sizes[:1]]
     parts = {"system": preamble + sum(sizes[index] for index in system)}
     parts["history"] = sum(size for index, size in enumerate(sizes[:-1]) if index not in system)

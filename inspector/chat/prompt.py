@@ -27,6 +27,7 @@ from inspector.errors import InspectorError
 TEMPLATE = -1  # the origin of a token that no message wrote
 _GENERATION = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 _REASONING = ("reasoning_content", "thinking", "reasoning")
+SYSTEM_ROLES = ("system", "developer")
 SPOKEN = ("content", "tool_calls", *_REASONING)
 
 
@@ -244,16 +245,20 @@ class Prompt:
 
     @cached_property
     def preamble(self) -> int:
-        """What the first message has over a later one of its role: BOS, tools, a default system text."""
+        """What the first message has over a later one of its role: BOS, tools, a default system text.
+
+        A system message counts all that as its own.
+        """
         messages = self.conversation.messages
+        if not messages or messages[0]["role"] in SYSTEM_ROLES:
+            return 0
         for message, (_, overhead) in zip(messages[1:], self.counts[1:], strict=True):
             if message["role"] == messages[0]["role"]:
                 return max(self.counts[0][1] - overhead, 0)
-        if messages:
-            again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
-            with suppress(InspectorError):
-                longer = replace(self.conversation, messages=again)
-                return Prompt(self.pipeline, self.template, longer, now=self._now).preamble
+        again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
+        with suppress(InspectorError):
+            longer = replace(self.conversation, messages=again)
+            return Prompt(self.pipeline, self.template, longer, now=self._now).preamble
         return 0
 
     @cached_property
@@ -274,6 +279,6 @@ def encode_together(pipeline: Pipeline, prompts: Sequence[Prompt]) -> None:
     """Give the prompts their encodings far sooner than each would get its own."""
     usual = [prompt for prompt in prompts if not prompt.plain_content]
     with suppress(InspectorError):  # The prompt at fault raises it again when it is encoded alone.
-        encodings = pipeline.encode_documents([prompt.text for prompt in usual]) if usual else []
+        encodings = pipeline.encode_documents([prompt.text for prompt in usual])
         for prompt, encoding in zip(usual, encodings, strict=True):
             prompt.encoding = encoding

@@ -126,7 +126,7 @@ class Pipeline:
 
     def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Encoding]:
         """Encode each of many short texts, far sooner than one by one."""
-        if any(stage.knows_the_start for stage in self.definition.stages):
+        if not documents or any(stage.knows_the_start for stage in self.definition.stages):
             return [self.encode(text, parse_special=parse_special) for text in documents]
         pieces = Pieces.of(documents)
         encoding = joined(list(self._encode_blocks(self._blocks(0, pieces, parse_special, BLOCK_CHARACTERS))))

@@ -4,12 +4,15 @@ Text is a `str` in which an invalid UTF-8 byte is one character, U+DC80 to U+DCF
 `surrogateescape` has it. Positions count these characters.
 """
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.display import escaped_byte
 
 CodePoints = NDArray[np.uint32]
+SURROGATE = re.compile("[\ud800-\udfff]")  # an invalid byte, or half a pair
 
 
 def to_text(data: bytes) -> str:

@@ -39,7 +39,8 @@ def matches_only(pattern: Pattern) -> Split:
 
 def from_ranks(ranks: Mapping[bytes, int], source: Source, format: str) -> Definition:
     spelled = zip(byte_level.spell_all(ranks), ranks.values(), strict=True)
-    tokens = checked_vocabulary({spelling: rank for spelling, rank in spelled}, source.name)
+    # One call to `dict` would hold the GIL, and so the window, throughout.
+    tokens = checked_vocabulary({spelling: rank for spelling, rank in spelled}, source.name)  # noqa: C416
     model = with_derived_merges(BpeSettings((), whole_pieces=True), tokens, "ranks")
     return Definition("", tokens, model, files=(source.path,), format=format)
 

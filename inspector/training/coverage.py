@@ -5,6 +5,7 @@ import numpy as np
 from inspector.engine.arrays import Indices
 from inspector.engine.scripts import characters_of
 from inspector.engine.strings import Strings
+from inspector.engine.text import SURROGATE
 from inspector.training.options import Options
 
 # Of a larger script, such as Han, only the characters in the corpus are taken.
@@ -38,6 +39,5 @@ def guaranteed(pieces: Strings, counts: Indices, options: Options) -> list[str]:
         + " " * family.marks_spaces
     )
     return sorted(
-        chosen
-        | {"▁" if c == " " and family.marks_spaces else c for c in given if not "\ud800" <= c <= "\udfff"}
+        chosen | {"▁" if c == " " and family.marks_spaces else c for c in given if not SURROGATE.match(c)}
     )

@@ -11,6 +11,7 @@ from inspector.display import counted, text_label
 from inspector.engine.arrays import Indices
 from inspector.engine.models.lattice import Scores
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError
 from inspector.progress import finish
 from inspector.training.bpe import learn_merges
@@ -56,7 +57,7 @@ class LessonStep:
 
 def _corpus(text: str) -> Corpus:
     """Read words, each with an optional count after it: `low×5`, `low*5`, `low 5` or `low: 5`."""
-    if invalid := re.search("[\ud800-\udfff]", text):
+    if invalid := SURROGATE.search(text):
         raise InspectorError(
             f"The corpus holds {text_label(invalid[0])}, which is no character. Take it out."
         )

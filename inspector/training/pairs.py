@@ -13,9 +13,8 @@ from inspector.parallel import on_threads
 
 # How often each merge applied, in the words learned from and in those held out.
 Fired = tuple[list[int], list[int]]
-_Found = tuple[
-    Indices, Indices, Indices, Indices
-]  # pairs' keys, counts and numbers of places, and the places
+# Some pairs' keys, counts and numbers of places, and those places.
+_Found = tuple[Indices, Indices, Indices, Indices]
 
 _SEPARATOR = -1
 _NO_PAIR = 0  # Row 0 is no pair. It absorbs updates, which saves filtering them out.

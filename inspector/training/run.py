@@ -1,13 +1,13 @@
 """One training run: count the corpus, and then hand it to the model's own trainer."""
 
 import math
-import re
 from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import islice
 
 from inspector.corpus.reading import Corpus
 from inspector.engine import byte_level
+from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 from inspector.training import definitions
@@ -20,7 +20,6 @@ from inspector.training.pruning import pruning
 from inspector.training.queues import LikelihoodQueue, Queue
 
 MERGING = "Merging"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_RUNS = {" ": 32, "\t": 8}
 
 
@@ -68,7 +67,7 @@ def _ranking_words(counted: Counted, options: Options) -> Work[None]:
     usable = (
         (-count, word)
         for count, word in entries
-        if word not in taken and len(word) <= longest and not _SURROGATE.search(word)
+        if word not in taken and len(word) <= longest and not SURROGATE.search(word)
     )
     best = list(islice(usable, counted.wanted(options)))
     yield Learning(

@@ -216,8 +216,10 @@ class RunPanel(basics.Panel):
         self.merges.viewport().update()
 
     def showEvent(self, _event: QShowEvent) -> None:
-        # Drawing the charts anew in the frame that first shows the page would make that one slow.
-        (self._redraw.start if self._run.active else self._draw)()
+        if self._run.active:
+            self._redraw.start()  # Drawing the charts anew now would slow the page's first frame.
+        else:
+            self._draw()
 
     def _draw(self) -> None:
         learned, size = self._run.learned, self.size_slider.value() if self._run.finished else None
