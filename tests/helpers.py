@@ -14,7 +14,7 @@ import pytest
 import sentencepiece
 from hypothesis import strategies as st
 
-from inspector.engine import byte_level
+from inspector.engine.text import byte_level
 
 SAMPLES = Path(__file__).resolve().parent.parent / "samples"
 

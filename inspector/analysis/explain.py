@@ -9,8 +9,8 @@ from inspector.analysis import workings
 from inspector.engine import trace
 from inspector.engine.arrays import Indices
 from inspector.engine.encoding import Encoding, count_below
-from inspector.engine.models.bpe import Bpe, Merging
-from inspector.engine.models.unigram import Choosing, Unigram
+from inspector.engine.models.bpe.model import Bpe, Merging
+from inspector.engine.models.unigram.model import Choosing, Unigram
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.trace import Part, Record, Word
 

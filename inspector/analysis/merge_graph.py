@@ -12,8 +12,8 @@ import numpy as np
 
 from inspector.engine.arrays import Indices, Spans, concatenated_ranges, indices, offsets
 from inspector.engine.encoding import Encoding
-from inspector.engine.models.bpe import Bpe
-from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.bpe.merge_table import MergeTable
+from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.pipeline import Pipeline
 
 

@@ -11,7 +11,7 @@ import regex
 from inspector import limits
 from inspector.display import WHITESPACE_MARKS, quoted
 from inspector.engine.arrays import Bytes, Indices, Mask
-from inspector.engine.patterns import compiled
+from inspector.engine.stages.patterns import compiled
 from inspector.engine.text import to_bytes, to_text
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError

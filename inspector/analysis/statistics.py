@@ -8,10 +8,10 @@ import numpy as np
 from inspector.analysis.alterations import How, alterations, cause_of
 from inspector.display import token_label
 from inspector.engine.arrays import before
-from inspector.engine.characters import is_whitespace
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes, to_text
+from inspector.engine.text.characters import is_whitespace
 from inspector.progress import Progress, Work
 
 _STEP = 1 << 16

@@ -5,9 +5,9 @@ from dataclasses import fields
 from typing import Any
 
 from inspector.display import counted, text_label
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import AddedToken
 
 _ROLE_NAMES = {
     "bos": "BOS",

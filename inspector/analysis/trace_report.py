@@ -8,8 +8,8 @@ from inspector.analysis import what_if, workings
 from inspector.analysis.explain import Boundary, Explanation
 from inspector.display import hex_bytes, text_label
 from inspector.engine.arrays import Indices
-from inspector.engine.models.bpe import Bpe, Merging
-from inspector.engine.models.unigram import Choosing, Unigram
+from inspector.engine.models.bpe.model import Bpe, Merging
+from inspector.engine.models.unigram.model import Choosing, Unigram
 from inspector.engine.models.wordpiece import Trying
 from inspector.engine.trace import Word
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 from random import Random
 
 from inspector.engine.encoding import Encoding
-from inspector.engine.models.bpe import Bpe, Merging
-from inspector.engine.models.unigram import Choosing, Unigram
+from inspector.engine.models.bpe.model import Bpe, Merging
+from inspector.engine.models.unigram.model import Choosing, Unigram
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes, to_text
 from inspector.engine.trace import Word

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inspector.engine.models.base import Token
-from inspector.engine.models.bpe import Merging
-from inspector.engine.models.merge_table import MergeTable
-from inspector.engine.models.unigram import Choosing
+from inspector.engine.models.bpe.merge_table import MergeTable
+from inspector.engine.models.bpe.model import Merging
+from inspector.engine.models.unigram.model import Choosing
 
 
 class Candidate(NamedTuple):

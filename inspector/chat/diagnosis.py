@@ -8,7 +8,7 @@ import numpy as np
 from inspector.chat.prompt import TEMPLATE, Prompt, Turn
 from inspector.chat.tracked import leaves, marks_of, tracked
 from inspector.display import quoted
-from inspector.engine.added_tokens import MARKER
+from inspector.engine.stages.added_tokens import MARKER
 from inspector.findings import Finding, worst_first
 
 _CONTEXT = 60  # characters before a boundary that can decide its last token

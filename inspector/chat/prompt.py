@@ -16,12 +16,12 @@ from inspector.chat import sandbox
 from inspector.chat.conversations import Conversation, Message
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
 from inspector.display import counted
-from inspector.engine.added_tokens import MARKER
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding, count_below, tokens_in
 from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import MARKER
 from inspector.errors import InspectorError
 
 TEMPLATE = -1  # the origin of a token that no message wrote

@@ -11,7 +11,7 @@ from inspector.cli import terminal
 from inspector.corpus.opening import Undecodable
 from inspector.corpus.reading import Corpus
 from inspector.display import counted, harmless
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 from inspector.errors import InspectorError
 from inspector.formats import saving
 from inspector.library import trained

@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.decoders import ByteLevel, Decoder
 from inspector.engine.models.base import ModelSettings
-from inspector.engine.notation import Notation
-from inspector.engine.post_processors import PostProcessor
-from inspector.engine.pre_tokenizers import SpellBytes
-from inspector.engine.stages import Stage
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.base import Stage
+from inspector.engine.stages.decoders import ByteLevel, Decoder
+from inspector.engine.stages.post_processors import PostProcessor
+from inspector.engine.stages.pre_tokenizers import SpellBytes
+from inspector.engine.text.notation import Notation
 
 
 class ChatTemplate(NamedTuple):

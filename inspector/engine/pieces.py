@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask, Spans, after, before, concatenated_ranges, indices, offsets
-from inspector.engine.characters import CharacterMap
 from inspector.engine.text import code_points, from_code_points
+from inspector.engine.text.characters import CharacterMap
 
 Edit = tuple[int, int, str]  # start, end, replacement
 

@@ -10,21 +10,21 @@ from random import Random
 import numpy as np
 
 from inspector import limits
-from inspector.engine import byte_level, decoders
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined, sliced
 from inspector.engine.models.base import PieceTokens, Token
-from inspector.engine.models.bpe import Bpe
-from inspector.engine.notation import Notation
+from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import Behavior, Split
 from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
-from inspector.engine.stages import Stage
-from inspector.engine.strings import Strings
-from inspector.engine.text import to_bytes
+from inspector.engine.stages import decoders
+from inspector.engine.stages.base import Stage
+from inspector.engine.stages.pre_tokenizers import Behavior, Split
+from inspector.engine.stages.word_marks import WordStarts
+from inspector.engine.text import byte_level, to_bytes
+from inspector.engine.text.notation import Notation
+from inspector.engine.text.strings import Strings
 from inspector.engine.vocabulary import Vocabulary
-from inspector.engine.word_marks import WordStarts
 from inspector.errors import InspectorError
 from inspector.parallel import on_threads
 from inspector.progress import Progress, Work, finish

@@ -6,12 +6,12 @@ from itertools import chain, islice, pairwise
 
 import regex
 
-from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
-from inspector.engine.characters import as_unicode_16
-from inspector.engine.normalizers import NFC, NFD, Lowercase
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import Split, WhitespaceSplit
-from inspector.engine.stages import Cuts, Stage
+from inspector.engine.stages.added_tokens import AddedToken, AddedTokenMatcher
+from inspector.engine.stages.base import Cuts, Stage
+from inspector.engine.stages.normalizers import NFC, NFD, Lowercase
+from inspector.engine.stages.pre_tokenizers import Split, WhitespaceSplit
+from inspector.engine.text.characters import as_unicode_16
 
 # Arrays for this many characters stay in the processor's cache.
 BLOCK_CHARACTERS = 1 << 19

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inspector.display import text_label
-from inspector.engine import byte_level
 from inspector.engine.arrays import Bytes, Indices, Mask, indices, offsets
-from inspector.engine.notation import Notation
-from inspector.engine.text import to_bytes, to_text
+from inspector.engine.text import byte_level, to_bytes, to_text
+from inspector.engine.text.notation import Notation
 
 if TYPE_CHECKING:
     from inspector.engine.definition import Definition

@@ -11,12 +11,12 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from inspector.display import quoted
-from inspector.engine import class_splits, decoders, normalizers, pre_tokenizers
-from inspector.engine.charsmap import Precompiled
-from inspector.engine.decoders import Decoder
-from inspector.engine.patterns import NAMED, Pattern
-from inspector.engine.pre_tokenizers import PrefixSpace, SpellBytes, Split
-from inspector.engine.stages import Stage
+from inspector.engine.stages import class_splits, decoders, normalizers, pre_tokenizers
+from inspector.engine.stages.base import Stage
+from inspector.engine.stages.charsmap import Precompiled
+from inspector.engine.stages.decoders import Decoder
+from inspector.engine.stages.patterns import NAMED, Pattern
+from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
 from inspector.formats import dialects
 from inspector.formats.fields import Fields

@@ -7,9 +7,9 @@ from typing import Any
 
 from inspector import files, limits
 from inspector.display import quoted
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import ChatTemplate, Definition, Fault
-from inspector.engine.post_processors import PostProcessor
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.post_processors import PostProcessor
 from inspector.errors import InspectorError
 from inspector.formats.source import Source, checked_id, files_in
 

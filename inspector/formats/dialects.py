@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from inspector.display import quoted
-from inspector.engine.patterns import KNOWN, NAMED, Pattern, compiled
+from inspector.engine.stages.patterns import KNOWN, NAMED, Pattern, compiled
 from inspector.errors import InspectorError
 
 _ESCAPE = r"\\(?:[pPxNo]\{[^}]*\}|[pP]\w|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[kg]<\w+>|.)"

@@ -11,14 +11,14 @@ import numpy as np
 
 from inspector import paths
 from inspector.display import quoted
-from inspector.engine import normalizers
 from inspector.engine.definition import ChatTemplate, Definition, Fault
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
-from inspector.engine.patterns import NAMED, Pattern
-from inspector.engine.post_processors import PostProcessor
-from inspector.engine.pre_tokenizers import Split
-from inspector.engine.word_marks import MARK
+from inspector.engine.stages import normalizers
+from inspector.engine.stages.patterns import NAMED, Pattern
+from inspector.engine.stages.post_processors import PostProcessor
+from inspector.engine.stages.pre_tokenizers import Split
+from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
 from inspector.formats.fields import Fields
 from inspector.formats.gguf_header import read_header

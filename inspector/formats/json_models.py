@@ -6,10 +6,10 @@ from typing import Any
 
 from inspector.display import quoted
 from inspector.engine.definition import Definition, Fault
-from inspector.engine.models.alphabets import CharacterRules
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.alphabets import CharacterRules
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.lookup import LookupSettings
-from inspector.engine.models.unigram import UnigramSettings
+from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.errors import InspectorError
 from inspector.formats.components import Json, unknown_component

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from inspector import limits
 from inspector.display import quoted
-from inspector.engine import byte_level
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
 from inspector.formats import dialects, ranks
 from inspector.formats.source import Source, check_size, checked_id

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.errors import InspectorError
 from inspector.formats import json_models, tokenizer_json
 from inspector.formats.configs import CONFIG_NAME

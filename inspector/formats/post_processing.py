@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from inspector.display import quoted
-from inspector.engine.post_processors import PostProcessor
+from inspector.engine.stages.post_processors import PostProcessor
 from inspector.formats.components import flattened, unknown_component
 from inspector.formats.fields import Fields
 from inspector.formats.source import checked_id

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from inspector.engine.definition import Definition
-from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import PrefixSpace, SpellBytes, Split
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
 
 _SWITCH = re.compile(r"(cased|uncased|no-special|skip-blank)(?:\+|\Z)", re.IGNORECASE)

@@ -7,11 +7,11 @@ import numpy as np
 
 from inspector import files
 from inspector.display import quoted
-from inspector.engine import byte_level
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import Bpe, BpeSettings
-from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import Behavior, Split
+from inspector.engine.models.bpe.model import Bpe, BpeSettings
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import Behavior, Split
+from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
 from inspector.formats import dialects
 

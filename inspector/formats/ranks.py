@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from inspector.display import quoted
-from inspector.engine import byte_level
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition, Fault
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.models.derivation import with_derived_merges
-from inspector.engine.patterns import NAMED, Pattern
-from inspector.engine.post_processors import PostProcessor
-from inspector.engine.pre_tokenizers import Behavior, Split
+from inspector.engine.models.bpe.derivation import with_derived_merges
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.patterns import NAMED, Pattern
+from inspector.engine.stages.post_processors import PostProcessor
+from inspector.engine.stages.pre_tokenizers import Behavior, Split
+from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
 from inspector.formats import dialects, rank_writer
 from inspector.formats.configs import Configs

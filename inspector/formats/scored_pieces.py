@@ -7,17 +7,17 @@ from enum import IntEnum
 import numpy as np
 
 from inspector.display import quoted
-from inspector.engine import decoders, normalizers
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.charsmap import LongestMatchMap
 from inspector.engine.definition import Definition
-from inspector.engine.models.alphabets import CharacterRules
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.models.derivation import with_derived_merges
-from inspector.engine.models.unigram import UNKNOWN_PENALTY, UnigramSettings
-from inspector.engine.patterns import Pattern
-from inspector.engine.stages import Stage
-from inspector.engine.word_marks import MARK
+from inspector.engine.models.bpe.alphabets import CharacterRules
+from inspector.engine.models.bpe.derivation import with_derived_merges
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.models.unigram.model import UNKNOWN_PENALTY, UnigramSettings
+from inspector.engine.stages import decoders, normalizers
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.base import Stage
+from inspector.engine.stages.charsmap import LongestMatchMap
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
 from inspector.formats.source import numbered
 

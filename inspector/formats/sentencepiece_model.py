@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from inspector.engine.definition import Definition
+from inspector.engine.stages.word_marks import UserSymbols
 from inspector.engine.text import to_bytes, to_text
-from inspector.engine.word_marks import UserSymbols
 from inspector.errors import InspectorError
 from inspector.formats import protobuf
 from inspector.formats.configs import Configs

@@ -2,12 +2,12 @@
 
 import string
 
-from inspector.engine.decoders import BPEDecoder
 from inspector.engine.definition import Definition
-from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import Behavior, Split
+from inspector.engine.models.bpe.alphabets import END_OF_WORD, CharacterRules
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.stages.decoders import BPEDecoder
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.formats.source import Source, numbered
 
 _UNKNOWN = "<unk>"

@@ -3,9 +3,9 @@
 import binascii
 from dataclasses import replace
 
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition
-from inspector.engine.post_processors import PostProcessor
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.post_processors import PostProcessor
 from inspector.formats import dialects, ranks
 from inspector.formats.fields import Fields
 from inspector.formats.source import Source, check_size

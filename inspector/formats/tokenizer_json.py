@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from inspector import files
 from inspector.display import quoted, shortened
-from inspector.engine import byte_level
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition, Fault
-from inspector.engine.models.alphabets import CharacterRules
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.pre_tokenizers import SpellBytes
+from inspector.engine.models.bpe.alphabets import CharacterRules
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.pre_tokenizers import SpellBytes
+from inspector.engine.text import byte_level
 from inspector.formats import components, json_models, post_processing
 from inspector.formats.components import Json
 from inspector.formats.configs import Configs, read_added_token, written_added_token

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.errors import InspectorError
 from inspector.formats.source import Source
 

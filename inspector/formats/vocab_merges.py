@@ -7,16 +7,15 @@ from typing import Any, cast
 
 from inspector import files
 from inspector.display import quoted
-from inspector.engine import byte_level, decoders
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.decoders import BPEDecoder, ByteFallback, ByteLevel
 from inspector.engine.definition import Definition, Fault
-from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.normalizers import NFC, Lowercase
-from inspector.engine.notation import byte_token
-from inspector.engine.patterns import Pattern
-from inspector.engine.pre_tokenizers import (
+from inspector.engine.models.bpe.alphabets import END_OF_WORD, CharacterRules
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.stages import decoders
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.decoders import BPEDecoder, ByteFallback, ByteLevel
+from inspector.engine.stages.normalizers import NFC, Lowercase
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import (
     Behavior,
     Metaspace,
     PrefixSpace,
@@ -24,7 +23,9 @@ from inspector.engine.pre_tokenizers import (
     Split,
     WhitespaceSplit,
 )
-from inspector.engine.word_marks import MARK
+from inspector.engine.stages.word_marks import MARK
+from inspector.engine.text import byte_level
+from inspector.engine.text.notation import byte_token
 from inspector.errors import InspectorError
 from inspector.formats import own_settings, subword_nmt
 from inspector.formats.configs import Configs

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from inspector.display import quoted
-from inspector.engine import decoders
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.class_splits import BertPreTokenizer
 from inspector.engine.definition import Definition
 from inspector.engine.models.wordpiece import WordPieceSettings
-from inspector.engine.normalizers import BertNormalizer
-from inspector.engine.post_processors import PostProcessor
+from inspector.engine.stages import decoders
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.class_splits import BertPreTokenizer
+from inspector.engine.stages.normalizers import BertNormalizer
+from inspector.engine.stages.post_processors import PostProcessor
 from inspector.errors import InspectorError
 from inspector.formats.configs import Configs
 from inspector.formats.presets import Preset

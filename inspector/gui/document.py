@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor
 
 from inspector import limits
 from inspector.display import file_size
-from inspector.engine import editing
+from inspector.engine import incremental as editing
 from inspector.engine.arrays import Indices, Mask, Spans
-from inspector.engine.editing import Change
 from inspector.engine.encoding import EMPTY, Encoding, tokens_in
+from inspector.engine.incremental import Change
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QS
 
 from inspector import paths
 from inspector.display import harmless
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.formats.rank_presets import RANK_PRESETS

@@ -10,9 +10,9 @@ from inspector.analysis import checks
 from inspector.analysis.checks.codes import Case
 from inspector.display import quoted
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.patterns import Pattern
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.patterns import Pattern
 from inspector.errors import InspectorError
 from inspector.findings import Example, Finding
 from inspector.formats import detect

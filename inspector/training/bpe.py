@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.engine.arrays import Indices, indices
-from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.bpe.merge_table import MergeTable
 from inspector.training.pairs import Pairs
 from inspector.training.queues import LikelihoodQueue, Queue
 from inspector.training.symbols import BYTE_IDS

@@ -14,7 +14,7 @@ from inspector.corpus.opening import check_fallback
 from inspector.corpus.reading import Block, Corpus, Reader
 from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices
-from inspector.engine.strings import Strings
+from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 from inspector.parallel import CORES, map_in_order, return_freed_memory
 from inspector.progress import Progress, Work

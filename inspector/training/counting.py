@@ -9,8 +9,8 @@ from inspector import limits
 from inspector.corpus.reading import Block
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.pieces import Pieces
-from inspector.engine.strings import Strings
 from inspector.engine.text import to_bytes
+from inspector.engine.text.strings import Strings
 from inspector.training.options import Front
 
 _SMALLEST_FOLD = 200_000  # pieces

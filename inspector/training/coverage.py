@@ -3,9 +3,9 @@
 import numpy as np
 
 from inspector.engine.arrays import Indices
-from inspector.engine.scripts import characters_of
-from inspector.engine.strings import Strings
 from inspector.engine.text import SURROGATE
+from inspector.engine.text.scripts import characters_of
+from inspector.engine.text.strings import Strings
 from inspector.training.options import Options
 
 # Of a larger script, such as Han, only the characters in the corpus are taken.

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from inspector.engine import decoders
-from inspector.engine.added_tokens import AddedToken
 from inspector.engine.definition import Definition
-from inspector.engine.models.alphabets import END_OF_WORD, CharacterRules
 from inspector.engine.models.base import ModelSettings
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.alphabets import END_OF_WORD, CharacterRules
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.lookup import LookupSettings
-from inspector.engine.models.unigram import UnigramSettings
+from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
-from inspector.engine.notation import Notation
-from inspector.engine.patterns import Pattern
-from inspector.engine.post_processors import PostProcessor
-from inspector.engine.word_marks import MARK
+from inspector.engine.stages import decoders
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.post_processors import PostProcessor
+from inspector.engine.stages.word_marks import MARK
+from inspector.engine.text.notation import Notation
 from inspector.training.options import Options
 
 Merges = list[tuple[str, str]]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from inspector import files
 from inspector.corpus.finding import Skipped
 from inspector.display import counted
-from inspector.engine import byte_level
 from inspector.engine.definition import Definition
+from inspector.engine.text import byte_level
 from inspector.progress import Progress
 from inspector.training import definitions
 from inspector.training.bpe import Merge

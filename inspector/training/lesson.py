@@ -9,7 +9,7 @@ import numpy as np
 from inspector.corpus.reading import Corpus
 from inspector.display import counted, text_label
 from inspector.engine.arrays import Indices
-from inspector.engine.models.lattice import Scores
+from inspector.engine.models.unigram.lattice import Scores
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError

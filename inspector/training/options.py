@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from inspector import limits
 from inspector.display import quoted
-from inspector.engine import normalizers
-from inspector.engine.added_tokens import AddedToken
-from inspector.engine.class_splits import BertPreTokenizer, Whitespace
 from inspector.engine.definition import Definition
-from inspector.engine.patterns import Pattern
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.pre_tokenizers import Behavior, Metaspace, PrependScheme, Split, WhitespaceSplit
-from inspector.engine.scripts import script_named
 from inspector.engine.splitter import Splitter
-from inspector.engine.stages import Stage
+from inspector.engine.stages import normalizers
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.base import Stage
+from inspector.engine.stages.class_splits import BertPreTokenizer, Whitespace
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import Behavior, Metaspace, PrependScheme, Split, WhitespaceSplit
+from inspector.engine.text.scripts import script_named
 from inspector.errors import InspectorError
 from inspector.training.families import FAMILIES, Family
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.engine.arrays import Indices, concatenated_ranges, every_second, offsets
-from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
+from inspector.engine.arrays.pair_table import ABSENT, PairTable, pair_keys
 from inspector.parallel import on_threads
 
 # How often each merge applied, in the words learned from and in those held out.

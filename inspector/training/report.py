@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.scripts import count_words
+from inspector.engine.text.scripts import count_words
 from inspector.training.learned import Learned, SourceSample
 
 

@@ -6,8 +6,7 @@ from concurrent.futures import Executor
 from itertools import islice
 
 from inspector.corpus.reading import Corpus
-from inspector.engine import byte_level
-from inspector.engine.text import SURROGATE
+from inspector.engine.text import SURROGATE, byte_level
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 from inspector.training import definitions

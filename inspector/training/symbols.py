@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, indices, offsets
 from inspector.engine.definition import Definition
-from inspector.engine.models.alphabets import END_OF_WORD
-from inspector.engine.notation import byte_token
+from inspector.engine.models.bpe.alphabets import END_OF_WORD
 from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.strings import Strings
+from inspector.engine.text import byte_level
+from inspector.engine.text.notation import byte_token
+from inspector.engine.text.strings import Strings
 from inspector.training.options import Options
 
 NO_SYMBOL = -1

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask, after, before, concatenated_ranges, offsets
-from inspector.engine.models.lattice import Lattice, Scores
-from inspector.engine.trie import Trie
+from inspector.engine.arrays.trie import Trie
+from inspector.engine.models.unigram.lattice import Lattice, Scores
 from inspector.parallel import on_threads
 from inspector.training.symbols import NO_SYMBOL
 

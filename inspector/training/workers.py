@@ -4,7 +4,7 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
 from inspector.corpus.reading import Corpus
-from inspector.engine.pre_tokenizers import Split
+from inspector.engine.stages.pre_tokenizers import Split
 from inspector.parallel import CORES
 from inspector.processes import serve_parent
 from inspector.progress import Work

@@ -14,7 +14,7 @@ from inspector.analysis.id_lists import parse_ids
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.analysis.search import Mode, TokenSearch
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe import BpeSettings
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
 from inspector.progress import finish
 

@@ -11,8 +11,8 @@ import inspector
 from inspector.analysis import characters, what_if, workings
 from inspector.analysis.explain import explain, explain_around
 from inspector.cli import main
-from inspector.engine.models.bpe import Merging
-from inspector.engine.models.unigram import Choosing
+from inspector.engine.models.bpe.model import Merging
+from inspector.engine.models.unigram.model import Choosing
 from inspector.engine.models.wordpiece import Trying
 from inspector.engine.pipeline import Pipeline
 from inspector.progress import finish

@@ -9,7 +9,7 @@ import sentencepiece
 import tokenizers
 
 import inspector
-from inspector.engine.scripts import count_words
+from inspector.engine.text.scripts import count_words
 
 from measuring import report
 

@@ -2,7 +2,7 @@
 
 import json
 
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 
 from measuring import in_own_process, ratio, report
 

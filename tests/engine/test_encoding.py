@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector import paths
-from inspector.engine import editing
-from inspector.engine.added_tokens import AddedToken
+from inspector.engine import incremental as editing
+from inspector.engine.arrays.pair_table import ABSENT, PairTable
 from inspector.engine.definition import Definition
-from inspector.engine.editing import Change
-from inspector.engine.models import merge_grid, merging
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.models.derivation import with_derived_merges
-from inspector.engine.pair_table import ABSENT, PairTable
-from inspector.engine.patterns import NAMED
+from inspector.engine.incremental import Change
+from inspector.engine.models.bpe import merge_grid, merging
+from inspector.engine.models.bpe.derivation import with_derived_merges
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.pre_tokenizers import PrefixSpace
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.patterns import NAMED
+from inspector.engine.stages.pre_tokenizers import PrefixSpace
 from inspector.library import catalog
 from inspector.progress import finish
 

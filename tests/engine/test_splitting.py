@@ -9,13 +9,13 @@ from tiktoken_ext import openai_public
 
 from inspector import InspectorError, limits
 from inspector.engine.arrays import indices
-from inspector.engine.characters import as_unicode_16
-from inspector.engine.patterns import NAMED, Pattern, compiled
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import Split
 from inspector.engine.splitter import Splitter
-from inspector.engine.strings import Strings
+from inspector.engine.stages.patterns import NAMED, Pattern, compiled
+from inspector.engine.stages.pre_tokenizers import Split
 from inspector.engine.text import to_bytes
+from inspector.engine.text.characters import as_unicode_16
+from inspector.engine.text.strings import Strings
 
 from helpers import dense_texts, texts, valid_texts
 
@@ -108,7 +108,7 @@ def test_edits_keep_each_character_pointing_at_its_origin(text, data):
 @given(st.lists(texts, max_size=20), st.data(), st.integers(1, 30))
 def test_any_choice_of_strings_is_packed_in_its_order(strings, data, at_once):
     rows = data.draw(st.lists(st.sampled_from(range(len(strings))))) if strings else []
-    with patch("inspector.engine.strings._COPIED_AT_ONCE", at_once):
+    with patch("inspector.engine.text.strings._COPIED_AT_ONCE", at_once):
         packed = Strings.of(strings)[indices(rows)].packed()
     assert packed.tolist() == [strings[row] for row in rows]
     assert len(packed.data) == packed.lengths.sum()

@@ -13,7 +13,7 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors
 
 import inspector
-from inspector.engine import byte_level
+from inspector.engine.text import byte_level
 
 from helpers import byte_vocabulary, rank_file, sentencepiece_model, write, write_gguf
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import inspector
 from inspector import InspectorError
 from inspector.cli import main
-from inspector.engine import byte_level
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
+from inspector.engine.text import byte_level
 from inspector.formats.rank_presets import RANK_PRESETS
 
 import naive

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 import inspector
-from inspector.engine import editing
-from inspector.engine.editing import Change
+from inspector.engine import incremental as editing
+from inspector.engine.incremental import Change
 from inspector.formats.protobuf import Message
 from inspector.progress import finish
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector.engine.arrays import indices
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 from inspector.training.bpe import Spellings, learn_merges
 from inspector.training.pairs import Pairs
 from inspector.training.queues import Queue

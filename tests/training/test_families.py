@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import inspector
 from inspector.corpus.reading import Corpus
 from inspector.engine.arrays import indices
-from inspector.engine.scripts import characters_of
+from inspector.engine.text.scripts import characters_of
 from inspector.progress import finish
 from inspector.training import lesson, report, run
 from inspector.training.bpe import Spellings, learn_merges

@@ -10,11 +10,11 @@ from inspector.analysis.checks.codes import Case, token_case
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.display import shortened
 from inspector.engine.arrays import indices, offsets
-from inspector.engine.models.bpe import Bpe
-from inspector.engine.models.merging import merge_segments
-from inspector.engine.pair_table import pair_keys
+from inspector.engine.arrays.pair_table import pair_keys
+from inspector.engine.models.bpe.merging import merge_segments
+from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.word_marks import UserSymbols
+from inspector.engine.stages.word_marks import UserSymbols
 from inspector.findings import Example
 
 PLACEHOLDER = re.compile(r"<.+>|\[.+\]|(?i:madeupword|unused|reserved|dummy)_?\d+|")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from inspector.analysis.checks.codes import Case, token_case
 from inspector.display import quoted
-from inspector.engine.added_tokens import MARKER
-from inspector.engine.normalizers import Append, Prepend
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import MARKER
+from inspector.engine.stages.normalizers import Append, Prepend
 from inspector.findings import Example
 
 

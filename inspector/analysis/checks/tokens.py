@@ -8,12 +8,12 @@ import numpy as np
 
 from inspector.analysis.checks.codes import Case, token_case
 from inspector.display import quoted
-from inspector.engine import byte_level
-from inspector.engine.added_tokens import MARKER
 from inspector.engine.arrays import runs
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.notation import byte_token
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import MARKER
+from inspector.engine.text import byte_level
+from inspector.engine.text.notation import byte_token
 from inspector.findings import Example
 
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}

@@ -10,10 +10,10 @@ import numpy as np
 from inspector.analysis import summary
 from inspector.analysis.checks.merges import PLACEHOLDER
 from inspector.display import counted, quoted, shortened
-from inspector.engine.models.bpe import Bpe
-from inspector.engine.models.unigram import UnigramSettings
-from inspector.engine.notation import Notation
+from inspector.engine.models.bpe.model import Bpe
+from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.text.notation import Notation
 
 _EXAMPLES, TARGETED = 3, 300  # differences that are shown, and that the probe tries
 Key = tuple[bytes, str]  # a token's bytes, and what else tells it from others with the same

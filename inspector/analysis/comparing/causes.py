@@ -8,7 +8,7 @@ from inspector.display import shortened, text_label
 from inspector.engine.encoding import Encoding
 from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.pre_tokenizers import SpellBytes
+from inspector.engine.stages.pre_tokenizers import SpellBytes
 from inspector.engine.trace import ADDED_TOKENS
 
 

@@ -14,8 +14,8 @@ from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus
 from inspector.engine.arrays import Indices, Mask
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.scripts import count_words, is_unspaced
 from inspector.engine.text import code_points, to_bytes
+from inspector.engine.text.scripts import count_words, is_unspaced
 from inspector.engine.vocabulary import Kind
 from inspector.progress import Progress, Work
 

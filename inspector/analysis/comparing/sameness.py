@@ -10,9 +10,9 @@ from inspector.analysis.comparing.aspects import TARGETED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
 from inspector.analysis.probes import outcome, probes, shortest
 from inspector.display import quoted, shortened
-from inspector.engine.normalizers import Replace
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.pre_tokenizers import Split
+from inspector.engine.stages.normalizers import Replace
+from inspector.engine.stages.pre_tokenizers import Split
 from inspector.progress import Progress, Work
 
 _SHRUNK = 4  # differing texts that are cut down, in search of the shortest

@@ -13,8 +13,8 @@ import numpy as np
 from inspector import limits
 from inspector.display import quoted
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
-from inspector.engine.notation import Notation
-from inspector.engine.strings import Strings
+from inspector.engine.text.notation import Notation
+from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from inspector.engine.models.base import Model, ModelSettings, Token, Working, check_lengths, missing_unknown
-from inspector.engine.notation import Notation
+from inspector.engine.text.notation import Notation
 
 
 @dataclass(frozen=True)

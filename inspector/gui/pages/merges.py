@@ -11,9 +11,9 @@ from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import Encoding
 from inspector.engine.models.base import ModelSettings
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.models.merge_table import MergeTable
-from inspector.engine.models.unigram import UnigramSettings
+from inspector.engine.models.bpe.merge_table import MergeTable
+from inspector.engine.models.bpe.model import BpeSettings
+from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.gui.session import Opened, Session
 from inspector.gui.widgets.browser import Browser, Listing

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from inspector.analysis import summary
 from inspector.display import counted, harmless, shortened
 from inspector.engine.definition import Definition
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 from inspector.formats.presets import Preset
 from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.formats.ranks import RANK_FORMAT

@@ -11,8 +11,8 @@ from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Mask, Spans
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding
-from inspector.engine.models.unigram import UnigramSettings
-from inspector.engine.scripts import token_script
+from inspector.engine.models.unigram.model import UnigramSettings
+from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui.session import Opened, Session
 from inspector.gui.widgets.browser import Browser, Listing

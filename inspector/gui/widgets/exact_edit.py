@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
-from inspector.engine.editing import Change
+from inspector.engine.incremental import Change
 from inspector.gui.document import Document
 from inspector.gui.widgets import basics, clipboard
 from inspector.gui.widgets.display_map import FRAGILE, DisplayMap, utf16_length

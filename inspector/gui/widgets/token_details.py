@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QStackedLayout, QVBoxLayout, QWidget
 
 from inspector.analysis.what_if import look_alikes
 from inspector.display import counted, harmless, hex_bytes, shortened
-from inspector.engine.scripts import token_script
+from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind
 from inspector.gui import theme
 from inspector.gui.session import Opened, Session

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
 from inspector.display import shortened
-from inspector.engine.models.bpe import Bpe
+from inspector.engine.models.bpe.model import Bpe
 from inspector.gui import samples
 from inspector.gui.pages.inspect.details_panel import DetailsPanel
 from inspector.gui.samples import Sample

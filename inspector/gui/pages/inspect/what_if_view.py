@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from inspector.analysis import what_if
 from inspector.analysis.what_if import Healing
 from inspector.display import counted, shortened, text_label
-from inspector.engine.models.bpe import Bpe
-from inspector.engine.models.unigram import Unigram
+from inspector.engine.models.bpe.model import Bpe
+from inspector.engine.models.unigram.model import Unigram
 from inspector.gui import theme
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.inspect.focus import Focus

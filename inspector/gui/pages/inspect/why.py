@@ -10,8 +10,8 @@ from inspector.analysis import workings
 from inspector.analysis.workings import Frame
 from inspector.display import counted, shortened, text_label
 from inspector.engine.models.base import Token
-from inspector.engine.models.bpe import Bpe, Merging
-from inspector.engine.models.unigram import Choosing, Unigram
+from inspector.engine.models.bpe.model import Bpe, Merging
+from inspector.engine.models.unigram.model import Choosing, Unigram
 from inspector.engine.models.wordpiece import Trying
 from inspector.gui.pages.inspect.focus import Focus
 from inspector.gui.session import Session

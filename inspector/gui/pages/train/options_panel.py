@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from inspector import limits
-from inspector.engine.patterns import NAMED
+from inspector.engine.stages.patterns import NAMED
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
 from inspector.training.families import FAMILIES

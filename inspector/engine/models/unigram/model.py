@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.engine.arrays import indices
+from inspector.engine.arrays.trie import Trie
 from inspector.engine.models.base import (
     BATCH_BYTES,
     Memo,
@@ -25,11 +26,10 @@ from inspector.engine.models.base import (
     check_lengths,
     missing_unknown,
 )
-from inspector.engine.models.lattice import UNKNOWN, Lattice
-from inspector.engine.notation import Notation, byte_token
-from inspector.engine.strings import Strings
+from inspector.engine.models.unigram.lattice import UNKNOWN, Lattice
 from inspector.engine.text import code_points, to_bytes
-from inspector.engine.trie import Trie
+from inspector.engine.text.notation import Notation, byte_token
+from inspector.engine.text.strings import Strings
 from inspector.parallel import on_threads
 
 UNKNOWN_PENALTY = 10

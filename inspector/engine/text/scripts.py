@@ -7,8 +7,8 @@ import regex
 
 from inspector.display import quoted
 from inspector.engine.arrays import before
-from inspector.engine.characters import CharacterTable, is_whitespace
 from inspector.engine.text import code_points, from_code_points
+from inspector.engine.text.characters import CharacterTable, is_whitespace
 from inspector.errors import InspectorError
 
 # Every script of Unicode 16. The first that matches names the character, so common ones come first.

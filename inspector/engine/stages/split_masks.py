@@ -19,7 +19,8 @@ from inspector.engine.arrays import (
     runs,
     to_end_of_run,
 )
-from inspector.engine.characters import (
+from inspector.engine.text import CodePoints
+from inspector.engine.text.characters import (
     BLANK,
     CASELESS,
     LETTER,
@@ -31,7 +32,6 @@ from inspector.engine.characters import (
     UPPER,
     WHITESPACE,
 )
-from inspector.engine.text import CodePoints
 
 
 def _is(classes: Bytes, wanted: int) -> Mask:

@@ -6,14 +6,13 @@ from enum import StrEnum
 import numpy as np
 
 from inspector.display import quoted, text_label
-from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask
-from inspector.engine.characters import CharacterMap, is_whitespace
-from inspector.engine.normalizers import swapping
-from inspector.engine.patterns import DEEPSEEK, Pattern
 from inspector.engine.pieces import Pieces
-from inspector.engine.stages import Cuts, Stage
-from inspector.engine.text import code_points, to_bytes
+from inspector.engine.stages.base import Cuts, Stage
+from inspector.engine.stages.normalizers import swapping
+from inspector.engine.stages.patterns import DEEPSEEK, Pattern
+from inspector.engine.text import byte_level, code_points, to_bytes
+from inspector.engine.text.characters import CharacterMap, is_whitespace
 from inspector.errors import InspectorError
 
 

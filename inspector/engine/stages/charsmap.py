@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 import regex
 
-from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.arrays import Indices, Mask, after, before, concatenated_ranges, indices
-from inspector.engine.characters import CharacterTable
 from inspector.engine.pieces import Pieces
-from inspector.engine.stages import Cuts, Stage
-from inspector.engine.strings import Strings
+from inspector.engine.stages.added_tokens import AddedToken, AddedTokenMatcher
+from inspector.engine.stages.base import Cuts, Stage
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import CharacterTable
+from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 
 _LONGEST_KEY = 64  # bytes; a damaged trie can have cycles

@@ -3,7 +3,7 @@
 import numpy as np
 
 from inspector.engine.arrays import Indices
-from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.bpe.merge_table import MergeTable
 
 _PLACE_BITS = 8
 LONGEST = (1 << _PLACE_BITS) - 2

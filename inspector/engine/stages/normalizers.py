@@ -8,13 +8,13 @@ from typing import ClassVar
 import numpy as np
 
 from inspector.display import text_label
-from inspector.engine import unicode_forms
 from inspector.engine.arrays import Mask
-from inspector.engine.characters import CharacterMap, is_listed, is_whitespace, listed, reference_tables
-from inspector.engine.patterns import Pattern
 from inspector.engine.pieces import Pieces
-from inspector.engine.stages import Cuts, Stage
+from inspector.engine.stages import unicode_forms
+from inspector.engine.stages.base import Cuts, Stage
+from inspector.engine.stages.patterns import Pattern
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import CharacterMap, is_listed, is_whitespace, listed, reference_tables
 
 # One character at a time, so a final sigma is lowered like any other.
 LOWER_CASE = CharacterMap(lambda character: reference_tables()["lower_case"].get(character, character))

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from inspector.engine import normalizers
-from inspector.engine.notation import fallback_byte, spelled_bytes
-from inspector.engine.patterns import Pattern
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import PrependScheme
+from inspector.engine.stages import normalizers
+from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.pre_tokenizers import PrependScheme
 from inspector.engine.text import to_text
+from inspector.engine.text.notation import fallback_byte, spelled_bytes
 from inspector.engine.vocabulary import Vocabulary
 
 # An added token goes through the decoders as its ID in three surrogates, which no spelling holds.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from inspector.engine.arrays import Indices, offsets
-from inspector.engine.pair_table import ABSENT, PairTable, pair_keys
+from inspector.engine.arrays.pair_table import ABSENT, PairTable, pair_keys
 
 
 def prefix_tree(symbols: Indices, lengths: Indices) -> tuple[Indices, Indices]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.engine.arrays import Indices, Mask, concatenated_ranges, offsets
-from inspector.engine.trie import Trie
+from inspector.engine.arrays.trie import Trie
 
 Scores = NDArray[np.floating[Any]]
 UNKNOWN = -1

@@ -3,9 +3,9 @@
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask, concatenated_ranges
-from inspector.engine.models.merge_grid import LONGEST, merge_short
-from inspector.engine.models.merge_rounds import merge_repeats
-from inspector.engine.models.merge_table import MergeTable
+from inspector.engine.models.bpe.merge_grid import LONGEST, merge_short
+from inspector.engine.models.bpe.merge_rounds import merge_repeats
+from inspector.engine.models.bpe.merge_table import MergeTable
 
 _WINDOW, _TRIES = 64, 3
 _STRETCH = 1 << 20  # More symbols at once would need fresh memory from the system for every array.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask, every_second
-from inspector.engine.models.merge_table import NO_RULE, MergeTable
+from inspector.engine.models.bpe.merge_table import NO_RULE, MergeTable
 
 _WORTHWHILE = 8  # A round is, while it merges one symbol in this many.
 

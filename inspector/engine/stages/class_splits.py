@@ -8,15 +8,11 @@ import numpy as np
 
 from inspector.display import text_label
 from inspector.engine.arrays import Bytes, Mask, concatenated_ranges
-from inspector.engine.characters import (
-    CharacterTable,
-    listed,
-    reference_tables,
-)
 from inspector.engine.pieces import Pieces
-from inspector.engine.pre_tokenizers import Behavior, WhitespaceSplit, check_one_character, split_at
-from inspector.engine.stages import Cuts, Stage
+from inspector.engine.stages.base import Cuts, Stage
+from inspector.engine.stages.pre_tokenizers import Behavior, WhitespaceSplit, check_one_character, split_at
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import CharacterTable, listed, reference_tables
 from inspector.errors import InspectorError
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import regex
 
 from inspector.engine.arrays import indices
-from inspector.engine.characters import as_unicode_16
 from inspector.engine.pieces import Matches, Pieces
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import as_unicode_16
 
 # Text that looks like a control token.
 MARKER = re.compile(

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inspector.engine import byte_level
 from inspector.engine.arrays import concatenated_ranges, offsets
 from inspector.engine.models.base import PieceTokens, Token, missing_unknown
-from inspector.engine.notation import byte_token
-from inspector.engine.strings import Strings
-from inspector.engine.text import character_of_each_byte, to_bytes
+from inspector.engine.text import byte_level, character_of_each_byte, to_bytes
+from inspector.engine.text.notation import byte_token
+from inspector.engine.text.strings import Strings
 
 END_OF_WORD = "</w>"
 

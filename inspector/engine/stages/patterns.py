@@ -9,12 +9,12 @@ import regex
 
 from inspector import limits
 from inspector.display import quoted
-from inspector.engine import split_masks
 from inspector.engine.arrays import Indices, concatenated_ranges, indices
-from inspector.engine.characters import CharacterTable, as_unicode_16, character_classes
 from inspector.engine.pieces import Pieces
-from inspector.engine.strings import Strings
+from inspector.engine.stages import split_masks
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import CharacterTable, as_unicode_16, character_classes
+from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"

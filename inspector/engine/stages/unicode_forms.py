@@ -9,9 +9,9 @@ import numpy as np
 import regex
 
 from inspector.engine.arrays import after, before
-from inspector.engine.characters import CharacterTable, is_listed
 from inspector.engine.pieces import Edit, Pieces
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import CharacterTable, is_listed
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 

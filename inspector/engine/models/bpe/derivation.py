@@ -12,12 +12,12 @@ from functools import partial
 import numpy as np
 
 from inspector.engine.arrays import Indices, concatenated_ranges, indices, offsets
+from inspector.engine.arrays.pair_table import ABSENT, PairTable
+from inspector.engine.arrays.trie import prefix_tree
 from inspector.engine.models.base import check_lengths
-from inspector.engine.models.bpe import BpeSettings
-from inspector.engine.models.merge_list import NumberedMerges
-from inspector.engine.pair_table import ABSENT, PairTable
+from inspector.engine.models.bpe.merge_list import NumberedMerges
+from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.text import code_points
-from inspector.engine.trie import prefix_tree
 from inspector.parallel import on_threads
 
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from inspector.display import counted
-from inspector.engine.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.arrays import before
 from inspector.engine.pieces import Pieces
-from inspector.engine.stages import Cuts, Stage
+from inspector.engine.stages.added_tokens import AddedToken, AddedTokenMatcher
+from inspector.engine.stages.base import Cuts, Stage
 from inspector.engine.text import code_points
 
 MARK = "▁"

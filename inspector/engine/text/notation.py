@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 
 from inspector.display import text_label, token_label
-from inspector.engine import byte_level
-from inspector.engine.text import to_bytes
+from inspector.engine.text import byte_level, to_bytes
 
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 

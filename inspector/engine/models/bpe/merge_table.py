@@ -8,7 +8,7 @@ from heapq import heapify, heappop, heappush
 import numpy as np
 
 from inspector.engine.arrays import Indices, Mask
-from inspector.engine.pair_table import ABSENT, PairTable
+from inspector.engine.arrays.pair_table import ABSENT, PairTable
 
 NO_RULE = ABSENT
 # Above any ID, and odd: a dict goes by a key's low bits, and those must depend on both IDs.

@@ -10,16 +10,15 @@ from random import Random
 import numpy as np
 
 from inspector.display import quoted
-from inspector.engine import byte_level
 from inspector.engine.arrays import Indices, Mask, in_parts, indices
-from inspector.engine.models.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
 from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
-from inspector.engine.models.merge_list import NumberedMerges
-from inspector.engine.models.merge_table import MergeTable
-from inspector.engine.models.merging import merge_segments
-from inspector.engine.notation import Notation, byte_token, fallback_byte
-from inspector.engine.strings import Strings
-from inspector.engine.text import to_bytes, to_text
+from inspector.engine.models.bpe.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
+from inspector.engine.models.bpe.merge_list import NumberedMerges
+from inspector.engine.models.bpe.merge_table import MergeTable
+from inspector.engine.models.bpe.merging import merge_segments
+from inspector.engine.text import byte_level, to_bytes, to_text
+from inspector.engine.text.notation import Notation, byte_token, fallback_byte
+from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 from inspector.parallel import on_threads
 

@@ -1,0 +1,1 @@
+"""The Unigram model, and the lattice that encoding and training share."""
