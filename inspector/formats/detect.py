@@ -9,21 +9,16 @@ from pathlib import Path
 from inspector import files
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
-from inspector.formats import (
-    gguf_header,
-    gguf_tokenizer,
-    minbpe,
-    pair_finding,
-    ranks,
-    sentencepiece_model,
-    tekken,
-    tokenizer_json,
-    training_record,
-    vocab_merges,
-    vocab_txt,
-)
+from inspector.formats import training_record, vocab_txt
+from inspector.formats.gguf import header as gguf_header
+from inspector.formats.gguf import tokenizer as gguf_tokenizer
 from inspector.formats.presets import Preset, with_split
+from inspector.formats.sentencepiece import model_file as sentencepiece_model
 from inspector.formats.source import Source, files_in
+from inspector.formats.tiktoken import minbpe, ranks, tekken
+from inspector.formats.tokenizer_json import document as tokenizer_json
+from inspector.formats.vocab_merges import pair as vocab_merges
+from inspector.formats.vocab_merges import partner as pair_finding
 
 Reader = Callable[[Source, Preset], Definition]
 _PLAIN_NAMES = re.compile(r"vocab|encoder|merges|tokenizer|spiece|tekken|", re.IGNORECASE)

@@ -9,9 +9,13 @@ from inspector import files
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
-from inspector.formats import own_settings, rank_writer, tokenizer_json, vocab_merges, vocab_txt
+from inspector.formats import vocab_txt
 from inspector.formats.configs import CONFIG_NAME, ROLES, written_config
 from inspector.formats.source import Source
+from inspector.formats.tiktoken import writer as rank_writer
+from inspector.formats.tokenizer_json import document as tokenizer_json
+from inspector.formats.vocab_merges import own_settings
+from inspector.formats.vocab_merges import pair as vocab_merges
 
 # For each format, the name of its main file.
 FORMATS = {

@@ -14,7 +14,7 @@ from inspector.display import harmless
 from inspector.engine.stages.patterns import NAMED
 from inspector.errors import InspectorError
 from inspector.formats import detect
-from inspector.formats.rank_presets import RANK_PRESETS
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.gui import dialogs, menus, theme
 from inspector.gui.jobs import Jobs
 from inspector.gui.memory import Memory

@@ -17,8 +17,8 @@ from inspector.errors import InspectorError
 from inspector.findings import Example, Finding
 from inspector.formats import detect
 from inspector.formats.presets import NeedsPreset, Preset
-from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.formats.source import files_in
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.library import catalog
 from inspector.paths import StrPath
 from inspector.progress import Progress, Work

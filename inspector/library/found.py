@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.errors import InspectorError
-from inspector.formats import ranks
 from inspector.formats.source import Source
+from inspector.formats.tiktoken import ranks
 from inspector.library.remotes import ENCODINGS
 from inspector.progress import Progress, Work
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inspector import paths
-from inspector.formats.rank_presets import RANK_PRESETS
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
 
 RECEIPT = "download.json"  # written last, so a folder that has it is complete
 _HUB_ID = re.compile(r"(?:https://(?:huggingface\.co|hf\.co)/)?(\w[\w.-]{0,95}/\w[\w.-]{0,95})/?", re.ASCII)

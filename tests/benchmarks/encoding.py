@@ -11,7 +11,8 @@ import tokenizers
 from tiktoken_ext.openai_public import r50k_pat_str
 
 import inspector
-from inspector.formats import dialects, tokenizer_json
+from inspector.formats import regex_syntax as dialects
+from inspector.formats.tokenizer_json import document as tokenizer_json
 
 from measuring import best_times, in_own_process, ratio, report
 

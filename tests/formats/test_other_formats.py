@@ -14,7 +14,7 @@ from inspector import InspectorError
 from inspector.cli import main
 from inspector.engine.stages.patterns import NAMED
 from inspector.engine.text import byte_level
-from inspector.formats.rank_presets import RANK_PRESETS
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
 
 import naive
 from helpers import byte_vocabulary, ids, mixed_texts, rank_file, spellings, write, write_gguf

@@ -12,7 +12,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 import inspector
 from inspector.engine import incremental as editing
 from inspector.engine.incremental import Change
-from inspector.formats.protobuf import Message
+from inspector.formats.sentencepiece.protobuf import Message
 from inspector.progress import finish
 
 from helpers import ids, mixed_texts, sentencepiece_model

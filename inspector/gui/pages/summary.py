@@ -12,8 +12,8 @@ from inspector.display import counted, harmless, shortened
 from inspector.engine.definition import Definition
 from inspector.engine.stages.patterns import NAMED
 from inspector.formats.presets import Preset
-from inspector.formats.rank_presets import RANK_PRESETS
-from inspector.formats.ranks import RANK_FORMAT
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
+from inspector.formats.tiktoken.ranks import RANK_FORMAT
 from inspector.gui import dialogs
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Opened, Session

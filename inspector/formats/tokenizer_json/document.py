@@ -12,11 +12,13 @@ from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.pre_tokenizers import SpellBytes
 from inspector.engine.text import byte_level
-from inspector.formats import components, json_models, post_processing
-from inspector.formats.components import Json
 from inspector.formats.configs import Configs, read_added_token, written_added_token
 from inspector.formats.fields import Fields
 from inspector.formats.source import Source
+from inspector.formats.tokenizer_json import components
+from inspector.formats.tokenizer_json import models as json_models
+from inspector.formats.tokenizer_json import post_processors as post_processing
+from inspector.formats.tokenizer_json.components import Json
 
 
 def read(source: Source) -> Definition:

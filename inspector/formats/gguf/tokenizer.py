@@ -21,9 +21,9 @@ from inspector.engine.stages.pre_tokenizers import Split
 from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
 from inspector.formats.fields import Fields
-from inspector.formats.gguf_header import read_header
+from inspector.formats.gguf.header import read_header
 from inspector.formats.presets import Preset, with_split
-from inspector.formats.scored_pieces import PieceType, ScoredPieces, Spacing
+from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
 from inspector.formats.source import Source, numbered
 from inspector.formats.vocab_txt import as_bert
 

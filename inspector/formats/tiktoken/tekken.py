@@ -6,9 +6,10 @@ from dataclasses import replace
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.post_processors import PostProcessor
-from inspector.formats import dialects, ranks
+from inspector.formats import regex_syntax as dialects
 from inspector.formats.fields import Fields
 from inspector.formats.source import Source, check_size
+from inspector.formats.tiktoken import ranks
 
 # Files before version 7 list no special tokens, and mean these.
 _IMPLIED = """

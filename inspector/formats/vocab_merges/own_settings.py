@@ -6,9 +6,10 @@ from typing import Any
 from inspector.engine.definition import Definition
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.errors import InspectorError
-from inspector.formats import json_models, tokenizer_json
 from inspector.formats.configs import CONFIG_NAME
 from inspector.formats.fields import Fields
+from inspector.formats.tokenizer_json import document as tokenizer_json
+from inspector.formats.tokenizer_json import models as json_models
 
 KEY = "token_inspector"
 VERSION = 1

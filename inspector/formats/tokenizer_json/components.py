@@ -18,7 +18,7 @@ from inspector.engine.stages.decoders import Decoder
 from inspector.engine.stages.patterns import NAMED, Pattern
 from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
-from inspector.formats import dialects
+from inspector.formats import regex_syntax as dialects
 from inspector.formats.fields import Fields
 
 T = TypeVar("T")

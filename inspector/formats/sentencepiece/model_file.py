@@ -9,10 +9,10 @@ from inspector.engine.definition import Definition
 from inspector.engine.stages.word_marks import UserSymbols
 from inspector.engine.text import to_bytes, to_text
 from inspector.errors import InspectorError
-from inspector.formats import protobuf
 from inspector.formats.configs import Configs
-from inspector.formats.protobuf import Malformed, Message
-from inspector.formats.scored_pieces import PieceType, ScoredPieces, Spacing
+from inspector.formats.sentencepiece import protobuf
+from inspector.formats.sentencepiece.protobuf import Malformed, Message
+from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
 from inspector.formats.source import Source, check_size
 
 # Field numbers, from sentencepiece_model.proto.

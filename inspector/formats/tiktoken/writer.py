@@ -13,7 +13,7 @@ from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import dialects
+from inspector.formats import regex_syntax as dialects
 
 VERSION = 1
 

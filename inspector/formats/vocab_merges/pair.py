@@ -27,10 +27,10 @@ from inspector.engine.stages.word_marks import MARK
 from inspector.engine.text import byte_level
 from inspector.engine.text.notation import byte_token
 from inspector.errors import InspectorError
-from inspector.formats import own_settings, subword_nmt
 from inspector.formats.configs import Configs
 from inspector.formats.presets import Preset, with_split
 from inspector.formats.source import Source, check_size, checked_vocabulary
+from inspector.formats.vocab_merges import own_settings, subword_nmt
 
 _MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\d*\]")
 

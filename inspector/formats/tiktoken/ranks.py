@@ -16,13 +16,14 @@ from inspector.engine.stages.post_processors import PostProcessor
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import dialects, rank_writer
+from inspector.formats import regex_syntax as dialects
 from inspector.formats.configs import Configs
 from inspector.formats.fields import Fields
-from inspector.formats.own_settings import checked_version
 from inspector.formats.presets import NeedsPreset, Preset
-from inspector.formats.rank_presets import RANK_PRESETS
 from inspector.formats.source import Source, check_size, checked_id, checked_vocabulary
+from inspector.formats.tiktoken import writer as rank_writer
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
+from inspector.formats.vocab_merges.own_settings import checked_version
 
 RANK_FORMAT = "tiktoken rank file"
 _FIRST_LINE = re.compile(r"[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+[ \t]*(?:[\r\n]|\Z)")

@@ -9,8 +9,9 @@ from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import dialects, ranks
+from inspector.formats import regex_syntax as dialects
 from inspector.formats.source import Source, check_size, checked_id
+from inspector.formats.tiktoken import ranks
 
 
 def looks_like(source: Source) -> bool:

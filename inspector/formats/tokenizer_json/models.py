@@ -12,9 +12,9 @@ from inspector.engine.models.lookup import LookupSettings
 from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.errors import InspectorError
-from inspector.formats.components import Json, unknown_component
 from inspector.formats.fields import Fields
 from inspector.formats.source import checked_vocabulary, numbered
+from inspector.formats.tokenizer_json.components import Json, unknown_component
 
 
 def _type_of(model: Fields) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from inspector.display import quoted
 from inspector.engine.stages.post_processors import PostProcessor
-from inspector.formats.components import flattened, unknown_component
 from inspector.formats.fields import Fields
 from inspector.formats.source import checked_id
+from inspector.formats.tokenizer_json.components import flattened, unknown_component
 
 _MOST_PARTS = 1000
 
