@@ -2,7 +2,7 @@
 
 from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.comparing.on_text import Comparison
-from inspector.analysis.trace_report import Trace
+from inspector.analysis.explaining.trace_report import Trace
 from inspector.api import Chat, Tokenizer, batch, check, compare, load, render_chat, train
 from inspector.engine.encoding import Encoding
 from inspector.errors import InspectorError

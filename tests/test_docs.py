@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from inspector.analysis.checks.codes import CODES
+from inspector.checks.codes import CODES
 from inspector.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent

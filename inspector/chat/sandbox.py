@@ -20,7 +20,7 @@ from jinja2.visitor import NodeTransformer
 
 from inspector import limits
 from inspector.chat import tracked
-from inspector.chat.allowance import Allowance, Exceeded
+from inspector.chat.render_limits import Allowance, Exceeded
 from inspector.chat.tracked import GENERATED, Mark, marks_of
 from inspector.display import shortened
 from inspector.engine.definition import ChatTemplate

@@ -10,8 +10,8 @@ from pathlib import Path
 from inspector import files
 from inspector.chat import built_in, conversations
 from inspector.chat.conversations import Row
-from inspector.chat.dataset import Setup, check_rows
-from inspector.chat.diagnosis import diagnose
+from inspector.checks.prompts import diagnose
+from inspector.checks.rows import Setup, check_rows
 from inspector.cli import terminal
 from inspector.display import counted, harmless
 from inspector.engine.definition import ChatTemplate

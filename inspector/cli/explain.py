@@ -3,8 +3,8 @@
 import argparse
 import json
 
-from inspector.analysis.explain import explain
-from inspector.analysis.trace_report import Trace
+from inspector.analysis.explaining.explanation import explain
+from inspector.analysis.explaining.trace_report import Trace
 from inspector.cli import terminal
 from inspector.display import harmless
 

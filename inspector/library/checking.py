@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from inspector.analysis import checks
-from inspector.analysis.checks.codes import Case
+from inspector import checks
+from inspector.checks.codes import Case
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.engine.models.bpe.model import BpeSettings

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inspector
-from inspector.analysis import characters, what_if, workings
-from inspector.analysis.explain import explain, explain_around
+from inspector.analysis import characters
+from inspector.analysis.explaining import what_if, workings
+from inspector.analysis.explaining.explanation import explain, explain_around
 from inspector.cli import main
 from inspector.engine.models.bpe.model import Merging
 from inspector.engine.models.unigram.model import Choosing

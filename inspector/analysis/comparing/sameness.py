@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from inspector.analysis.checks.merges import PLACEHOLDER
-from inspector.analysis.comparing import aspects
-from inspector.analysis.comparing.aspects import TARGETED, Aspect, Side
+from inspector.analysis.comparing import contents as aspects
+from inspector.analysis.comparing.contents import TARGETED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
 from inspector.analysis.probes import outcome, probes, shortest
+from inspector.checks.merges import PLACEHOLDER
 from inspector.display import quoted, shortened
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.normalizers import Replace

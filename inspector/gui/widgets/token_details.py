@@ -5,7 +5,7 @@ import json
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QStackedLayout, QVBoxLayout, QWidget
 
-from inspector.analysis.what_if import look_alikes
+from inspector.analysis.explaining.what_if import look_alikes
 from inspector.display import counted, harmless, hex_bytes, shortened
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind

@@ -9,10 +9,10 @@ from PySide6.QtGui import QShowEvent
 
 from inspector.chat import conversations
 from inspector.chat.conversations import Conversation
-from inspector.chat.dataset import Setup, count_rows
-from inspector.chat.diagnosis import diagnose
 from inspector.chat.prompt import Prompt
 from inspector.chat.sandbox import TemplateProblem
+from inspector.checks.prompts import diagnose
+from inspector.checks.rows import Setup, count_rows
 from inspector.display import harmless
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from inspector.chat.dataset import Checked, RowReport, Setup, check_file
+from inspector.checks.rows import Checked, RowReport, Setup, check_file
 from inspector.display import counted, harmless
 from inspector.engine.arrays import indices
 from inspector.engine.definition import Definition

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from inspector.analysis.explain import Explanation, explain_around
+from inspector.analysis.explaining.explanation import Explanation, explain_around
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.trace import Word

@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from inspector.analysis import what_if
-from inspector.analysis.what_if import Healing
+from inspector.analysis.explaining import what_if
+from inspector.analysis.explaining.what_if import Healing
 from inspector.display import counted, shortened, text_label
 from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.models.unigram.model import Unigram

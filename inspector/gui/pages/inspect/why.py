@@ -6,8 +6,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from inspector.analysis import workings
-from inspector.analysis.workings import Frame
+from inspector.analysis.explaining import workings
+from inspector.analysis.explaining.workings import Frame
 from inspector.display import counted, shortened, text_label
 from inspector.engine.models.base import Token
 from inspector.engine.models.bpe.model import Bpe, Merging

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from inspector.analysis.checks.codes import Case, token_case
+from inspector.checks.codes import Case, token_case
 from inspector.display import quoted
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import MARKER

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from inspector.analysis.checks.codes import Case, token_case
+from inspector.checks.codes import Case, token_case
 from inspector.display import quoted
 from inspector.engine.arrays import runs
 from inspector.engine.models.bpe.model import BpeSettings

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from inspector.chat import built_in
 from inspector.chat.conversations import Conversation, Row, rows_of
-from inspector.chat.diagnosis import diagnose
 from inspector.chat.prompt import Prompt, encode_together, own_template
+from inspector.checks.prompts import diagnose
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError

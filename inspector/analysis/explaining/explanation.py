@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from inspector.analysis import workings
+from inspector.analysis.explaining import workings
 from inspector.engine import trace
 from inspector.engine.arrays import Indices
 from inspector.engine.encoding import Encoding, count_below

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from inspector.analysis import what_if, workings
-from inspector.analysis.explain import Boundary, Explanation
+from inspector.analysis.explaining import what_if, workings
+from inspector.analysis.explaining.explanation import Boundary, Explanation
 from inspector.display import hex_bytes, text_label
 from inspector.engine.arrays import Indices
 from inspector.engine.models.bpe.model import Bpe, Merging

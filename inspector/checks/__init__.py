@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from inspector.analysis.checks import merges, settings, tokens
-from inspector.analysis.checks.codes import CODES, Case
+from inspector.checks import merges, settings, tokens
+from inspector.checks.codes import CODES, Case
 from inspector.display import counted
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline

@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from inspector.analysis.checks.codes import Case, token_case
 from inspector.analysis.merge_graph import MergeGraph
+from inspector.checks.codes import Case, token_case
 from inspector.display import shortened
 from inspector.engine.arrays import indices, offsets
 from inspector.engine.arrays.pair_table import pair_keys

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.analysis import summary
-from inspector.analysis.checks.merges import PLACEHOLDER
+from inspector.checks.merges import PLACEHOLDER
 from inspector.display import counted, quoted, shortened
 from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.models.unigram.model import UnigramSettings

@@ -11,8 +11,8 @@ from inspector import files
 from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.batching.rows import Batcher, Plan
 from inspector.analysis.comparing.on_text import Comparison, compare_in_steps
-from inspector.analysis.explain import explain
-from inspector.analysis.trace_report import Trace
+from inspector.analysis.explaining.explanation import explain
+from inspector.analysis.explaining.trace_report import Trace
 from inspector.engine.arrays import Indices, Mask
 from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding
@@ -208,7 +208,9 @@ def render_chat(
     >>> chat.text
     '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
     """
-    from inspector.chat import conversations, dataset, diagnosis, prompt  # Jinja is slow to import.
+    from inspector.chat import conversations, prompt
+    from inspector.checks import prompts as diagnosis
+    from inspector.checks import rows as dataset
 
     conversation = conversations.Conversation(
         conversations.checked(messages), tools, variables, add_generation_prompt

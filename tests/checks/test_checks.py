@@ -3,7 +3,7 @@ import json
 import pytest
 
 import inspector
-from inspector.analysis.checks.codes import CODES
+from inspector.checks.codes import CODES
 from inspector.cli import main
 
 from helpers import byte_vocabulary, sentencepiece_model, write, write_gguf

@@ -3,9 +3,9 @@ import pytest
 import inspector
 from inspector.chat.budget import budget_of
 from inspector.chat.conversations import Conversation
-from inspector.chat.dataset import Setup
-from inspector.chat.diagnosis import diagnose
 from inspector.chat.prompt import Prompt
+from inspector.checks.prompts import diagnose
+from inspector.checks.rows import Setup
 from inspector.engine.definition import ChatTemplate
 
 from helpers import byte_vocabulary, download, write
