@@ -16,9 +16,9 @@ from inspector.errors import InspectorError
 from inspector.formats import saving
 from inspector.library import trained
 from inspector.progress import finish
-from inspector.training import preview, report, sources
+from inspector.training import preview, report
+from inspector.training.counts import sources
 from inspector.training.families import FAMILIES
-from inspector.training.learned import Learned
 from inspector.training.options import (
     END_OF_WORD_MARKS,
     NORMALIZATIONS,
@@ -26,6 +26,7 @@ from inspector.training.options import (
     Options,
     usual_split,
 )
+from inspector.training.result import Learned
 from inspector.training.workers import train_on_all_cores
 
 _OUTPUT_NAMES = (*saving.FORMATS.values(), "merges.txt", "tokenizer_config.json", "training.json")

@@ -11,7 +11,7 @@ from inspector.errors import InspectorError
 from inspector.formats import saving, training_record
 
 if TYPE_CHECKING:  # Listing the runs should not have to import the trainer.
-    from inspector.training.learned import Learned
+    from inspector.training.result import Learned
 
 
 def files_for(

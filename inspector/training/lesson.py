@@ -14,14 +14,14 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError
 from inspector.progress import finish
-from inspector.training.bpe import learn_merges
-from inspector.training.census import Counted, count_corpus
-from inspector.training.learned import Learned, Learning
+from inspector.training.counts.corpus_counts import Counted, count_corpus
+from inspector.training.merges.bpe import learn_merges
+from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.queues import LikelihoodQueue
 from inspector.training.options import Options
-from inspector.training.pairs import Pairs
-from inspector.training.pruning import pruning
-from inspector.training.queues import LikelihoodQueue
+from inspector.training.result import Learned, Learning
 from inspector.training.run import prepare_merging, queue_for
+from inspector.training.unigram.pruning import pruning
 
 EXAMPLES = {
     "low, lower, newest, widest": "low×5 lower×2 newest×6 widest×3",

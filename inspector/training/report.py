@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text.scripts import count_words
-from inspector.training.learned import Learned, SourceSample
+from inspector.training.result import Learned, SourceSample
 
 
 @dataclass(frozen=True)

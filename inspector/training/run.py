@@ -10,13 +10,13 @@ from inspector.engine.text import SURROGATE, byte_level
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 from inspector.training import definitions
-from inspector.training.bpe import Spellings, character_merges, learn_merges, run_merges
-from inspector.training.census import PREPARING, Counted, count_corpus
-from inspector.training.learned import Learned, Learning, Ranking
+from inspector.training.counts.corpus_counts import PREPARING, Counted, count_corpus
+from inspector.training.merges.bpe import Spellings, character_merges, learn_merges, run_merges
+from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.queues import LikelihoodQueue, Queue
 from inspector.training.options import Options
-from inspector.training.pairs import Pairs
-from inspector.training.pruning import pruning
-from inspector.training.queues import LikelihoodQueue, Queue
+from inspector.training.result import Learned, Learning, Ranking
+from inspector.training.unigram.pruning import pruning
 
 MERGING = "Merging"
 _LONGEST_RUNS = {" ": 32, "\t": 8}

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import inspector
 from inspector.engine.arrays import indices
 from inspector.engine.stages.patterns import NAMED
-from inspector.training.bpe import Spellings, learn_merges
-from inspector.training.pairs import Pairs
-from inspector.training.queues import Queue
+from inspector.training.merges.bpe import Spellings, learn_merges
+from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.queues import Queue
 
 import naive
 from helpers import SAMPLES

@@ -12,12 +12,12 @@ from inspector.engine.arrays import indices
 from inspector.engine.text.scripts import characters_of
 from inspector.progress import finish
 from inspector.training import lesson, report, run
-from inspector.training.bpe import Spellings, learn_merges
+from inspector.training.merges.bpe import Spellings, learn_merges
+from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.queues import LikelihoodQueue
 from inspector.training.options import Options
-from inspector.training.pairs import Pairs
-from inspector.training.queues import LikelihoodQueue
-from inspector.training.seeds import frequent_substrings
-from inspector.training.unigram import UnigramTrainer
+from inspector.training.unigram.seeds import frequent_substrings
+from inspector.training.unigram.trainer import UnigramTrainer
 
 import naive
 from helpers import SAMPLES, ids, mixed_texts, sentencepiece_model, spellings, write

@@ -10,8 +10,8 @@ import inspector
 from inspector.cli import main
 from inspector.corpus.reading import Corpus
 from inspector.training import preview, run
-from inspector.training.learned import Learned
 from inspector.training.options import Options
+from inspector.training.result import Learned
 
 from helpers import SAMPLES, ids, random_words, write
 

@@ -15,7 +15,7 @@ from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
 from inspector.gui.widgets import basics, forms
 from inspector.gui.widgets.sources import ENCODINGS, list_skipped
-from inspector.training import sources
+from inspector.training.counts import sources
 from inspector.training.preview import Survey, survey
 
 

@@ -13,8 +13,8 @@ from inspector.gui.session import Session
 from inspector.library import trained
 from inspector.processes import Steps, in_process
 from inspector.progress import Progress, Work
-from inspector.training.learned import Learned
 from inspector.training.options import Options
+from inspector.training.result import Learned
 from inspector.training.workers import train_on_all_cores
 
 

@@ -19,8 +19,8 @@ from inspector.gui.widgets.progress_row import ProgressRow
 from inspector.gui.widgets.sources import list_skipped
 from inspector.gui.widgets.table import Column, Table
 from inspector.progress import Progress
-from inspector.training.learned import SourceSample
 from inspector.training.report import SourceRow, by_source
+from inspector.training.result import SourceSample
 
 _REDRAW_MS, _SLIDER_REST_MS = 250, 150
 

@@ -15,7 +15,7 @@ from inspector.engine.definition import Definition
 from inspector.engine.text import byte_level
 from inspector.progress import Progress
 from inspector.training import definitions
-from inspector.training.bpe import Merge
+from inspector.training.merges.bpe import Merge
 from inspector.training.options import Options
 
 _RECORD_VERSION = 1

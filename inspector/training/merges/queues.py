@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.engine.arrays import Indices, indices
-from inspector.training.pairs import Pairs, with_room
+from inspector.training.merges.pairs import Pairs, with_room
 
 
 class Queue:

@@ -7,11 +7,11 @@ import numpy as np
 from inspector.engine.arrays import Indices, indices, offsets
 from inspector.engine.text import code_points, from_code_points
 from inspector.progress import Progress, Work
-from inspector.training.census import PREPARING, Counted
-from inspector.training.learned import Learning, Ranking, Round
+from inspector.training.counts.corpus_counts import PREPARING, Counted
 from inspector.training.options import Options
-from inspector.training.seeds import frequent_substrings
-from inspector.training.unigram import EM_STEPS, KEPT_EACH_ROUND, LONGEST_WORD, UnigramTrainer, chunks
+from inspector.training.result import Learning, Ranking, Round
+from inspector.training.unigram.seeds import frequent_substrings
+from inspector.training.unigram.trainer import EM_STEPS, KEPT_EACH_ROUND, LONGEST_WORD, UnigramTrainer, chunks
 
 PRUNING = "Estimating and pruning"
 _USUAL_LONGEST, _SEEDS_FOR_EACH = 16, 10

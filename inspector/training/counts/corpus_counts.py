@@ -18,11 +18,11 @@ from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
 from inspector.parallel import CORES, map_in_order, return_freed_memory
 from inspector.progress import Progress, Work
-from inspector.training import coverage, sources
-from inspector.training.counting import PieceCounts, Tally, count_block
-from inspector.training.learned import Census, Measure, SourceSample
+from inspector.training.counts import coverage, sources
+from inspector.training.counts.counting import PieceCounts, Tally, count_block
+from inspector.training.counts.symbols import Words, as_words
 from inspector.training.options import Options
-from inspector.training.symbols import Words, as_words
+from inspector.training.result import Census, Measure, SourceSample
 
 COUNTING, PREPARING = "Counting", "Indexing"
 _BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are folded

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from inspector.errors import InspectorError
-from inspector.training.counting import PieceCounts
+from inspector.training.counts.counting import PieceCounts
 
 _STRETCH, _MOST_STRETCHES = 20_000, 8
 

@@ -10,7 +10,7 @@ from inspector.engine.arrays import Indices, Mask, after, before, concatenated_r
 from inspector.engine.arrays.trie import Trie
 from inspector.engine.models.unigram.lattice import Lattice, Scores
 from inspector.parallel import on_threads
-from inspector.training.symbols import NO_SYMBOL
+from inspector.training.counts.symbols import NO_SYMBOL
 
 KEPT_EACH_ROUND, EM_STEPS = 0.8, 2
 # Sums of probabilities are kept as they are, not as logarithms, which is several times quicker. Cutting

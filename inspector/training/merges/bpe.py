@@ -7,9 +7,9 @@ import numpy as np
 
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.models.bpe.merge_table import MergeTable
-from inspector.training.pairs import Pairs
-from inspector.training.queues import LikelihoodQueue, Queue
-from inspector.training.symbols import BYTE_IDS
+from inspector.training.counts.symbols import BYTE_IDS
+from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.queues import LikelihoodQueue, Queue
 
 _LARGEST_ROUND = 256
 

@@ -1,0 +1,1 @@
+"""Counting a corpus, which is the first half of every run."""
