@@ -22,7 +22,7 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.settings import Store
 from inspector.gui.startup import LIBRARY_ADVICE, Request
-from inspector.gui.widgets import painting
+from inspector.gui.tokens import painting
 from inspector.gui.window import Window
 
 

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
-from inspector.gui.widgets import basics, clipboard
+from inspector.gui.controls import basics
+from inspector.gui.editor import clipboard
 
 
 def choose_file(parent: QWidget, title: str) -> Path | None:

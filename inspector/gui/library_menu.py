@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.display import harmless, shortened
 from inspector.gui import dialogs
+from inspector.gui.controls import basics
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
 from inspector.library import baselines, catalog, found, remotes, trained
 
 Chosen = Callable[[str, str], object]  # from a source, and a name if its files would give a poor one

@@ -9,10 +9,10 @@ from PySide6.QtGui import QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
 
 from inspector.gui import dialogs
+from inspector.gui.controls.basics import add_action
 from inspector.gui.library_menu import list_sources
 from inspector.gui.saving import SaveMenu
 from inspector.gui.startup import PAGES
-from inspector.gui.widgets.basics import add_action
 
 if TYPE_CHECKING:
     from inspector.gui.window import Window

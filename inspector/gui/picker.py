@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QPushButton
 
 from inspector.display import counted, harmless
 from inspector.gui import theme
+from inspector.gui.controls import basics
 from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
 
 
 class Picker(QPushButton):

@@ -9,9 +9,9 @@ from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.formats import saving
 from inspector.gui import dialogs
+from inspector.gui.controls import basics
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
 from inspector.library import converting
 
 _TITLES = {

@@ -10,9 +10,9 @@ from inspector.display import counted, shortened
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.findings import problems_among
+from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
 from inspector.progress import Progress, Work
 
 # Counting waits for a pause in the typing, and a progress bar for work that is not over in a blink.

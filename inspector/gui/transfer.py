@@ -15,10 +15,12 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
+from inspector.gui.controls import basics
+from inspector.gui.editor import clipboard
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, clipboard, painting
-from inspector.gui.widgets.token_text import TokenText
+from inspector.gui.tokens import painting
+from inspector.gui.tokens.token_text import TokenText
 
 _FORMATS: dict[str, Callable[[Pipeline, str, Encoding], Iterator[str]]] = {
     "JSON": lambda pipeline, _text, encoding: export.as_json(pipeline, [encoding]),

@@ -16,17 +16,18 @@ from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.gui import dialogs, menus, theme
+from inspector.gui.controls import basics
+from inspector.gui.controls.toast import Toast
+from inspector.gui.editor import clipboard
 from inspector.gui.jobs import Jobs
-from inspector.gui.memory import Memory
-from inspector.gui.pages.inspect import InspectPage
+from inspector.gui.page import Page
+from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
+from inspector.gui.restore import Memory
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
 from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
-from inspector.gui.widgets import basics, clipboard
-from inspector.gui.widgets.page import Page
-from inspector.gui.widgets.toast import Toast
 
 
 class Window(QMainWindow):
@@ -129,7 +130,7 @@ class Window(QMainWindow):
     def page(self, name: str) -> Page:
         """Return a page. It is imported and built on first use, which keeps the start quick."""
         if name not in self._pages:
-            module = import_module(f"inspector.gui.pages.{name}")
+            module = import_module(f"inspector.gui.pages.{name}.page")
             self._pages[name] = page = getattr(module, f"{name.capitalize()}Page")(self.session)
             self._stack.addWidget(page)
             self.memory.restore_sizes(page)

@@ -18,7 +18,7 @@ from inspector.formats import detect
 from inspector.gui import app
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
-from inspector.gui.widgets.token_text import TokenText
+from inspector.gui.tokens.token_text import TokenText
 from inspector.gui.window import Window
 
 from measuring import in_own_process, report

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import Shiboken
 
 from inspector import limits
-from inspector.gui.widgets import clipboard, display_map, exact_edit
-from inspector.gui.widgets.painting import token_tooltip
+from inspector.gui.editor import clipboard, display_map, exact_edit
+from inspector.gui.tokens.painting import token_tooltip
 
 from helpers import ids, write
 

@@ -12,8 +12,9 @@ from inspector.analysis.batching.rows import Row
 from inspector.engine.arrays import Indices
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
+from inspector.gui.controls import basics
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, painting
+from inspector.gui.tokens import painting
 
 _NUMBERS = 48  # pixels for the rows' numbers
 _WIDTHS = {"Tokens": 74, "IDs": 58, "Mask": 22}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit
 
 from inspector.analysis.batching.rows import LONGEST_ROW, Plan
-from inspector.gui.widgets import basics, forms
+from inspector.gui.controls import basics, forms
 
 _MODES = {"Chunk, for retrieval": "chunk", "Pad and truncate": "pad", "Pack, for pre-training": "pack"}
 _UNITS = {"The whole text or file": "whole", "A paragraph": "paragraph", "A line": "line"}

@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 from inspector.chat.budget import Budget, budget_of
 from inspector.chat.prompt import Prompt
 from inspector.gui import theme
+from inspector.gui.controls import basics, forms
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms, painting
-from inspector.gui.widgets.chips import Chip, Chips
+from inspector.gui.tokens import painting
+from inspector.gui.tokens.chips import Chip, Chips
 
 _USUAL_WINDOW, _USUAL_REPLY = 8192, 512
 

@@ -16,10 +16,10 @@ from inspector.chat.tracked import leaves
 from inspector.display import harmless, text_label
 from inspector.errors import InspectorError
 from inspector.gui import theme
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.editor.code_edit import JSON, CodeEdit
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.code_edit import JSON, CodeEdit
-from inspector.gui.widgets.table import Column, Table
 
 _CALL = {"id": "call00001", "type": "function", "function": {"name": "tide", "arguments": {"port": "Århus"}}}
 _TOOL = {

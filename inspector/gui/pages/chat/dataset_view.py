@@ -11,11 +11,11 @@ from inspector.checks.rows import Checked, RowReport, Setup, check_file
 from inspector.display import counted, harmless
 from inspector.engine.arrays import indices
 from inspector.engine.definition import Definition
+from inspector.gui.controls import basics
+from inspector.gui.controls.chart import Chart, Series
+from inspector.gui.controls.progress_row import ProgressRow
+from inspector.gui.controls.table import Column, Table
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.chart import Chart, Series
-from inspector.gui.widgets.progress_row import ProgressRow
-from inspector.gui.widgets.table import Column, Table
 from inspector.processes import Steps, in_process
 
 _REDRAW_MS, _BINS = 400, 30

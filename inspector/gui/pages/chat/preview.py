@@ -8,10 +8,11 @@ from inspector.chat.prompt import TEMPLATE, Prompt
 from inspector.display import harmless, hex_bytes, shortened
 from inspector.engine.arrays import indices
 from inspector.findings import Finding
+from inspector.gui.controls import basics, forms
 from inspector.gui.document import Document, Looks, Marks
+from inspector.gui.editor import clipboard
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, clipboard, forms
-from inspector.gui.widgets.token_text import TokenText
+from inspector.gui.tokens.token_text import TokenText
 
 _KEYS = {
     "origin": "Coloured: a message. Grey: the template.",

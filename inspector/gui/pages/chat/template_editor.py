@@ -14,12 +14,12 @@ from inspector.engine.definition import ChatTemplate, Definition
 from inspector.errors import InspectorError
 from inspector.formats.configs import read_template
 from inspector.gui import dialogs
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.table import Column
+from inspector.gui.editor.code_edit import JINJA, CodeEdit
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.code_edit import JINJA, CodeEdit
-from inspector.gui.widgets.special_tokens import SpecialTokens
-from inspector.gui.widgets.table import Column
+from inspector.gui.tokens.special_tokens import SpecialTokens
 
 _OWN, _MINE, _DRAFT = "own", "mine", "chat template"
 

@@ -12,14 +12,15 @@ from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.display import harmless, shortened
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
-from inspector.gui.pages.compare.lineup import Lineup
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.chart import Chart, Series
+from inspector.gui.controls.progress_row import ProgressRow
+from inspector.gui.controls.sources import Sources
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.pages.compare.tokenizer_list import Lineup
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms, painting
-from inspector.gui.widgets.chart import Chart, Series
-from inspector.gui.widgets.progress_row import ProgressRow
-from inspector.gui.widgets.sources import Sources
-from inspector.gui.widgets.table import Column, Table
+from inspector.gui.tokens import painting
 
 _FERTILITY = next(measure for measure in MEASURES if measure.key == "fertility")
 _MOST_BARS, _LONGEST = 150, 24

@@ -11,8 +11,9 @@ from inspector.analysis.comparing.alignment import Alignment
 from inspector.display import harmless, shortened
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
+from inspector.gui.controls import basics
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, painting
+from inspector.gui.tokens import painting
 
 _MOST_TOKENS, _GAP, _NAMES, _BETWEEN_ROWS = 24, 4, 150, 14
 

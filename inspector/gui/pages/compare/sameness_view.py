@@ -10,11 +10,11 @@ from inspector.display import harmless
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.gui import theme
-from inspector.gui.pages.compare.lineup import NEEDS_ANOTHER, Lineup
+from inspector.gui.controls import basics
+from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, Lineup
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.links import link
+from inspector.gui.tokens.links import link
 from inspector.progress import Work
 
 

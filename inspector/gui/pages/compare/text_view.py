@@ -12,13 +12,13 @@ from inspector.engine.arrays import indices
 from inspector.engine.encoding import count_below, tokens_in
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
+from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.compare.lanes import Lanes, Lined
-from inspector.gui.pages.compare.lineup import NEEDS_ANOTHER, Lineup
+from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, Lineup
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.token_text import TokenText
+from inspector.gui.tokens.token_text import TokenText
 from inspector.progress import Work
 
 _KEY = "Amber: other boundaries. Blue: other IDs. Grey: the same."

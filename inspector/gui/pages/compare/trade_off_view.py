@@ -5,11 +5,11 @@ from inspector.analysis.comparing.trade_off import Cost
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
-from inspector.gui.pages.compare.lineup import Lineup
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.pages.compare.tokenizer_list import Lineup
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.table import Column, Table
 from inspector.library import baselines
 
 _INTRO = (

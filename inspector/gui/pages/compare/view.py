@@ -4,10 +4,10 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.errors import InspectorError
+from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs
-from inspector.gui.pages.compare.lineup import Lineup
+from inspector.gui.pages.compare.tokenizer_list import Lineup
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
 
 
 class View(QWidget):

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from inspector.analysis.characters import Byte, Character, characters
 from inspector.display import text_label
 from inspector.gui import theme
+from inspector.gui.controls import basics
 from inspector.gui.document import Document
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.links import link, linked_label
+from inspector.gui.tokens.links import link, linked_label
 
 _MOST_CHARACTERS = 24
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from inspector.analysis.alterations import alterations
 from inspector.display import counted
+from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.pages.inspect.characters_view import CharactersView
 from inspector.gui.pages.inspect.focus import Focus, Request
@@ -12,8 +13,7 @@ from inspector.gui.pages.inspect.stages_view import StagesView
 from inspector.gui.pages.inspect.what_if_view import WhatIfView
 from inspector.gui.pages.inspect.why import Why
 from inspector.gui.session import Opened, Session
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.token_details import TokenDetails
+from inspector.gui.tokens.token_details import TokenDetails
 
 _AFTER_TYPING_MS = 40  # The pane shows a keystroke first, and the details follow.
 

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QLabel, QWidget
 from inspector.display import hex_bytes, shortened, text_label
 from inspector.engine.text import to_bytes
 from inspector.engine.trace import Part
+from inspector.gui.controls import basics
 from inspector.gui.pages.inspect.focus import Focus
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.chips import Chip, Chips
+from inspector.gui.tokens.chips import Chip, Chips
 
 
 def _near(parts: list[Part], start: int, end: int) -> list[Part]:

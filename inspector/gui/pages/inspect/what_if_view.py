@@ -14,11 +14,12 @@ from inspector.display import counted, shortened, text_label
 from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.models.unigram.model import Unigram
 from inspector.gui import theme
+from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.inspect.focus import Focus
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms, painting
-from inspector.gui.widgets.chips import Chip, Chips
+from inspector.gui.tokens import painting
+from inspector.gui.tokens.chips import Chip, Chips
 
 _NOTCHES, _SAMPLES, _LONGEST = 200, 3, 600
 

@@ -13,12 +13,12 @@ from inspector.engine.models.base import Token
 from inspector.engine.models.bpe.model import Bpe, Merging
 from inspector.engine.models.unigram.model import Choosing, Unigram
 from inspector.engine.models.wordpiece import Trying
+from inspector.gui.controls import basics
+from inspector.gui.controls.stepper import Stepper
 from inspector.gui.pages.inspect.focus import Focus
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.ladder import Cell, Ladder, Rung
-from inspector.gui.widgets.links import linked_label, with_merge_links
-from inspector.gui.widgets.stepper import Stepper
+from inspector.gui.tokens.ladder import Cell, Ladder, Rung
+from inspector.gui.tokens.links import linked_label, with_merge_links
 
 _MOST_RUNGS, _MOST_SYMBOLS, _MOST_LOSERS = 14, 200, 4
 _SHORTCUTS = {

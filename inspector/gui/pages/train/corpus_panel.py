@@ -11,10 +11,10 @@ from inspector.corpus.reading import Corpus
 from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.sources import ENCODINGS, list_skipped
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.sources import ENCODINGS, list_skipped
 from inspector.training.counts import sources
 from inspector.training.preview import Survey, survey
 

@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QWidget
 from inspector.display import counted, harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
+from inspector.gui.controls import basics, forms
+from inspector.gui.controls.stepper import Stepper
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.editor.code_edit import CodeEdit
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.pages.train.options_panel import MARKS
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
-from inspector.gui.widgets.chips import Chip, Chips
-from inspector.gui.widgets.code_edit import CodeEdit
-from inspector.gui.widgets.stepper import Stepper
-from inspector.gui.widgets.table import Column, Table
+from inspector.gui.tokens.chips import Chip, Chips
 from inspector.training.lesson import EXAMPLES, Candidate, LessonStep, lesson
 
 _GREEN = 3

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from inspector import limits
 from inspector.engine.stages.patterns import NAMED
+from inspector.gui.controls import basics, forms
 from inspector.gui.session import Session
-from inspector.gui.widgets import basics, forms
 from inspector.training.families import FAMILIES
 from inspector.training.options import Options, usual_split
 

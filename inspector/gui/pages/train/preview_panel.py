@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from inspector.display import harmless, text_label
 from inspector.errors import InspectorError
+from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs, in_one_step
-from inspector.gui.widgets import basics
-from inspector.gui.widgets.chips import Chip, Chips
+from inspector.gui.tokens.chips import Chip, Chips
 from inspector.training import preview
 from inspector.training.options import Options
 from inspector.training.preview import Survey

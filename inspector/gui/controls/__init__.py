@@ -1,0 +1,1 @@
+"""Generic parts: labels, forms, tables, charts and messages."""

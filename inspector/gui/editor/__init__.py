@@ -1,0 +1,1 @@
+"""The text editor that never alters its text."""

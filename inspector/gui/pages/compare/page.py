@@ -1,0 +1,52 @@
+"""The Compare page: the open tokenizer beside others, on the text, in their contents and on files."""
+
+from pathlib import Path
+
+from inspector.errors import InspectorError as InspectorError
+from inspector.formats import detect
+from inspector.gui.controls import basics
+from inspector.gui.page import Page
+from inspector.gui.pages.compare.files_view import FilesView
+from inspector.gui.pages.compare.sameness_view import SamenessView
+from inspector.gui.pages.compare.text_view import TextView
+from inspector.gui.pages.compare.tokenizer_list import Lineup
+from inspector.gui.pages.compare.trade_off_view import TradeOffView
+from inspector.gui.session import Session
+
+
+class ComparePage(Page):
+    name, about_the_text = "compare", False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.lineup = Lineup(session)
+        self.text, self.sameness = TextView(session, self.lineup), SamenessView(session, self.lineup)
+        self.files, self.trade_off = FilesView(session, self.lineup), TradeOffView(session, self.lineup)
+        self._views = {
+            "Text": self.text,
+            "Are they the same?": self.sameness,
+            "Files": self.files,
+            "Trade-off": self.trade_off,
+        }
+        self.panel = basics.TabPanel("Ways to compare", self._views)
+        basics.column(self, self.lineup, self.panel).setStretch(1, 1)
+        self.sameness.example_shown.connect(lambda: self.panel.show_tab("Text"))
+
+    def take_files(self, paths: list[Path]) -> bool:
+        tokenizers = list(filter(detect.holds_tokenizer, paths))
+        for path in tokenizers:
+            self.lineup.add(str(path))
+        others = [path for path in paths if path not in tokenizers]
+        if len(paths) == len(others) == 1 and paths[0].is_file() and self.panel.current != "Files":
+            self.session.open_text(paths[0])
+        elif others:
+            self.panel.show_tab("Files")
+            self.files.sources.choose(others)
+        return True
+
+    def focus_main(self) -> None:
+        (self.text.lanes if len(self.lineup.pipelines) > 1 else self.lineup.add_button).setFocus()
+
+    @property
+    def busy(self) -> bool:
+        return any(view.timer.isActive() for view in self._views.values())

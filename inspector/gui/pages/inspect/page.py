@@ -1,0 +1,184 @@
+"""The Inspect page: the text, its tokens, and the details of one."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
+
+from inspector.display import shortened
+from inspector.engine.models.bpe.model import Bpe
+from inspector.gui import samples
+from inspector.gui.controls import basics
+from inspector.gui.editor.find_bar import FindBar
+from inspector.gui.page import Page
+from inspector.gui.pages.inspect.details_panel import DetailsPanel
+from inspector.gui.samples import Sample
+from inspector.gui.session import Session
+from inspector.gui.tokens.text_marks import Legend
+from inspector.gui.tokens.token_cards import TokenCards
+from inspector.gui.tokens.token_table import TokenTable
+from inspector.gui.tokens.token_text import TokenText
+from inspector.gui.transfer import Transfer
+
+
+class InspectPage(Page):
+    name = "inspect"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        document = self.document = session.document
+        self.text = TokenText(session, document)
+        self.text.setPlaceholderText("Type or paste text here, drop a file, or choose a sample.")
+        self.views = {
+            "Cards": TokenCards(session, document),
+            "Table": TokenTable(session, document),
+            "IDs": TokenCards(session, document, ids_only=True),
+        }
+        self.transfer = Transfer(self, session, self.text)
+        self.ids_only = basics.check_box("Replace the text by its IDs", False, self._show_ids_only)
+        self.details = DetailsPanel(session, self.ids_only)
+        self._text_panel, self._tokens_panel = self._make_text_panel(), self._make_tokens_panel()
+        left = basics.splitter(
+            "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 42), (self._tokens_panel, 58)
+        )
+        basics.column(
+            self, basics.splitter("inspect", Qt.Orientation.Horizontal, (left, 66), (self.details, 34))
+        )
+        basics.add_action(self, "Next Place", lambda: self.marks.step(1), "F3")
+        basics.add_action(self, "Previous Place", lambda: self.marks.step(-1), "Shift+F3")
+        session.tokenizer_changed.connect(self._describe_tokenizer)
+        document.text_changed.connect(lambda: self.caption.say(""))
+        document.encoding_changed.connect(self._describe_experiment)
+
+    def _make_text_panel(self) -> basics.Panel:
+        settings = self.session.settings
+        self.whitespace = basics.check_box("Show whitespace", settings.show_whitespace, self._show_whitespace)
+        self.parse_special = basics.check_box(
+            "Parse special tokens",
+            settings.parse_special,
+            self.session.set_parse_special,
+            "On: text such as <|endoftext|> becomes that special token.\nOff: it is encoded like any other text.",
+        )
+        self.add_special = basics.check_box(
+            "",
+            settings.add_special,
+            self.session.set_add_special,
+            "Put around the text what the tokenizer adds to every input.",
+        )
+        self._legend = Legend()
+        self.samples = QMenu("&Samples", self)
+        self.samples.setToolTipsVisible(True)
+        for group in (samples.TEXTS, samples.LESSONS):
+            for sample in group:
+                basics.add_action(self.samples, sample.title, partial(self._show_sample, sample)).setToolTip(
+                    sample.caption
+                )
+            self.samples.addSeparator()
+        basics.add_action(self.samples, "Training, step by step", self.session.lesson_requested.emit)
+        self.caption = basics.Notice(basics.tool_button("Close", lambda: self.caption.say(""), "link"))
+        self.experiment = basics.Notice(basics.tool_button("Back to normal", self._end_experiment, "link"))
+        self._as_ids = TokenCards(self.session, self.document, ids_only=True)
+        self._as_ids.hide()
+        self.marks = FindBar(self.document)
+        panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
+        basics.fill(
+            panel.body,
+            self.caption,
+            self.experiment,
+            self.marks,
+            self.text,
+            self._as_ids,
+            footer := basics.row(self._legend, self.add_special),
+        )
+        footer.setStretch(0, 1)
+        footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
+        self._describe_tokenizer()
+        return panel
+
+    def _make_tokens_panel(self) -> basics.Panel:
+        self._stack, group = QStackedWidget(), QButtonGroup(self)
+        self.view_buttons = {}
+        for name, view in self.views.items():
+            self._stack.addWidget(view)
+            self.view_buttons[name] = choice = basics.tool_button(name, partial(self.show_view, name))
+            choice.setCheckable(True)
+            group.addButton(choice)
+        self.show_view(self.session.settings.view if self.session.settings.view in self.views else "Cards")
+        panel = basics.Panel(
+            "Tokens",
+            basics.tool_button("Decode IDs…", self.transfer.ask_for_ids),
+            basics.menu_button(self.transfer.copy_menu),
+            basics.menu_button(self.transfer.export_menu),
+        )
+        panel.heading.insertSpacing(1, 12)
+        panel.heading.insertLayout(2, basics.row(*self.view_buttons.values()))
+        panel.body.addWidget(self._stack)
+        return panel
+
+    def show_view(self, name: str) -> None:
+        self.session.settings.view = name
+        self.view_buttons[name].setChecked(True)
+        self._stack.setCurrentWidget(self.views[name])
+
+    def _describe_tokenizer(self) -> None:
+        pipeline = self.document.pipeline
+        added = (
+            [pipeline.vocabulary.label(i) for i in pipeline.definition.post_processor.ids] if pipeline else []
+        )
+        self.add_special.setText(basics.caption(shortened(f"Add {' '.join(added)}", 36)))
+        self.add_special.setVisible(bool(added))
+        self._legend.setVisible(pipeline is not None and pipeline.can_alter)
+
+    def _show_sample(self, sample: Sample) -> None:
+        self.document.set_text(sample.read())
+        self.document.select_range(sample.place, sample.place)
+        self.caption.say(sample.caption)
+        self.details.show_tab(sample.tab)
+        self.session.page_requested.emit(self.name)
+
+    def _show_whitespace(self, shown: bool) -> None:
+        self.session.settings.show_whitespace = shown
+        self.text.viewport().update()
+
+    def _show_ids_only(self, shown: bool) -> None:
+        self._as_ids.setVisible(shown)
+        self.text.setVisible(not shown)
+        self._describe_experiment()
+
+    def _describe_experiment(self) -> None:
+        """An experiment that is left on must never pass for the real thing."""
+        model, notes = self.document.pipeline.model if self.document.pipeline else None, []
+        if isinstance(model, Bpe) and model.table.limit < len(model.table):
+            notes.append(f"Only the first {model.table.limit:,} of {len(model.table):,} merges are in use.")
+        if self.ids_only.isChecked():
+            notes.append("This is all that the model gets. Try counting letters in it.")
+        self.experiment.say(" ".join(notes))
+
+    def _end_experiment(self) -> None:
+        self.ids_only.setChecked(False)
+        if self.session.opened:
+            self.document.switch(self.session.opened.pipeline)
+
+    def start_search(self) -> bool:
+        self.marks.start()
+        return True
+
+    def focus_main(self) -> None:
+        self.text.setFocus()
+
+    @property
+    def busy(self) -> bool:
+        return self.text.feeding or self.details.timer.isActive()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Take the keys that the token views leave. Escape is the way out of the text, where Tab types."""
+        view = self.views[self.session.settings.view]
+        if event.key() == Qt.Key.Key_Escape:
+            (view if self.text.hasFocus() else self.text).setFocus()
+        elif view.hasFocus() and event.matches(QKeySequence.StandardKey.Copy):
+            self.transfer.copy_ids()
+        elif view.hasFocus() and event.matches(QKeySequence.StandardKey.Paste):
+            self.transfer.paste_ids()
+        else:
+            event.ignore()

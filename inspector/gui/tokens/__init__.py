@@ -1,0 +1,1 @@
+"""Cards, chips, trees and the other views of tokens."""

@@ -1,0 +1,311 @@
+"""A searchable, sortable list of tokens or merges, beside the details of the chosen one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from inspector.analysis.search import Mode
+from inspector.display import harmless, shortened
+from inspector.engine.arrays import Indices, Mask, Spans, indices
+from inspector.engine.encoding import EMPTY, Encoding
+from inspector.errors import InspectorError
+from inspector.gui import theme
+from inspector.gui.controls import basics
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.jobs import Jobs, in_one_step
+from inspector.gui.page import Page
+from inspector.gui.session import Opened, Session
+from inspector.gui.tokens.token_details import TokenDetails
+from inspector.gui.tokens.token_usage import TokenUsage
+
+
+@dataclass(frozen=True)
+class Listing:
+    """All the rows for one tokenizer and text. Each array is indexed by a row's key."""
+
+    opened: Opened
+    encoding: Encoding
+    exists: Mask
+    ids: Indices
+    ranks: Indices
+    uses: Indices
+    sort_keys: Callable[[str], NDArray[Any]]  # by a column's title; may be slow
+    groups: Callable[[str], Mask] | None = None
+    parts: tuple[Indices, Indices] | None = None  # of merges
+
+
+@dataclass(frozen=True)
+class _Query:
+    text: str
+    mode: Mode
+    only_used: bool
+    group: str
+    column: str
+    descending: bool
+
+
+@dataclass(frozen=True)
+class _Answer:
+    listing: Listing
+    keys: Indices
+    exact: int | None = None
+
+
+def _answer(listing: Listing, query: _Query) -> _Answer:
+    found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks, listing.parts)
+    shown = found.matching & listing.exists
+    if query.only_used:
+        shown &= listing.uses > 0
+    if query.group and listing.groups:
+        shown &= listing.groups(query.group)
+    keys = np.flatnonzero(shown)
+    values = listing.sort_keys(query.column)[keys]
+    # Reversing twice keeps equal rows in their own order.
+    keys = (
+        keys[::-1][np.argsort(values[::-1], kind="stable")][::-1]
+        if query.descending
+        else keys[np.argsort(values, kind="stable")]
+    )
+    exact = np.flatnonzero(found.exact & shown)
+    return _Answer(listing, keys, int(exact[0]) if len(exact) else None)
+
+
+class Browser(Page):
+    """Subclasses give the columns, the listing, and what a row means."""
+
+    noun = ""
+
+    def __init__(self, session: Session, columns: Sequence[Column], groups: Sequence[str] = ()) -> None:
+        super().__init__(session)
+        self.listing: Listing | None = None
+        self._wanted: int | None = None
+        self._last_search = ""
+        self._searching, self._finding = Jobs(self), session.new_jobs()
+        self.table = Table(session, self.name.capitalize(), columns)
+        self.usage = TokenUsage(session)
+        self.details = TokenDetails(session, self.usage)
+        self._lay_out(self._make_tools(groups))
+        header = self.table.horizontalHeader()
+        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.sortIndicatorChanged.connect(self._sorted)
+        # The list shows a search's result first, and the details follow.
+        self._details_timer = basics.delayed(self, 30, lambda: self._show_row(self.table.current_key))
+        self.table.chosen.connect(lambda _key: self._details_timer.start())
+        self._searching.failed.connect(self._show_error)
+        session.tokenizer_changed.connect(self._forget)
+        session.document.encoding_changed.connect(self._refresh)
+        session.appearance_changed.connect(lambda: self._show_row(self.table.current_key))
+        self._forget()
+
+    def _make_tools(self, groups: Sequence[str]) -> list[QWidget]:
+        self.search = QLineEdit(
+            clearButtonEnabled=True, placeholderText="Search: text, ID, #rank or hex like E2 80"
+        )
+        self.search.setAccessibleName(f"Search {self.name}")
+        self.search.textChanged.connect(self._refresh)
+        self.search.returnPressed.connect(self.table.setFocus)
+        self.mode, self.group, self.order = QComboBox(), QComboBox(), QComboBox()
+        self.mode.addItems(list(Mode))
+        self.group.addItems(["All kinds", *groups])
+        self.order.addItems([f"By {column.title}" for column in self.table.rows.columns])
+        for box, name in ((self.mode, "Search by"), (self.group, "Kind"), (self.order, "Sort by")):
+            box.setAccessibleName(name)
+            box.setToolTip(name)
+        self.mode.currentIndexChanged.connect(self._refresh)
+        self.group.currentIndexChanged.connect(self._refresh)
+        self.order.activated.connect(self._sort_by)
+        self.only_used = basics.check_box("Only those in the text", False, self._refresh)
+        self.spelled = basics.check_box(
+            "File's spelling",
+            False,
+            lambda _: self.table.viewport().update(),
+            "Show tokens as the file writes them, such as Ġ for a space",
+        )
+        return [self.mode, *([self.group] if groups else []), self.order]
+
+    def _lay_out(self, boxes: list[QWidget]) -> None:
+        self.count = basics.label(role="muted")
+        self.panel = basics.Panel(self.name.capitalize(), self.only_used, self.spelled)
+        self.panel.heading.insertWidget(1, self.count)
+        self.to_vocabulary = basics.tool_button(
+            "Go to the vocabulary", lambda: self.session.page_requested.emit("vocabulary"), "link"
+        )
+        self.note = basics.Notice(self.to_vocabulary)
+        basics.fill(self.panel.body, basics.row(self.search, *boxes), self.note, self.table)
+        side = basics.Panel(f"Selected {self.noun}")
+        side.body.addWidget(self.details, 1)
+        basics.column(
+            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.panel, 68), (side, 32))
+        )
+
+    @staticmethod
+    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+        """Called on a worker thread."""
+        raise NotImplementedError
+
+    @staticmethod
+    def places(listing: Listing, key: int) -> Spans:
+        """Called on a worker thread."""
+        raise NotImplementedError
+
+    def describe(self, listing: Listing, key: int) -> str:
+        """Show the row in the details, and return what happens at its places: `merge #8 fires`."""
+        raise NotImplementedError
+
+    def cell(self, text: Callable[[Listing, int], str]) -> Callable[[int], str]:
+        return lambda key: text(self.listing, key) if self.listing else ""
+
+    def show_column(self, title: str, shown: bool) -> None:
+        self.table.show_column(title, shown)
+        # A combo box keeps an item's flags under this role, and with none it cannot be chosen.
+        self.order.setItemData(
+            self.order.findText(f"By {title}"), None if shown else 0, Qt.ItemDataRole.UserRole - 1
+        )
+
+    def uses_text(self, key: int) -> str:
+        return f"{self.listing.uses[key]:,}" if self.listing and self.listing.uses[key] else ""
+
+    def token_text(self, token_id: int) -> str:
+        if self.listing is None:
+            return ""
+        vocabulary = self.listing.opened.pipeline.vocabulary
+        return (
+            harmless(shortened(vocabulary.spelling(token_id), 200))
+            if self.spelled.isChecked()
+            else vocabulary.label(token_id)
+        )
+
+    def token_colours(self, token_id: int, colour: int) -> tuple[QColor, QColor]:
+        special = self.listing is not None and self.listing.opened.pipeline.vocabulary.special[token_id]
+        return theme.current().token_colours(colour, special)
+
+    @property
+    def busy(self) -> bool:
+        return self._details_timer.isActive()
+
+    def focus_main(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def start_search(self) -> bool:
+        self.focus_main()
+        return True
+
+    def reveal(self, key: int) -> None:
+        """Choose this row, lifting any filter that hides it."""
+        self.session.page_requested.emit(self.name)
+        self.table.setFocus()
+        if self._searching.busy or not self.table.choose(key):
+            self.search.clear()
+            self.only_used.setChecked(False)
+            self.group.setCurrentIndex(0)
+            self._wanted = key
+            self._refresh()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Down and self.search.hasFocus():
+            self.table.setFocus()
+        else:
+            event.ignore()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self._refresh()
+
+    def _sort_by(self, column: int) -> None:
+        """Choosing the same column again reverses it, as a second click on its title does."""
+        header = self.table.horizontalHeader()
+        falling = self.table.rows.columns[column].falling
+        if header.sortIndicatorSection() == column:
+            falling = header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
+        header.setSortIndicator(
+            column, Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
+        )
+
+    def _sorted(self, column: int) -> None:
+        self.order.setCurrentIndex(column)
+        self._wanted = -1  # the top row
+        self._refresh()
+
+    def _forget(self) -> None:
+        self._searching.cancel()
+        self.table.show_rows(indices(), "Listing…" if self.session.opened else "Opening a tokenizer…")
+        self.listing = self._wanted = None
+        self.count.clear()
+        self._show_row(None)
+        self._refresh()
+
+    def _refresh(self, *_: object) -> None:
+        opened, document = self.session.opened, self.session.document
+        if opened is None or not self.isVisible():
+            return
+        header = self.table.horizontalHeader()
+        query = _Query(
+            self.search.text(),
+            Mode(self.mode.currentText()),
+            self.only_used.isChecked(),
+            self.group.currentText() if self.group.currentIndex() else "",
+            self.table.rows.columns[header.sortIndicatorSection()].title,
+            header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
+        )
+        encoding, make = document.encoding if document.settled else EMPTY, self.make_listing
+        known = (
+            self.listing
+            if self.listing and self.listing.opened is opened and self.listing.encoding is encoding
+            else None
+        )
+        self._searching.start(
+            in_one_step(lambda: _answer(known or make(opened, encoding), query)), self._show_answer
+        )
+
+    def _show_answer(self, answer: _Answer) -> None:
+        searched, self._last_search = self.search.text() != self._last_search, self.search.text()
+        choices = [self._wanted, answer.exact if searched else None, self.table.current_key]
+        self.listing, total = answer.listing, int(answer.listing.exists.sum())
+        self.table.show_rows(answer.keys, self.excuse(total))
+        self.count.setText(
+            f"{total:,}" if len(answer.keys) == total else f"{len(answer.keys):,} of {total:,}"
+        )
+        if self._wanted == -1 or not any(key is not None and self.table.choose(key) for key in choices):
+            if len(answer.keys):
+                self.table.choose(int(answer.keys[0]))
+            else:
+                self._show_row(None)
+        self._wanted = None
+
+    def excuse(self, total: int) -> str:
+        """Say why no row is shown."""
+        return (
+            f"No {self.noun} matches. Clear the search or the filters."
+            if total
+            else f"This tokenizer has no {self.noun}s."
+        )
+
+    def _show_error(self, error: InspectorError) -> None:
+        self.table.show_rows(indices(), str(error), failed=True)
+        self.count.clear()
+        self._show_row(None)
+
+    def _show_row(self, key: int | None) -> None:
+        listing, places = self.listing, self.places
+        self._finding.cancel()
+        if key is None or listing is None:
+            self.usage.clear()
+            self.details.show_nothing(f"Choose a {self.noun} to see how it is built and where it is used.")
+            return
+        what = self.describe(listing, key)
+
+        def show(spans: Spans) -> None:
+            if listing.encoding is self.session.document.encoding or not len(spans):
+                self.usage.show_usage(listing.opened, int(listing.ids[key]), what, spans)
+
+        if listing.uses[key]:
+            self._finding.start(in_one_step(lambda: places(listing, key)), show)
+        else:
+            show(EMPTY.spans)

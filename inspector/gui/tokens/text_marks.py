@@ -1,0 +1,112 @@
+"""Drawings for the characters that have no shape of their own."""
+
+import regex
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from inspector.analysis.alterations import How
+from inspector.display import escaped_byte
+from inspector.gui import theme
+from inspector.gui.editor.display_map import FRAGILE
+from inspector.gui.tokens import painting
+from inspector.gui.tokens.token_boxes import Line
+
+_WHITESPACE_OR_FRAGILE = regex.compile(rf"\s|{FRAGILE.pattern}")
+
+
+def paint(painter: QPainter, line: Line, *, whitespace: bool) -> None:
+    pen = QPen(theme.colour(theme.current().text, 130), max(line.height / 18, 1))
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+    painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    dots = []
+    text = line.text + "\n" * (line.end - line.start - len(line.text))
+    for match in (_WHITESPACE_OR_FRAGILE if whitespace else FRAGILE).finditer(text, concurrent=False):
+        for rect in line.rects(line.start + match.start(), line.start + match.end())[:1]:
+            if match[0] == " ":
+                dots.append(rect.center())
+            else:
+                _paint_one(painter, rect, match[0])
+    pen.setWidthF(max(line.height / 9, 2))
+    painter.setPen(pen)
+    for dot in dots:
+        painter.drawPoint(dot)
+
+
+def _paint_one(painter: QPainter, rect: QRectF, character: str) -> None:
+    middle, size = rect.center(), rect.height() / 7
+    if character == "\n":
+        corner = middle + QPointF(size, size / 2)
+        painter.drawLine(corner - QPointF(0, 1.6 * size), corner)
+        painting.arrow(painter, corner, corner - QPointF(2 * size, 0), size * 0.7)
+    elif character == "\t":
+        painting.arrow(
+            painter, QPointF(rect.left() + 3, middle.y()), QPointF(rect.right() - 3, middle.y()), size
+        )
+    elif (byte := escaped_byte(character)) or character < "\xa0":
+        _paint_code(
+            painter, rect, "CR" if character == "\r" else f"{byte or ord(character):02X}", bad=bool(byte)
+        )
+    elif FRAGILE.match(character):
+        # Two arrows that meet: this character has no width. A box would look like a missing glyph.
+        painter.drawLine(middle - QPointF(0, 2 * size), middle + QPointF(0, 2 * size))
+        for x in (rect.left() + 1, rect.right() - 1):
+            painting.arrow(painter, QPointF(x, middle.y()), middle, size * 0.7)
+    else:  # a space, but not the usual one
+        painter.drawEllipse(middle, size * 0.8, size * 0.8)
+
+
+def _paint_code(painter: QPainter, rect: QRectF, code: str, *, bad: bool) -> None:
+    """Fit two characters into one cell, one above the other."""
+    painter.save()
+    painter.setPen(theme.colour(theme.current().bad if bad else theme.current().text))
+    painter.setFont(theme.mono(max(round(rect.height() * 0.46), 6), bold=bad))
+    half = rect.height() / 2
+    for number, character in enumerate(code):
+        cell = QRectF(rect.left(), rect.top() + number * (half - 2) + 1, rect.width(), half)
+        painter.drawText(cell, painting.CENTRED | Qt.TextFlag.TextDontClip, character)
+    painter.restore()
+
+
+def paint_alteration(painter: QPainter, how: How, rects: list[QRectF]) -> None:
+    """Each kind has its own shape, so that colour is not needed to tell them apart."""
+    colours = theme.current()
+    ink = theme.colour({How.CHANGED: colours.warning, How.INSERTED: colours.good}.get(how, colours.bad))
+    painter.setPen(QPen(ink, 1.5))
+    painter.setBrush(ink if how == How.INSERTED else Qt.BrushStyle.NoBrush)
+    for rect in rects:
+        left, right, y = rect.left() + 1, rect.right() - 1, rect.bottom() - 1.5
+        if how == How.CHANGED:
+            painter.drawPolyline(
+                [QPointF(x, y - 2 * (n % 2)) for n, x in enumerate(range(round(left), round(right) + 1, 2))]
+            )
+        elif how == How.INSERTED:
+            painter.drawPolygon([QPointF(left, y), QPointF(rect.center().x(), y - 5), QPointF(right, y)])
+        elif how == How.DROPPED:
+            painter.drawLine(QPointF(left, rect.center().y()), QPointF(right, rect.center().y()))
+        else:
+            painter.drawRoundedRect(rect.adjusted(1, 1, -1, -1), 3, 3)
+
+
+class Legend(QWidget):
+    """The key to the marks for altered text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(self.fontMetrics().height() + 2)
+        self.setToolTip(
+            "These mark where the tokens do not spell the text. Point at one to see what happened."
+        )
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        x = 4
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for how in How:
+                paint_alteration(
+                    painter, how, [QRectF(x, 1, 8 if how == How.INSERTED else 14, self.height() - 4)]
+                )
+                painter.setPen(theme.colour(theme.current().muted))
+                painter.drawText(QRectF(x + 18, 0, 200, self.height()), Qt.AlignmentFlag.AlignVCenter, how)
+                x += 36 + self.fontMetrics().horizontalAdvance(how)

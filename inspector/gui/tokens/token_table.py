@@ -1,0 +1,103 @@
+"""Every token of a document as a row."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent
+
+from inspector.display import hex_bytes
+from inspector.engine.vocabulary import Vocabulary
+from inspector.gui import theme
+from inspector.gui.controls.table import Column, Table
+from inspector.gui.document import Document
+from inspector.gui.session import Session
+from inspector.gui.tokens.linking import extends, follow_pointer, step_by_key
+
+
+class TokenTable(Table):
+    def __init__(self, session: Session, source: Document) -> None:
+        self.source = source
+        columns = [
+            Column("#", lambda index: f"{index + 1:,}", 84, number=True, muted=True),
+            Column("Token", self._about(Vocabulary.label), 190, chip=source.colours_of),
+            Column("ID", self._about(lambda _, token_id: str(token_id)), 76, number=True),
+            Column(
+                "Span",
+                lambda index: "{}–{}".format(*source.encoding.spans[index]),
+                130,
+                number=True,
+                muted=True,
+            ),
+            Column(
+                "Bytes",
+                self._about(lambda words, token_id: hex_bytes(words.bytes_of(token_id))),
+                140,
+                muted=True,
+            ),
+        ]
+        super().__init__(session, "Token table", columns)
+        self.viewport().setMouseTracking(True)
+        source.encoding_changed.connect(self._show_tokens)
+        source.hover_changed.connect(self.viewport().update)
+        source.selection_changed.connect(self._show_selection)
+
+    def _about(self, describe: Callable[[Vocabulary, int], str]) -> Callable[[int], str]:
+        def text(index: int) -> str:
+            pipeline = self.source.pipeline
+            return describe(pipeline.vocabulary, int(self.source.encoding.ids[index])) if pipeline else ""
+
+        return text
+
+    def _show_tokens(self) -> None:
+        # A hidden table stays empty, so that typing does not pay for it.
+        if self.isVisible() or len(self.rows.keys):
+            position, count = self.verticalScrollBar().value(), len(self.source.encoding) * self.isVisible()
+            self.show_rows(range(count), self.source.excuse, failed=bool(self.source.problem))
+            self.verticalScrollBar().setValue(position)
+            self._show_selection(None)
+
+    def _show_selection(self, source: object) -> None:
+        selection = self.source.selection
+        if selection.current is not None:
+            if selection.current == selection.tokens[0] and source is not self:
+                self.scrollTo(self.rows.index(selection.tokens[-1], 0))  # so that as many as fit are in view
+            self.choose(selection.current)
+        self.viewport().update()
+
+    def row_ground(self, row: int) -> str | None:
+        if row in self.source.selection.tokens:
+            return theme.current().selected
+        return theme.current().subtle if row == self.source.hover else None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, page = Qt.Key, self.verticalScrollBar().pageStep()
+        steps: dict[int, int] = {
+            key.Key_Up: -1,
+            key.Key_Down: 1,
+            key.Key_PageUp: -page,
+            key.Key_PageDown: page,
+        }
+        if event.key() in steps:
+            self.source.step(steps[event.key()], extend=extends(event))
+        elif not step_by_key(self.source, event):
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and (row := self.rowAt(int(event.position().y()))) >= 0
+        ):
+            self.source.move_to_token(row, extend=extends(event), source=self)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        row = self.rowAt(int(event.position().y()))
+        self.source.set_hover(row if row >= 0 else None)
+        if event.buttons() & Qt.MouseButton.LeftButton and row >= 0:
+            self.source.move_to_token(row, extend=True, source=self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._show_tokens()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        return follow_pointer(self, self.source, event) or super().viewportEvent(event)
