@@ -34,7 +34,7 @@ class Mode(StrEnum):
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """Masks over the rows: all that match, and those that are just what was asked for."""
 
     matching: Mask
@@ -62,13 +62,13 @@ class TokenSearch:
         ids: Indices,
         ranks: Indices,
         parts: tuple[Indices, Indices] | None = None,
-    ) -> Found:
+    ) -> SearchResult:
         """Search rows that each have a token and a rank, counted from 0 and -1 for none, and perhaps two parts."""
         if not query:
-            return Found(np.ones(len(ids), bool), np.zeros(len(ids), bool))
+            return SearchResult(np.ones(len(ids), bool), np.zeros(len(ids), bool))
         matching, exact = np.zeros((2, len(ids)), bool)
         if mode == Mode.REGEX:
-            return Found(self._by_regex(query)[ids], exact)
+            return SearchResult(self._by_regex(query)[ids], exact)
         for needle in self._needles(query, mode):
             holds = self._holding(needle)[ids]
             matching |= holds
@@ -80,7 +80,7 @@ class TokenSearch:
             named = self._being(pair[1])[parts[0]] & self._being(pair[2])[parts[1]]
             matching, exact = matching | named, exact | named
         numbered = _by_number(query, mode, ids, ranks)
-        return Found(matching | numbered, numbered if numbered.any() else exact)
+        return SearchResult(matching | numbered, numbered if numbered.any() else exact)
 
     @cached_property
     def _packed(self) -> tuple[Bytes, Indices]:

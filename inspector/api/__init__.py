@@ -173,7 +173,7 @@ def train(
         new_merges=new_merges,
     )
     learned = run.train(Corpus(_several(paths), (), field, encoding, tuple(weights)), options, executor)
-    skipped = [f"Skipped {path}: {reason}." for path, reason in learned.census.skipped]
+    skipped = [f"Skipped {path}: {reason}." for path, reason in learned.corpus_counts.skipped]
     return Tokenizer(replace(learned.definition("trained"), notice="\n".join([*learned.notes, *skipped])))
 
 

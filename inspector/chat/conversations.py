@@ -96,7 +96,7 @@ def conversation_of(row: Any, where: str) -> Conversation:
     )
 
 
-class Row(NamedTuple):
+class DataRow(NamedTuple):
     where: str
     content: Any  # parsed, or a line that is still to be parsed
 
@@ -124,7 +124,7 @@ def _is_row(line: str) -> bool:
     return line.startswith("{") and _is_whole(line) and not line.startswith(('{"role"', '{"from"'))
 
 
-def rows_in(lines: Iterator[str], name: str) -> Iterator[Row]:
+def rows_in(lines: Iterator[str], name: str) -> Iterator[DataRow]:
     """JSON Lines is streamed, and is known by a whole row on one of its first lines."""
     head: list[str] = []
     while sum(bool(line.strip()) for line in head) < 3 and (more := list(islice(lines, 1))):
@@ -135,7 +135,7 @@ def rows_in(lines: Iterator[str], name: str) -> Iterator[Row]:
     ):
         for number, line in enumerate(chain(head, lines), 1):
             if line := line.strip().removeprefix("\ufeff"):
-                yield Row(f"{name}, line {number:,}", line)
+                yield DataRow(f"{name}, line {number:,}", line)
         return
     text, size = [], 0
     for line in chain(head, lines):
@@ -151,16 +151,16 @@ def rows_in(lines: Iterator[str], name: str) -> Iterator[Row]:
         _by_lower_key(value[0]) if isinstance(value, list) and value and isinstance(value[0], dict) else {}
     )
     if isinstance(value, list) and value and not first.keys() & {"role", "from"}:
-        yield from (Row(f"{name}, row {number:,}", row) for number, row in enumerate(value, 1))
+        yield from (DataRow(f"{name}, row {number:,}", row) for number, row in enumerate(value, 1))
     else:
-        yield Row(name, value)
+        yield DataRow(name, value)
 
 
-def rows_of(path: Path) -> Iterator[Row]:
+def rows_of(path: Path) -> Iterator[DataRow]:
     return rows_in(files.lines(files.text_blocks(path)), path.name)
 
 
-def row_at(rows: Iterator[Row], index: int, name: str) -> Row:
+def row_at(rows: Iterator[DataRow], index: int, name: str) -> DataRow:
     if index < 0 or not (row := next(islice(rows, index, None), None)):
         raise InspectorError(f"{name} has no row {index + 1:,}. Rows count from 1.")
     return row

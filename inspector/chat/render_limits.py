@@ -107,7 +107,7 @@ _BOUNDS: dict[str, Callable[[Any, Sequence[Any]], int]] = {
 }
 
 
-class Allowance:
+class RenderLimits:
     def __init__(self) -> None:
         self._deadline = time.monotonic() + limits.RENDERING_SECONDS
         self._spent = 0

@@ -20,14 +20,14 @@ from jinja2.visitor import NodeTransformer
 
 from inspector import limits
 from inspector.chat import tracked
-from inspector.chat.render_limits import Allowance, Exceeded
+from inspector.chat.render_limits import Exceeded, RenderLimits
 from inspector.chat.tracked import GENERATED, Mark, marks_of
 from inspector.display import shortened
 from inspector.engine.definition import ChatTemplate
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 
-_allowance: ContextVar[Allowance] = ContextVar("allowance")
+_render_limits: ContextVar[RenderLimits] = ContextVar("render_limits")
 _CUTTING = {"strip", "lstrip", "rstrip", "trim", "removeprefix", "removesuffix", "safe", "string"}
 _CUTTING |= {"split", "rsplit", "splitlines", "partition", "rpartition"}
 
@@ -94,9 +94,9 @@ def _followed(name: str, subject: Any, values: list[Any], result: Any) -> Any:
 
 
 def _guarded(name: str, subject: Any, values: list[Any], operation: Callable[[], Any]) -> Any:
-    allowance = _allowance.get()
-    allowance.foresee(name, subject, values)
-    return _followed(name, subject, values, allowance.checked(operation()))
+    render_limits = _render_limits.get()
+    render_limits.foresee(name, subject, values)
+    return _followed(name, subject, values, render_limits.checked(operation()))
 
 
 def _settled(name: str, arguments: Iterable[Any]) -> list[Any]:
@@ -141,17 +141,17 @@ class _Guards(NodeTransformer):
 
 
 def _concatenated(parts: Iterable[str]) -> str:
-    allowance, kept, size = _allowance.get(), [], 0
+    render_limits, kept, size = _render_limits.get(), [], 0
     for part in parts:
         kept.append(part)
         if (size := size + len(part)) > limits.RENDERED_BYTES:
             break
-    allowance.spend(size)
+    render_limits.spend(size)
     return tracked.joined(kept)
 
 
 def _printed(value: Any) -> Any:
-    return _allowance.get().checked(value)
+    return _render_limits.get().checked(value)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -170,7 +170,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             name: _guarded_filter(name, each) for name, each in (self.filters | {"tojson": _to_json}).items()
         }
         # With the context as an argument, a filter is never run ahead of time on constants.
-        self.filters["<each>"] = jinja2.pass_context(lambda _, items: _allowance.get().each(items))
+        self.filters["<each>"] = jinja2.pass_context(lambda _, items: _render_limits.get().each(items))
         self.filters["<checked>"] = jinja2.pass_context(lambda _, value: _printed(value))
         self.filters["<joined>"] = jinja2.pass_context(
             lambda _, parts: _concatenated(map(str, _printed(parts)))
@@ -225,12 +225,12 @@ def _explained(error: Exception) -> str:
 
 def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) -> str:
     """The result has marks if the variables had, or if the template has `generation` blocks."""
-    token = _allowance.set(Allowance())
+    token = _render_limits.set(RenderLimits())
     try:
         text = _compiled(template.text).render(
             {"strftime_now": lambda format: now.strftime(format), **variables}
         )
-        _allowance.get().spend(len(to_bytes(text)) if len(text) > limits.RENDERED_BYTES // 4 else 0)
+        _render_limits.get().spend(len(to_bytes(text)) if len(text) > limits.RENDERED_BYTES // 4 else 0)
         return text
     except Exception as error:  # A stranger's template can fail in any way at all.
         line = _line_of(error)
@@ -238,4 +238,4 @@ def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) 
             f"{template.source}{f', line {line}' if line else ''}: {_explained(error)}", line
         ) from None
     finally:
-        _allowance.reset(token)
+        _render_limits.reset(token)

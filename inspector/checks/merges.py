@@ -1,6 +1,5 @@
 """Checks on BPE's merges."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -14,10 +13,9 @@ from inspector.engine.arrays.pair_table import pair_keys
 from inspector.engine.models.bpe.merging import merge_segments
 from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.stages.word_marks import UserSymbols
 from inspector.findings import Example
-
-PLACEHOLDER = re.compile(r"<.+>|\[.+\]|(?i:madeupword|unused|reserved|dummy)_?\d+|")
 
 
 def _merge_case(code: str, graph: MergeGraph, rule: int, more: str) -> Case:

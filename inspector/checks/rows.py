@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.chat import built_in
-from inspector.chat.conversations import Conversation, Row, rows_of
+from inspector.chat.conversations import Conversation, DataRow, rows_of
 from inspector.chat.prompt import Prompt, encode_together, own_template
 from inspector.checks.prompts import diagnose
 from inspector.engine.definition import ChatTemplate, Definition
@@ -59,9 +59,9 @@ class Setup:
 
 
 def _in_groups(
-    pipeline: Pipeline, setup: Setup, rows: Iterator[Row]
-) -> Iterator[list[tuple[Row, Prompt | InspectorError]]]:
-    group, size, due = list[tuple[Row, Prompt | InspectorError]](), 0, time.monotonic() + _GROUP_SECONDS
+    pipeline: Pipeline, setup: Setup, rows: Iterator[DataRow]
+) -> Iterator[list[tuple[DataRow, Prompt | InspectorError]]]:
+    group, size, due = list[tuple[DataRow, Prompt | InspectorError]](), 0, time.monotonic() + _GROUP_SECONDS
     for row in rows:
         try:
             group.append((row, prompt := setup.prompt(pipeline, row.conversation())))
@@ -75,14 +75,14 @@ def _in_groups(
 
 
 def _prompts(
-    pipeline: Pipeline, setup: Setup, rows: Iterator[Row]
-) -> Iterator[tuple[Row, Prompt | InspectorError]]:
+    pipeline: Pipeline, setup: Setup, rows: Iterator[DataRow]
+) -> Iterator[tuple[DataRow, Prompt | InspectorError]]:
     for group in _in_groups(pipeline, setup, rows):
         encode_together(pipeline, [prompt for _, prompt in group if isinstance(prompt, Prompt)])
         yield from group
 
 
-def check_rows(pipeline: Pipeline, setup: Setup, rows: Iterator[Row]) -> Iterator[RowReport]:
+def check_rows(pipeline: Pipeline, setup: Setup, rows: Iterator[DataRow]) -> Iterator[RowReport]:
     seen: set[Finding] = set()
     for index, (row, prompt) in enumerate(_prompts(pipeline, setup, rows)):
         try:

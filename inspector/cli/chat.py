@@ -9,7 +9,7 @@ from pathlib import Path
 
 from inspector import files
 from inspector.chat import built_in, conversations
-from inspector.chat.conversations import Row
+from inspector.chat.conversations import DataRow
 from inspector.checks.prompts import diagnose
 from inspector.checks.rows import Setup, check_rows
 from inspector.cli import terminal
@@ -72,7 +72,9 @@ def _variable(assignment: str) -> tuple[str, object]:
         return name, value
 
 
-def _check_all(pipeline: Pipeline, setup: Setup, rows: Iterator[Row], arguments: argparse.Namespace) -> int:
+def _check_all(
+    pipeline: Pipeline, setup: Setup, rows: Iterator[DataRow], arguments: argparse.Namespace
+) -> int:
     lengths, flagged, total = [], 0, 0
     for total, report in enumerate(check_rows(pipeline, setup, rows), 1):
         findings, over = (

@@ -26,7 +26,7 @@ from inspector.training.options import (
     Options,
     usual_split,
 )
-from inspector.training.result import Learned
+from inspector.training.result import TrainingResult
 from inspector.training.workers import train_on_all_cores
 
 _OUTPUT_NAMES = (*saving.FORMATS.values(), "merges.txt", "tokenizer_config.json", "training.json")
@@ -120,11 +120,11 @@ def _check_output(arguments: argparse.Namespace, options: Options) -> None:
     if folder.exists() and not folder.is_dir():
         raise InspectorError(f"{folder} is a file. Give a folder for the output.")
     terminal.refuse_to_replace([folder / name for name in _OUTPUT_NAMES], arguments.force)
-    saving.files_for(Learned.before_any_run(options).definition(""), folder, arguments.format)
+    saving.files_for(TrainingResult.before_any_run(options).definition(""), folder, arguments.format)
 
 
-def _learn(corpus: Corpus, options: Options) -> Learned:
-    learned = Learned(options)
+def _learn(corpus: Corpus, options: Options) -> TrainingResult:
+    learned = TrainingResult(options)
     try:
         with closing(train_on_all_cores(corpus, options)) as work, terminal.progress_bars() as show:
             for progress in work:
@@ -140,7 +140,7 @@ def _learn(corpus: Corpus, options: Options) -> Learned:
     return learned
 
 
-def _save(learned: Learned, arguments: argparse.Namespace) -> None:
+def _save(learned: TrainingResult, arguments: argparse.Namespace) -> None:
     try:
         files.write_files(trained.files_for(learned, arguments.output, format=arguments.format))
     except InspectorError as error:
@@ -168,7 +168,7 @@ def run(arguments: argparse.Namespace) -> int:
                 terminal.tell(f"{share:6.1%} {name}")
     learned = _learn(corpus, options)
     _save(learned, arguments)
-    terminal.tell_skipped(learned.census.skipped)
+    terminal.tell_skipped(learned.corpus_counts.skipped)
     for note in learned.notes:
         terminal.tell(note)
     for row in report.by_source(learned) if len(corpus.sources) > 1 or options.base else ():

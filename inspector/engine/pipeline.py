@@ -179,7 +179,7 @@ class Pipeline:
             if not isinstance(i, int | np.integer) or int(i) not in self.vocabulary
         )
         raise InspectorError(
-            f"ID {wrong!r}, number {place:,} in the list, is not in {self.definition.name}, whose highest ID is "
+            f"ID {wrong!r}, number {place:,} in the list, is not in the vocabulary, whose highest ID is "
             f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
         )
 

@@ -60,7 +60,7 @@ def start_qt() -> QApplication:
 def catch_exceptions(window: Window) -> None:
     def report(_kind: type[BaseException], error: BaseException, _traceback: TracebackType | None) -> None:
         dialogs.report_crash(window, error)
-        window.memory.save()
+        window.restorer.save()
 
     sys.excepthook = report
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 
 from inspector import limits
 from inspector.display import file_size
-from inspector.engine import incremental as editing
+from inspector.engine import incremental
 from inspector.engine.arrays import Indices, Mask, Spans
 from inspector.engine.encoding import EMPTY, Encoding, tokens_in
 from inspector.engine.incremental import Change
@@ -17,7 +17,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 from inspector.gui import theme
-from inspector.gui.history import History, Step
+from inspector.gui.history import History, TextEdit
 from inspector.gui.jobs import Jobs
 from inspector.progress import Progress, Work, finish
 
@@ -68,8 +68,8 @@ def _encode_all(pipeline: Pipeline, text: str, parse_special: bool) -> Work[Enco
 def _encode_again(
     pipeline: Pipeline, old: Encoding, text: str, change: Change, parse_special: bool
 ) -> Work[Encoding]:
-    stretch = editing.affected(pipeline, text, change)
-    return (yield from editing.reencode(pipeline, old, text, stretch, parse_special=parse_special))
+    stretch = incremental.affected(pipeline, text, change)
+    return (yield from incremental.reencode(pipeline, old, text, stretch, parse_special=parse_special))
 
 
 def _over_the_limit(text: str) -> bool:
@@ -118,7 +118,7 @@ class Document(QObject):
 
     def replace(self, start: int, end: int, inserted: str) -> bool:
         """Edit the text, and say whether that was allowed."""
-        step = Step(start, self.text[start:end], inserted)
+        step = TextEdit(start, self.text[start:end], inserted)
         if len(inserted) > 100 and _over_the_limit(self.text[:start] + inserted + self.text[end:]):
             limit = file_size(limits.PANE_BYTES)
             advice = 'Use a part of it, or "token-inspector encode -f FILE", which has no limit.'
@@ -158,12 +158,12 @@ class Document(QObject):
     def redo(self) -> None:
         self._replay(self.history.redo())
 
-    def _replay(self, step: Step | None) -> None:
+    def _replay(self, step: TextEdit | None) -> None:
         if step:
             self._apply(step)
             self.select_range(self.selection.start, self.selection.end)
 
-    def _apply(self, step: Step) -> None:
+    def _apply(self, step: TextEdit) -> None:
         change = Change(step.start, step.start + len(step.removed), step.start + len(step.inserted))
         everything = len(step.removed) == len(self.text)
         self.text = "".join((self.text[: change.start], step.inserted, self.text[change.old_end :]))
@@ -179,7 +179,7 @@ class Document(QObject):
         else:
             # Letting the job end and then catching up means that steady typing cannot starve it.
             self._missed = self._missed.then(change) if self._missed else change
-            self._show(editing.without_changed(old, change), settled=False)
+            self._show(incremental.without_changed(old, change), settled=False)
 
     def _start_over(self) -> None:
         self.jobs.cancel()
@@ -195,13 +195,13 @@ class Document(QObject):
             return
         # A pipeline with known cuts has no pattern that could run away.
         small = self.pipeline.splitter.cuts and change.new_end - change.start < _NEARBY
-        if small and (stretch := editing.affected_nearby(self.pipeline, self.text, change, _NEARBY)):
+        if small and (stretch := incremental.affected_nearby(self.pipeline, self.text, change, _NEARBY)):
             self._now(
-                editing.reencode(self.pipeline, old, self.text, stretch, parse_special=self.parse_special)
+                incremental.reencode(self.pipeline, old, self.text, stretch, parse_special=self.parse_special)
             )
         else:
             self._later(_encode_again(self.pipeline, old, self.text, change, self.parse_special))
-            self._show(editing.without_changed(old, change), settled=False)
+            self._show(incremental.without_changed(old, change), settled=False)
 
     def _now(self, work: Work[Encoding]) -> None:
         try:
@@ -299,7 +299,7 @@ class Document(QObject):
             self.marks_changed.emit()
 
     @property
-    def excuse(self) -> str:
+    def empty_message(self) -> str:
         """Why there are no tokens to show."""
         if self.problem or self.pipeline is None:
             return self.problem or "Opening a tokenizer…"

@@ -6,34 +6,36 @@ _MOST_CHARACTERS = 150_000_000
 
 
 @dataclass(frozen=True)
-class Step:
+class TextEdit:
     start: int
     removed: str
     inserted: str
 
-    def reversed(self) -> "Step":
-        return Step(self.start, self.inserted, self.removed)
+    def reversed(self) -> "TextEdit":
+        return TextEdit(self.start, self.inserted, self.removed)
 
 
-def _continued(last: Step, step: Step) -> Step | None:
+def _continued(last: TextEdit, step: TextEdit) -> TextEdit | None:
     """Return one step for both, if the second goes on typing a word or backspacing."""
     if len(step.inserted) == 1 and not step.removed and step.start == last.start + len(last.inserted):
         return (
-            None if step.inserted.isspace() else Step(last.start, last.removed, last.inserted + step.inserted)
+            None
+            if step.inserted.isspace()
+            else TextEdit(last.start, last.removed, last.inserted + step.inserted)
         )
     if len(step.removed) == 1 and not (step.inserted or last.inserted) and step.start + 1 == last.start:
-        return Step(step.start, step.removed + last.removed, "")
+        return TextEdit(step.start, step.removed + last.removed, "")
     return None
 
 
 class History:
     def __init__(self) -> None:
-        self._done: list[Step] = []
-        self._undone: list[Step] = []
+        self._done: list[TextEdit] = []
+        self._undone: list[TextEdit] = []
         self._typing = False
         self._size = 0
 
-    def record(self, step: Step) -> None:
+    def record(self, step: TextEdit) -> None:
         self._undone.clear()
         if self._typing and (both := _continued(self._done[-1], step)):
             self._done[-1] = both
@@ -45,13 +47,13 @@ class History:
             oldest = self._done.pop(0)
             self._size -= len(oldest.removed) + len(oldest.inserted)
 
-    def undo(self) -> Step | None:
+    def undo(self) -> TextEdit | None:
         return self._move(self._done, self._undone)
 
-    def redo(self) -> Step | None:
+    def redo(self) -> TextEdit | None:
         return self._move(self._undone, self._done)
 
-    def _move(self, source: list[Step], target: list[Step]) -> Step | None:
+    def _move(self, source: list[TextEdit], target: list[TextEdit]) -> TextEdit | None:
         self._typing = False
         if not source:
             return None

@@ -84,7 +84,7 @@ class LibraryMenu(QMenu):
         question += "Only its tokenizer files are downloaded."
         dialogs.ask_for_line(self._parent, "Open from the hub", question, self._choose)
 
-    def _list_found(self, entries: list[found.Found]) -> None:
+    def _list_found(self, entries: list[found.FoundTokenizer]) -> None:
         self.on_machine.clear()
         for entry in entries:
             text = f"{basics.caption(harmless(entry.name))}\t{entry.program}"

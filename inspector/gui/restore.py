@@ -25,7 +25,7 @@ def _unpacked(state: str) -> QByteArray:
     return QByteArray.fromBase64(state.encode("ascii", "ignore"))
 
 
-class Memory(QObject):
+class Restorer(QObject):
     def __init__(self, window: QMainWindow, session: Session, store: Store) -> None:
         super().__init__(window)
         self._window, self._session, self._store = window, session, store

@@ -64,7 +64,7 @@ class Transfer(QObject):
         """Return the tokenizer if its tokens are complete, and otherwise say why not."""
         if self._document.settled and len(self._document.encoding):
             return self._document.pipeline
-        self._session.told.emit(f"There are no tokens to take yet. {self._document.excuse}")
+        self._session.told.emit(f"There are no tokens to take yet. {self._document.empty_message}")
         return None
 
     def copy_ids(self) -> None:

@@ -23,7 +23,7 @@ from inspector.gui.jobs import Jobs
 from inspector.gui.page import Page
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
-from inspector.gui.restore import Memory
+from inspector.gui.restore import Restorer
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
 from inspector.gui.startup import PAGES, Request
@@ -48,8 +48,8 @@ class Window(QMainWindow):
         self._lay_out()
         menus.build(self)
         self._connect()
-        self.memory = Memory(self, self.session, store)
-        self.memory.restore(text=request.text_file is None)
+        self.restorer = Restorer(self, self.session, store)
+        self.restorer.restore(text=request.text_file is None)
         self.show_page(request.page or (settings.page if settings.page in PAGES else "inspect"))
         if request.text_file:
             self.session.open_text(request.text_file)
@@ -133,7 +133,7 @@ class Window(QMainWindow):
             module = import_module(f"inspector.gui.pages.{name}.page")
             self._pages[name] = page = getattr(module, f"{name.capitalize()}Page")(self.session)
             self._stack.addWidget(page)
-            self.memory.restore_sizes(page)
+            self.restorer.restore_sizes(page)
         return self._pages[name]
 
     def show_page(self, name: str) -> None:
@@ -173,7 +173,7 @@ class Window(QMainWindow):
 
     def keep_text(self, keep: bool) -> None:
         self.session.settings.keep_text = keep
-        self.memory.save()
+        self.restorer.save()
 
     def _describe_tokenizer(self) -> None:
         if opened := self.session.opened:
@@ -241,7 +241,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(all(page.may_close() for page in self._pages.values()))
         if event.isAccepted():
-            self.memory.save()
+            self.restorer.save()
             self.shut_down()
 
     def shut_down(self) -> None:

@@ -19,7 +19,7 @@ _TOKENIZER_FILES = ("tokenizer.json", "merges.txt", "vocab.txt", "tekken.json", 
 _MOST_EACH = 500
 
 
-class Found(NamedTuple):
+class FoundTokenizer(NamedTuple):
     program: str
     name: str
     path: Path
@@ -102,11 +102,11 @@ _PROGRAMS: dict[str, Callable[[], Iterator[tuple[str, Path]]]] = {
 }
 
 
-def scan() -> Work[list[Found]]:
+def scan() -> Work[list[FoundTokenizer]]:
     found = []
     for program, look in _PROGRAMS.items():
         with suppress(OSError, RuntimeError):  # The latter is for a user with no home folder.
             for name, path in islice(look(), _MOST_EACH):
-                found.append(Found(program, name, path))
+                found.append(FoundTokenizer(program, name, path))
                 yield Progress("Looking for tokenizers", len(found), 0, "found")
     return found

@@ -11,17 +11,17 @@ from inspector.errors import InspectorError
 from inspector.formats import saving, training_record
 
 if TYPE_CHECKING:  # Listing the runs should not have to import the trainer.
-    from inspector.training.result import Learned
+    from inspector.training.result import TrainingResult
 
 
 def files_for(
-    learned: "Learned", folder: Path, size: int | None = None, format: str | None = None
+    learned: "TrainingResult", folder: Path, size: int | None = None, format: str | None = None
 ) -> saving.Files:
     tokenizer = saving.files_for(learned.definition(folder.name, size), folder, format)
     return tokenizer | {next(iter(tokenizer)).with_name(training_record.NAME): learned.record(size)}
 
 
-def keep(learned: "Learned", name: str, size: int | None = None) -> Path:
+def keep(learned: "TrainingResult", name: str, size: int | None = None) -> Path:
     """Save a run in a folder of its own, and return that."""
     root = paths.user_data() / "trained"
     safe_name = re.sub(r"[^\w-]+", "-", name).strip("-")[:40] or "trained"

@@ -19,7 +19,7 @@ from inspector.training.merges.bpe import learn_merges
 from inspector.training.merges.pairs import Pairs
 from inspector.training.merges.queues import LikelihoodQueue
 from inspector.training.options import Options
-from inspector.training.result import Learned, Learning
+from inspector.training.result import Learning, TrainingResult
 from inspector.training.run import prepare_merging, queue_for
 from inspector.training.unigram.pruning import pruning
 
@@ -143,8 +143,8 @@ def _merging(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
 
 
 def _pruning(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
-    learned, corpus = Learned(options), counted_corpus.own
-    learned.take(Learning("", 0, 0, census=counted_corpus.census))
+    learned, corpus = TrainingResult(options), counted_corpus.own
+    learned.take(Learning("", 0, 0, corpus_counts=counted_corpus.corpus_counts))
     reports = [each for each in pruning(counted_corpus, options, list_all=True) if isinstance(each, Learning)]
     for report, following in zip(reports, [*reports[1:], None], strict=True):
         learned.take(report)
@@ -188,7 +188,7 @@ def lesson(text: str, model: str, end_of_word: str = "none") -> list[LessonStep]
     if model != "unigram":
         return list(_merging(counted_corpus, options))
     size = (
-        len(counted_corpus.census.alphabet)
+        len(counted_corpus.corpus_counts.alphabet)
         + len(options.reserved)
         + max(len(counted_corpus.own.counts) // 2, 2)
     )

@@ -43,7 +43,7 @@ def _one_of(value: object, choices: tuple[object, ...], what: str) -> None:
         )
 
 
-class Front(NamedTuple):
+class SplitterStages(NamedTuple):
     """What a Splitter is made from. Unlike the options, it is small enough to send with every block of text."""
 
     added_tokens: tuple[AddedToken, ...]
@@ -56,7 +56,7 @@ class Front(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _splitter(front: Front) -> Splitter:
+def _splitter(front: SplitterStages) -> Splitter:
     return Splitter(*front)
 
 
@@ -192,15 +192,15 @@ class Options:
         )
 
     @cached_property
-    def front(self) -> Front:
+    def front(self) -> SplitterStages:
         """The stages that training counts with. The delimiter is for the corpus only, not for the tokenizer."""
         added, cut = tuple(AddedToken(text, 0) for text in self.reserved), self.delimiter
         first = (Split(Pattern.of_text(cut), Behavior.REMOVED),) if cut else ()
         if not (base := self.base):
-            return Front(added, (*first, *self.normalizers), self.pre_tokenizers)
+            return SplitterStages(added, (*first, *self.normalizers), self.pre_tokenizers)
         # A mark in front of every segment would be learned as if it were in the text.
         kept = (stage for stage in base.normalizers if not (cut and isinstance(stage, normalizers.Prepend)))
-        return Front(
+        return SplitterStages(
             (*base.added_tokens, *added),
             (*first, *kept),
             (*base.pre_tokenizers, *Pipeline(base).splitter.shortcuts),

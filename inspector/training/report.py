@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text.scripts import count_words
-from inspector.training.result import Learned, SourceSample
+from inspector.training.result import SourceSample, TrainingResult
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class SourceRow:
 
 
 def by_source(
-    learned: Learned, size: int | None = None, others: Iterable[SourceSample] = ()
+    learned: TrainingResult, size: int | None = None, others: Iterable[SourceSample] = ()
 ) -> list[SourceRow]:
     """`others` are texts that were not trained on."""
     new, old, rows = (
@@ -42,7 +42,7 @@ def by_source(
         learned.options.base and Pipeline(learned.options.base),
         [],
     )
-    for source in (*learned.census.sources, *others):
+    for source in (*learned.corpus_counts.sources, *others):
         encoding, before = new.encode(source.text), old.encode(source.text) if old else None
         rows.append(
             SourceRow(

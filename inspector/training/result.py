@@ -23,7 +23,7 @@ Curve = tuple[NDArray[np.int_], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
-class Measure:
+class TextSize:
     """A text's size, and its tokens before anything is learned."""
 
     bytes: int = 0
@@ -37,14 +37,14 @@ class SourceSample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Census:
+class CorpusCounts:
     """What counting found."""
 
     alphabet: tuple[str, ...] = ()
     files: int = 0
     distinct_pieces: int = 0
-    learned_from: Measure = Measure()
-    held_out: Measure = Measure()
+    learned_from: TextSize = TextSize()
+    held_out: TextSize = TextSize()
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     sources: tuple[SourceSample, ...] = ()
@@ -71,7 +71,7 @@ class Ranking:
 
 @dataclass(frozen=True, kw_only=True)
 class Learning(Progress):
-    census: Census | None = None  # given once, before anything else
+    corpus_counts: CorpusCounts | None = None  # given once, before anything else
     merges: tuple[Merge, ...] = ()
     required: bool = False  # No smaller size may leave these merges out.
     ranking: Ranking | None = None
@@ -79,9 +79,9 @@ class Learning(Progress):
 
 
 @dataclass
-class Learned:
+class TrainingResult:
     options: Options
-    census: Census = Census()
+    corpus_counts: CorpusCounts = CorpusCounts()
     merges: list[Merge] = field(default_factory=list)
     spellings: list[str] = field(default_factory=list)  # the alphabet, and the merges' results
     ranking: Ranking = Ranking()
@@ -93,17 +93,17 @@ class Learned:
     _figures: "array[int]" = field(default_factory=lambda: array("q"))
 
     @classmethod
-    def before_any_run(cls, options: Options) -> "Learned":
+    def before_any_run(cls, options: Options) -> "TrainingResult":
         """Return an empty result, which is enough to tell whether a format could hold the real one."""
         learned, alphabet = cls(options), tuple(byte_level.ALPHABET * options.family.byte_level)
-        learned.take(Learning("", 0, 0, census=Census(alphabet)))
+        learned.take(Learning("", 0, 0, corpus_counts=CorpusCounts(alphabet)))
         return learned
 
     def take(self, progress: Progress) -> None:
         if not isinstance(progress, Learning):
             return
-        if progress.census:
-            self.census, self.spellings = progress.census, list(progress.census.alphabet)
+        if progress.corpus_counts:
+            self.corpus_counts, self.spellings = progress.corpus_counts, list(progress.corpus_counts.alphabet)
             self.base_size = len({*self.spellings, *self.options.reserved} - {""})
         # The merges come last: if Ctrl-C comes in between, they still have all that they need.
         skipped = len(definitions.prefix_of(self.options))
@@ -167,11 +167,11 @@ class Learned:
 
     @property
     def notes(self) -> list[str]:
-        return list(filter(None, [self.shortfall, *self.census.notes]))
+        return list(filter(None, [self.shortfall, *self.corpus_counts.notes]))
 
     def bytes_per_token(self, *, held_out: bool = False) -> Curve:
         """Return vocabulary sizes, and the figure at each. They are empty if there is no such text."""
-        measure = self.census.held_out if held_out else self.census.learned_from
+        measure = self.corpus_counts.held_out if held_out else self.corpus_counts.learned_from
         sizes = (
             np.array([each.tokens for each in self.rounds], int)
             if self.rounds
@@ -203,7 +203,7 @@ class Learned:
 
     def definition(self, name: str, size: int | None = None) -> Definition:
         """Return the tokenizer at any size up to the one reached. Fewer merges are just an earlier stop."""
-        kept, alphabet = self._kept(size), len(self.census.alphabet)
+        kept, alphabet = self._kept(size), len(self.corpus_counts.alphabet)
         spellings = [
             *self.spellings[: alphabet + min(kept, len(self.merges))],
             *self.ranking.spellings[:kept],
@@ -220,18 +220,18 @@ class Learned:
 
     def record(self, size: int | None = None) -> bytes:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""
-        census, kept = self.census, self._kept(size)
+        corpus_counts, kept = self.corpus_counts, self._kept(size)
         fields = {
             "version": _RECORD_VERSION,
             "options": self.options.as_json(),
             "vocab_size": self.base_size + kept,
-            "notes": self.notes if kept == self.gained else census.notes,
-            "files": census.files,
-            "files_skipped": len(census.skipped),
-            "source_shares": [source.share for source in census.sources],
-            "distinct_pieces": census.distinct_pieces,
-            "learned_from": asdict(census.learned_from),
-            "held_out": asdict(census.held_out),
+            "notes": self.notes if kept == self.gained else corpus_counts.notes,
+            "files": corpus_counts.files,
+            "files_skipped": len(corpus_counts.skipped),
+            "source_shares": [source.share for source in corpus_counts.sources],
+            "distinct_pieces": corpus_counts.distinct_pieces,
+            "learned_from": asdict(corpus_counts.learned_from),
+            "held_out": asdict(corpus_counts.held_out),
             "merge_counts": [merge.frequency for merge in self.merges[:kept]],
             "merge_fired": [merge.fired for merge in self.merges[:kept]],
             "merge_fired_held_out": [merge.fired_held_out for merge in self.merges[:kept]],

@@ -15,7 +15,7 @@ from inspector.training.merges.bpe import Spellings, character_merges, learn_mer
 from inspector.training.merges.pairs import Pairs
 from inspector.training.merges.queues import LikelihoodQueue, Queue
 from inspector.training.options import Options
-from inspector.training.result import Learned, Learning, Ranking
+from inspector.training.result import Learning, Ranking, TrainingResult
 from inspector.training.unigram.pruning import pruning
 
 MERGING = "Merging"
@@ -60,7 +60,10 @@ def _merging(counted: Counted, options: Options) -> Work[None]:
 
 
 def _ranking_words(counted: Counted, options: Options) -> Work[None]:
-    taken, longest = {*counted.census.alphabet, *options.reserved}, options.max_token_length or math.inf
+    taken, longest = (
+        {*counted.corpus_counts.alphabet, *options.reserved},
+        options.max_token_length or math.inf,
+    )
     frequent = counted.own.only(counted.own.counts >= options.min_frequency)
     entries = sorted(zip((-frequent.counts).tolist(), frequent.pieces.tolist(), strict=True))
     usable = (
@@ -86,15 +89,15 @@ _TRAINERS: dict[str, Callable[[Counted, Options], Work[None]]] = {
 
 
 def train_in_steps(corpus: Corpus, options: Options, executor: Executor | None = None) -> Work[None]:
-    """Yield progress that a `Learned` takes in."""
+    """Yield progress that a `TrainingResult` takes in."""
     counted = yield from count_corpus(corpus, options, executor)
-    yield Learning(PREPARING, 0, 0, census=counted.census)
+    yield Learning(PREPARING, 0, 0, corpus_counts=counted.corpus_counts)
     if trainer := _TRAINERS.get(options.family.trainer):
         yield from trainer(counted, options)
 
 
-def train(corpus: Corpus, options: Options, executor: Executor | None = None) -> Learned:
-    learned = Learned(options)
+def train(corpus: Corpus, options: Options, executor: Executor | None = None) -> TrainingResult:
+    learned = TrainingResult(options)
     for progress in train_in_steps(corpus, options, executor):
         learned.take(progress)
     learned.ran_to_the_end = True

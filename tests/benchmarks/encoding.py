@@ -11,7 +11,7 @@ import tokenizers
 from tiktoken_ext.openai_public import r50k_pat_str
 
 import inspector
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 from inspector.formats.tokenizer_json import document as tokenizer_json
 
 from measuring import best_times, in_own_process, ratio, report
@@ -23,14 +23,17 @@ ALPHABETS = {
     "random digits": string.digits,
     "unspaced Chinese": [chr(code) for code in range(0x4E00, 0x4E00 + 3000)],
 }
-PATTERNS = {"gpt2": r50k_pat_str, "cl100k": next(p for p in dialects._TIKTOKEN_SPELLINGS if "{1,3}+" in p)}
+PATTERNS = {
+    "gpt2": r50k_pat_str,
+    "cl100k": next(p for p in regex_syntax._TIKTOKEN_SPELLINGS if "{1,3}+" in p),
+}
 ENCODE_FILE = "import inspector, sys; inspector.load(sys.argv[1]).encode(open(sys.argv[2], 'rb').read())"
 
 
 def as_tiktoken(name, ours):
     vocabulary, pattern = ours._pipeline.vocabulary, ours._pipeline.definition.pre_tokenizers[0].pattern
     ranks = {vocabulary.bytes_of(i): i for i in vocabulary.ids.tolist() if i not in vocabulary.added}
-    source = PATTERNS.get(name) or dialects.to_tiktoken(pattern, keep_gaps=False)
+    source = PATTERNS.get(name) or regex_syntax.to_tiktoken(pattern, keep_gaps=False)
     return tiktoken.Encoding(name, pat_str=source, mergeable_ranks=ranks, special_tokens={})
 
 

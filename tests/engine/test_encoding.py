@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector import paths
-from inspector.engine import incremental as editing
+from inspector.engine import incremental
 from inspector.engine.arrays.pair_table import ABSENT, PairTable
 from inspector.engine.definition import Definition
 from inspector.engine.incremental import Change
@@ -155,15 +155,19 @@ def test_following_an_edit_equals_encoding_everything(split, parts, new):
     change = Change(len(head), len(head + old), len(head + new))
     before, text = pipeline.encode(head + old + tail), head + new + tail
     for stretch in filter(
-        None, [editing.affected(pipeline, text, change), editing.affected_nearby(pipeline, text, change, 40)]
+        None,
+        [
+            incremental.affected(pipeline, text, change),
+            incremental.affected_nearby(pipeline, text, change, 40),
+        ],
     ):
         assert finish(
-            editing.reencode(pipeline, before, text, stretch, parse_special=True)
+            incremental.reencode(pipeline, before, text, stretch, parse_special=True)
         ) == pipeline.encode(text)
 
 
 def test_an_edit_reaches_only_a_short_way():
-    stretch = editing.affected(pipeline_with("gpt2"), "word " * 1000, Change(2500, 2500, 2501))
+    stretch = incremental.affected(pipeline_with("gpt2"), "word " * 1000, Change(2500, 2500, 2501))
     assert stretch.new_end - stretch.start < 60
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 import inspector
-from inspector.engine import incremental as editing
+from inspector.engine import incremental
 from inspector.engine.incremental import Change
 from inspector.formats.sentencepiece.protobuf import Message
 from inspector.progress import finish
@@ -137,9 +137,11 @@ def test_the_fast_paths_equal_the_plain_one(theirs, head, middle, tail, block_si
     starts, ends = expected.spans.T.tolist()
     assert (sorted(starts), sorted(ends)) == (starts, ends)
     assert all(0 <= start <= end <= len(text) for start, end in expected.spans)
-    stretch = editing.affected(pipeline, text, Change(len(head), len(head), len(head + middle)))
+    stretch = incremental.affected(pipeline, text, Change(len(head), len(head), len(head + middle)))
     assert (
-        finish(editing.reencode(pipeline, pipeline.encode(head + tail), text, stretch, parse_special=True))
+        finish(
+            incremental.reencode(pipeline, pipeline.encode(head + tail), text, stretch, parse_special=True)
+        )
         == expected
     )
 

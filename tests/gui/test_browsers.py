@@ -55,7 +55,7 @@ def test_a_link_lifts_the_filter_that_hides_its_row(app):
     page = app.window.page("merges")
     page.search.setText("zzz")
     app.settle()
-    assert "No merge matches" in page.table.excuse
+    assert "No merge matches" in page.table.empty_message
     app.inspect.details.token.facts["Made by"].linkActivated.emit("merge:4")
     app.settle()
     assert (page.search.text(), page.table.current_key) == ("", 4)
@@ -68,7 +68,7 @@ def test_a_bad_regex_is_explained_in_place(app):
     page.search.setText("(")
     app.settle()
     assert page.table.failed
-    assert "not valid" in page.table.excuse
+    assert "not valid" in page.table.empty_message
 
 
 def test_the_vocabulary_has_kinds_lengths_and_scripts(app):

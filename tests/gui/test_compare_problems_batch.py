@@ -32,7 +32,7 @@ def test_a_file_that_does_not_open_is_checked_all_the_same(launch, tmp_path):
 def test_compare_jumps_between_differences_and_names_their_cause(launch, tmp_path):
     app = launch(tokenizer=str(write(tmp_path, {"a/merges.txt": "o x\nb ox"})), page="compare")
     page = app.window.page("compare")
-    assert "Add a tokenizer" in page.text.lanes.excuse
+    assert "Add a tokenizer" in page.text.lanes.empty_message
     app.drop(write(tmp_path, {"b/merges.txt": "o x"}).parent)
     app.show("ox box a box")
     for place in ((3, 6), (9, 12), (3, 6)):
@@ -47,15 +47,18 @@ def test_compare_jumps_between_differences_and_names_their_cause(launch, tmp_pat
     page.sameness.text.linkActivated.emit("0")
     assert (app.document.text, page.panel.current) == ("box", "Text")
     app.window.close()
-    assert [each.definition.name for each in launch().window.page("compare").lineup.pipelines] == ["a", "b"]
+    assert [each.definition.name for each in launch().window.page("compare").tokenizer_list.pipelines] == [
+        "a",
+        "b",
+    ]
 
 
 def test_compare_on_files_exports_its_table_and_chart(launch, tmp_path, choose):
     app = launch(page="compare")
     page = app.window.page("compare")
-    page.lineup.add("byte")
+    page.tokenizer_list.add("byte")
     app.drop(write(tmp_path, {"texts/eng.txt": "the end", "texts/fra.txt": "é".encode("cp1252")}).parent)
-    assert "fra.txt: byte 0 is not valid" in page.files.table.excuse
+    assert "fra.txt: byte 0 is not valid" in page.files.table.empty_message
     page.files.sources.encoding.choose("cp1252")
     app.settle()
     assert [column.text(0) for column in page.files.table.rows.columns] == ["eng.txt", "1.00", "3.50"]
@@ -77,7 +80,7 @@ def test_batch_shows_waste_and_errors_and_exports_what_it_shows(launch, tmp_path
     page = app.window.page("batch")
     page.form.length.setValue(3)
     app.show("the end\nthe")
-    assert "The overlap must be" in page.grid.excuse
+    assert "The overlap must be" in page.grid.empty_message
     page.form.mode.choose("pad")
     page.form.unit.choose("line")
     app.settle()

@@ -106,9 +106,9 @@ def test_empty_and_error_states(launch, monkeypatch):
     monkeypatch.setattr("inspector.limits.pattern_seconds", lambda _: 0.05)
     app = launch(tokenizer="starter", preset="(a|aa)+$")
     app.show("")
-    assert "Type or paste" in app.document.excuse
+    assert "Type or paste" in app.document.empty_message
     app.show("a" * 60 + "b")
-    assert "time limit" in app.document.excuse
+    assert "time limit" in app.document.empty_message
     assert app.window.status.tokens.text() == "No count"
     app.bot.keyClick(app.pane, Key.Key_A, CTRL)
     app.bot.keyClicks(app.pane, "ok")

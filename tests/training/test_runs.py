@@ -11,7 +11,7 @@ from inspector.cli import main
 from inspector.corpus.reading import Corpus
 from inspector.training import preview, run
 from inspector.training.options import Options
-from inspector.training.result import Learned
+from inspector.training.result import TrainingResult
 
 from helpers import SAMPLES, ids, random_words, write
 
@@ -76,11 +76,11 @@ def test_no_merge_crosses_a_document_or_a_special_token():
 
 def test_a_file_that_vanishes_is_listed(tmp_path):
     write(tmp_path, {"a.txt": PROSE, "b.txt": PROSE})
-    learned = Learned(Options())
+    learned = TrainingResult(Options())
     for progress in run.train_in_steps(Corpus((str(tmp_path),)), learned.options):
         (tmp_path / "b.txt").unlink(missing_ok=True)
         learned.take(progress)
-    assert [path for path, _ in learned.census.skipped] == [str(tmp_path / "b.txt")]
+    assert [path for path, _ in learned.corpus_counts.skipped] == [str(tmp_path / "b.txt")]
     assert learned.merges == learn(PROSE).merges
 
 
@@ -107,7 +107,7 @@ def test_indentation_gets_tokens_even_if_the_corpus_has_none():
 
 def test_the_memory_budget_drops_the_rarest_pieces_and_says_so():
     learned = learn(" common" * 999 + random_words(20_000), memory_mb=1, vocab_size=270)
-    assert learned.census.distinct_pieces < 5000
+    assert learned.corpus_counts.distinct_pieces < 5000
     assert "were dropped" in learned.notes[-1]
     assert "Ġcommon" in learned.spellings
 
@@ -137,12 +137,12 @@ def test_a_failed_write_does_not_lose_the_run(tmp_path, home, capsys):
 def test_ctrl_c_keeps_what_is_learned(tmp_path):
     corpus = write(tmp_path, {"a.txt": random_words(100_000)})
     script = (
-        "import os, sys; from inspector.cli import main; from inspector.training.learned import Learned\n"
-        "take = Learned.take\n"
+        "import os, sys; from inspector.cli import main; from inspector.training.result import TrainingResult\n"
+        "take = TrainingResult.take\n"
         "def interrupt(self, step):\n"
         "    take(self, step)\n"
         f"    if len(self.merges) > 50: os.kill(os.getpid(), {signal.SIGINT:d})\n"
-        "Learned.take = interrupt\n"
+        "TrainingResult.take = interrupt\n"
         "sys.exit(main())"
     )
     done = subprocess.run(

@@ -32,7 +32,7 @@ class Plan:
     parse_special: bool = True
 
 
-class Row(NamedTuple):
+class BatchRow(NamedTuple):
     ids: Indices
     mask: Mask  # false for padding
     starts: Mask  # true where a document or a chunk starts
@@ -48,7 +48,7 @@ class Totals:
     truncated: int = 0
     cut: int = 0
 
-    def add(self, row: Row) -> None:
+    def add(self, row: BatchRow) -> None:
         self.rows, self.length = self.rows + 1, len(row.ids)
         self.tokens += int(np.count_nonzero(row.mask))
         self.truncated, self.cut = self.truncated + (row.cut > 0), self.cut + row.cut
@@ -141,21 +141,23 @@ class Batcher:
                 yield documents.progress("Finding the longest document")
         return Batcher(self.pipeline, replace(self.plan, length=max(longest, 1) + self._added))
 
-    def rows(self, documents: Iterable[Document]) -> Iterator[Row]:
+    def rows(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
         return {"chunk": self._chunked, "pad": self._padded, "pack": self._packed}[self.plan.mode](documents)
 
     def _wrapped(self, ids: Indices) -> Indices:
         return np.concatenate([ids if each is None else [each] for each in self._template])
 
-    def _row(self, ids: Indices, starts: Mask | None = None) -> Row:
+    def _row(self, ids: Indices, starts: Mask | None = None) -> BatchRow:
         length = self.plan.length or 0
-        row = Row(np.full(length, self.pad_id, self.dtype), np.zeros(length, bool), np.zeros(length, bool))
+        row = BatchRow(
+            np.full(length, self.pad_id, self.dtype), np.zeros(length, bool), np.zeros(length, bool)
+        )
         filled = slice(length - len(ids), length) if self.plan.pad_side == "left" else slice(len(ids))
         row.ids[filled], row.mask[filled] = ids, True
         row.starts[filled] = np.arange(len(ids)) == 0 if starts is None else starts
         return row
 
-    def _chunked(self, documents: Iterable[Document]) -> Iterator[Row]:
+    def _chunked(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
         for document in documents:
             for chunk in chunks(
                 self.pipeline,
@@ -166,7 +168,7 @@ class Batcher:
             ):
                 yield self._row(self._wrapped(chunk.ids))._replace(chunk=(document._replace(parts=()), chunk))
 
-    def _padded(self, documents: Iterable[Document]) -> Iterator[Row]:
+    def _padded(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
         kept, size = indices(), 0
         for part in encoded(self.pipeline, documents, parse_special=self.plan.parse_special):
             kept, size = (
@@ -176,7 +178,7 @@ class Batcher:
             if part.closes:
                 yield self._row(self._wrapped(kept))._replace(cut=size - len(kept))
 
-    def _packed(self, documents: Iterable[Document]) -> Iterator[Row]:
+    def _packed(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
         *opening, ending = self._around_documents()
         held, starts, size, length = [indices()], list[int](), 0, self._room
         for part in encoded(self.pipeline, documents, parse_special=self.plan.parse_special):

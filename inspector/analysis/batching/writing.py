@@ -13,14 +13,14 @@ import numpy as np
 from numpy.lib import format as npy
 
 from inspector import files
-from inspector.analysis.batching.rows import Batcher, Row, Totals
+from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Documents
 from inspector.errors import InspectorError
 from inspector.progress import Work
 
 SUFFIXES = (".npy", ".npz", ".jsonl")
 _CELLS_BETWEEN_REPORTS = 1 << 14
-Sink = Callable[[Row], object]
+Sink = Callable[[BatchRow], object]
 
 
 def drain(batcher: Batcher, documents: Documents, sink: Sink) -> Work[Totals]:
@@ -36,7 +36,7 @@ def drain(batcher: Batcher, documents: Documents, sink: Sink) -> Work[Totals]:
     return totals
 
 
-def _record(row: Row) -> dict[str, Any]:
+def _record(row: BatchRow) -> dict[str, Any]:
     if row.chunk is None:
         return {"input_ids": row.ids.tolist(), "attention_mask": row.mask.astype(int).tolist()}
     document, chunk = row.chunk

@@ -21,7 +21,7 @@ def _shown(text: str) -> str:
     return f"“{text_label(shortened(text, 30))}”"
 
 
-class Front:
+class StageOutputs:
     """What a tokenizer's stages make of a part of the text. Positions count the whole text."""
 
     def __init__(self, pipeline: Pipeline, text: str, start: int, end: int, parse_special: bool) -> None:
@@ -64,7 +64,7 @@ def cause_of(
     text: str,
     start: int,
     end: int,
-    fronts: tuple[Front, Front],
+    fronts: tuple[StageOutputs, StageOutputs],
     tokens: tuple[Encoding, Encoding],
     names: tuple[str, str],
 ) -> Cause:
@@ -77,7 +77,7 @@ def cause_of(
         )
     given, normalized = (
         [read(front, start, end + (end == len(text))) for front in fronts]
-        for read in (Front.given_to_model, Front.normalized)
+        for read in (StageOutputs.given_to_model, StageOutputs.normalized)
     )
     if given[0] != given[1]:
         stage, texts = ("split", given) if normalized[0] == normalized[1] else ("normalizer", normalized)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.analysis import summary
-from inspector.checks.merges import PLACEHOLDER
 from inspector.display import counted, quoted, shortened
 from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.text.notation import Notation
 
 _EXAMPLES, TARGETED = 3, 300  # differences that are shown, and that the probe tries

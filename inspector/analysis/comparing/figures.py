@@ -11,7 +11,7 @@ from inspector.errors import InspectorError
 
 
 @dataclass
-class Tally:
+class TokenCounts:
     """One tokenizer on one row."""
 
     tokens: int = 0
@@ -23,13 +23,13 @@ class Tally:
 
 
 @dataclass
-class Row:
+class CorpusRow:
     name: str
     bytes: int = 0
     characters: int = 0
     words: int = 0  # In a script without spaces, each character is one.
     unspaced: int = 0
-    tallies: list[Tally] = field(default_factory=list)
+    tallies: list[TokenCounts] = field(default_factory=list)
 
     @property
     def unit(self) -> str:
@@ -46,7 +46,7 @@ class Measure:
     title: str
     format: str
     value: Callable[
-        [Row, Tally, Tally], float
+        [CorpusRow, TokenCounts, TokenCounts], float
     ]  # from the row, a tally in it, and the same tokenizer's in the base row
 
 
@@ -79,7 +79,7 @@ MEASURES = (
 @dataclass(frozen=True)
 class Figures:
     names: list[str]
-    rows: list[Row]
+    rows: list[CorpusRow]
     frequencies: list[Indices]  # for each tokenizer, its tokens' counts from the highest down
     lengths: list[Indices]  # and how many of the tokens had each length in bytes
     reading: Reading

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from inspector.analysis.comparing.figures import Figures, Row, Tally
+from inspector.analysis.comparing.figures import CorpusRow, Figures, TokenCounts
 from inspector.analysis.comparing.on_text import distinct_names
 from inspector.analysis.streaming import Encoded, encoded, regrouped
 from inspector.corpus.documents import Document, Documents
@@ -45,7 +45,7 @@ class _Lane:
             )
         self._seen |= used
 
-    def tally(self, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[Tally]:
+    def tally(self, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[TokenCounts]:
         counts, failures, failed, waiting = np.zeros_like(self.totals), 0, False, 0
         for part in encoded(self._pipeline, documents):
             np.add.at(counts, part.ids, 1)
@@ -57,7 +57,7 @@ class _Lane:
         self.totals += counts
         self._classify(counts > 0)
         unknown = self._pipeline.model.unknown_id
-        return Tally(
+        return TokenCounts(
             int(counts.sum()),
             0 if unknown is None else int(counts[unknown]),
             int(counts[self._fallback].sum()),
@@ -70,8 +70,8 @@ class _Lane:
         return np.bincount(self._pipeline.vocabulary.byte_lengths, self.totals).astype(np.int64)
 
 
-def _measured(name: str, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[Row]:
-    row, joins = Row(name), 0
+def _measured(name: str, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[CorpusRow]:
+    row, joins = CorpusRow(name), 0
 
     def texts() -> Iterator[str]:
         nonlocal joins

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from inspector.analysis.comparing.alignment import Alignment
-from inspector.analysis.comparing.causes import Front, cause_of
+from inspector.analysis.comparing.causes import StageOutputs, cause_of
 from inspector.engine.encoding import Encoding, count_below, sliced
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
@@ -55,7 +55,7 @@ class Comparison:
         self.names, self.text, self.encodings = distinct_names(pipelines), text, encodings
         self.counts = [len(encoding) for encoding in encodings]
         self._pipelines, self._parse_special = pipelines, parse_special
-        self._fronts: dict[int, tuple[range, Front]] = {}
+        self._fronts: dict[int, tuple[range, StageOutputs]] = {}
 
     @property
     def same(self) -> bool:
@@ -97,10 +97,10 @@ class Comparison:
         )
         return Encoding(part.ids, part.spans - start)
 
-    def _front(self, lane: int, start: int, end: int) -> Front:
+    def _front(self, lane: int, start: int, end: int) -> StageOutputs:
         """Differences are asked for in order, so one run of the stages serves the next few too."""
         if lane not in self._fronts or start not in self._fronts[lane][0] or end not in self._fronts[lane][0]:
-            front = Front(
+            front = StageOutputs(
                 self._pipelines[lane],
                 self.text,
                 max(start - _AROUND, 0),

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from inspector.analysis.comparing import contents as aspects
+from inspector.analysis.comparing import contents
 from inspector.analysis.comparing.contents import TARGETED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
 from inspector.analysis.probes import outcome, probes, shortest
-from inspector.checks.merges import PLACEHOLDER
 from inspector.display import quoted, shortened
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.stages.normalizers import Replace
 from inspector.engine.stages.pre_tokenizers import Split
 from inspector.progress import Progress, Work
@@ -66,7 +66,7 @@ def are_they_the_same(first: Pipeline, second: Pipeline) -> Work[Verdict]:
         yield Progress("Comparing the vocabularies", 0, 0)
         sides.append(Side(pipeline, name))
     a, b = sides
-    merges, merged_texts = aspects.of_merges(a, b)
+    merges, merged_texts = contents.of_merges(a, b)
     texts, examples = [*_suspects(a, b), *merged_texts, *probes(first), *probes(second)], list[str]()
     for number, text in enumerate(texts):
         yield Progress("Probing", number, len(texts), "texts")
@@ -88,12 +88,12 @@ def are_they_the_same(first: Pipeline, second: Pipeline) -> Work[Verdict]:
             difference = differences[0]
             detail += f"\nFirst stage responsible: {difference.stage}. {difference.reason}"
     found = [
-        aspects.of_tokens(a, b),
-        aspects.of_ids(a, b),
+        contents.of_tokens(a, b),
+        contents.of_ids(a, b),
         merges,
-        aspects.of_special_tokens(a, b),
-        aspects.of_stages(a, b, example is None and _decode_alike(first, second)),
-        aspects.of_templates(a, b),
+        contents.of_special_tokens(a, b),
+        contents.of_stages(a, b, example is None and _decode_alike(first, second)),
+        contents.of_templates(a, b),
     ]
     return Verdict(
         (names[0], names[1]),

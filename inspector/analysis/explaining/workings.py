@@ -11,7 +11,7 @@ from inspector.engine.models.bpe.model import Merging
 from inspector.engine.models.unigram.model import Choosing
 
 
-class Candidate(NamedTuple):
+class MergeCandidate(NamedTuple):
     rule: int
     place: int  # of its left part's first symbol
     seam: int  # of its right part's
@@ -22,13 +22,13 @@ class Frame:
     """A piece between two merges. Its cells' ranges count base symbols."""
 
     cells: list[Token]
-    made: Candidate | None  # the merge that led here
-    lost: list[Candidate]  # the others that could have been made in its place, best first
+    made: MergeCandidate | None  # the merge that led here
+    lost: list[MergeCandidate]  # the others that could have been made in its place, best first
 
 
-def candidates(table: MergeTable, cells: Sequence[Token]) -> list[Candidate]:
+def candidates(table: MergeTable, cells: Sequence[Token]) -> list[MergeCandidate]:
     found = ((table.rule_for(left[0], right[0]), left[1], right[1]) for left, right in pairwise(cells))
-    return sorted(Candidate(*each) for each in found if each[0] < table.limit)
+    return sorted(MergeCandidate(*each) for each in found if each[0] < table.limit)
 
 
 def frames(table: MergeTable, merging: Merging) -> Iterator[Frame]:
@@ -36,7 +36,7 @@ def frames(table: MergeTable, merging: Merging) -> Iterator[Frame]:
     yield Frame(cells, None, [])
     for rule, place in merging.steps:
         at = next(number for number, cell in enumerate(cells) if cell[1] == place)
-        made = Candidate(rule, place, cells[at][2])
+        made = MergeCandidate(rule, place, cells[at][2])
         lost = [each for each in candidates(table, cells) if each != made]
         cells = [*cells[:at], (int(table.results[rule]), place, cells[at + 1][2]), *cells[at + 2 :]]
         yield Frame(cells, made, lost)

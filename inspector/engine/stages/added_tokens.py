@@ -18,6 +18,8 @@ MARKER = re.compile(
     r"""<[|｜][^<>\s'"{}]{1,60}[|｜]>|</?s>|<[be]os>|<(?:start|end)_of_\w+>"""
     r"|\[/?(?:INST|TOOL_\w+|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"
 )
+# The spelling of a token that only keeps an ID free, and that no text is meant to give.
+PLACEHOLDER = re.compile(r"<.+>|\[.+\]|(?i:madeupword|unused|reserved|dummy)_?\d+|")
 _WORD = regex.compile(r"\w")
 _SPACES = regex.compile(r"\s*")
 _SPACES_BACKWARDS = regex.compile(r"(?r)\s*")

@@ -9,7 +9,7 @@ from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 from inspector.formats.source import Source, check_size, checked_id
 from inspector.formats.tiktoken import ranks
 
@@ -53,7 +53,7 @@ def read(source: Source) -> Definition:
             raise InspectorError(
                 f"{source.name}: two merges make {quoted(spelling)}, which training never does. Remove one."
             )
-    stages = (ranks.matches_only(dialects.from_python(pattern)),) if pattern else ()
+    stages = (ranks.matches_only(regex_syntax.from_python(pattern)),) if pattern else ()
     return Definition(
         "",
         tokens,

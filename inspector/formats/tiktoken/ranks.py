@@ -16,7 +16,7 @@ from inspector.engine.stages.post_processors import PostProcessor
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 from inspector.formats.configs import Configs
 from inspector.formats.fields import Fields
 from inspector.formats.presets import NeedsPreset, Preset
@@ -84,7 +84,7 @@ def _recognised(ranks: Mapping[bytes, int]) -> str:
 def _with_sidecar(definition: Definition, source: Source) -> Definition:
     fields = checked_version(Fields(source.json, source.name), rank_writer.VERSION)
     own = fields.get("token_inspector_pattern", str, "")
-    pattern = Pattern(own) if own else dialects.from_tiktoken(fields.get("pat_str", str))
+    pattern = Pattern(own) if own else regex_syntax.from_tiktoken(fields.get("pat_str", str))
     special, roles = fields.get("special_tokens", dict, {}), fields.get("token_inspector_roles", dict, {})
     template = (
         i if i is None else checked_id(i, "template", source.name)
@@ -145,7 +145,7 @@ def read(source: Source, preset: Preset) -> Definition:
         pattern = (
             Pattern.named_or_written(chosen)
             if re.fullmatch(r"[\w-]+", chosen)
-            else dialects.from_tiktoken(preset.split)
+            else regex_syntax.from_tiktoken(preset.split)
         )
     else:
         pattern = Pattern.named_or_written(RANK_PRESETS[family].split)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.post_processors import PostProcessor
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 from inspector.formats.fields import Fields
 from inspector.formats.source import Source, check_size
 from inspector.formats.tiktoken import ranks
@@ -44,7 +44,7 @@ def read(source: Source) -> Definition:
     definition = replace(
         ranks.from_ranks(tokens, source, "Tekken"),
         added_tokens=tuple(AddedToken(text, token_id) for text, token_id in added.items()),
-        pre_tokenizers=(ranks.matches_only(dialects.from_tiktoken(config.get("pattern", str))),),
+        pre_tokenizers=(ranks.matches_only(regex_syntax.from_tiktoken(config.get("pattern", str))),),
         post_processor=PostProcessor.around([added.get("<s>")], []),
         roles={role: text for role, text in _ROLES.items() if text in added},
     )

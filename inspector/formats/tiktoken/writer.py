@@ -13,7 +13,7 @@ from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 
 VERSION = 1
 
@@ -73,7 +73,7 @@ def write(definition: Definition, path: Path) -> dict[Path, bytes]:
     )
     sidecar = {
         "version": VERSION,
-        "pat_str": dialects.to_tiktoken(split.pattern, keep_gaps=split.behavior == Behavior.ISOLATED),
+        "pat_str": regex_syntax.to_tiktoken(split.pattern, keep_gaps=split.behavior == Behavior.ISOLATED),
         "special_tokens": {token.text: token.id for token in definition.added_tokens},
         "token_inspector_roles": dict(definition.roles),
         "token_inspector_template": definition.post_processor.template,

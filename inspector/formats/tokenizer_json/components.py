@@ -18,7 +18,7 @@ from inspector.engine.stages.decoders import Decoder
 from inspector.engine.stages.patterns import NAMED, Pattern
 from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
-from inspector.formats import regex_syntax as dialects
+from inspector.formats import regex_syntax
 from inspector.formats.fields import Fields
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
             return Pattern(pattern.get("Exact", str))
         if "String" in pattern.values:
             return Pattern.of_text(pattern.get("String", str))
-        return dialects.from_oniguruma(pattern.get("Regex", str))
+        return regex_syntax.from_oniguruma(pattern.get("Regex", str))
     if field.type is bytes:
         try:
             return base64.b64decode(component.get(field.name, str), validate=True)
@@ -129,7 +129,7 @@ def _written(component: Any, kinds: Mapping[str, type], exact: bool) -> Json:
             values["pattern"] = {"String": pattern.literal}
         else:
             values["pattern"] = (
-                {"Exact": pattern.source} if exact else {"Regex": dialects.to_oniguruma(pattern)}
+                {"Exact": pattern.source} if exact else {"Regex": regex_syntax.to_oniguruma(pattern)}
             )
     return {"type": name} | {
         k: base64.b64encode(v).decode() if isinstance(v, bytes) else v for k, v in values.items()

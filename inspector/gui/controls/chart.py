@@ -60,16 +60,16 @@ class Chart(QWidget):
         self.setAccessibleName(title)
         self.setObjectName("plain")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)  # so that its picture has a ground
-        self._legend, self._excuse = basics.label(role="muted"), basics.label("No data yet", "muted")
+        self._legend, self._empty_message = basics.label(role="muted"), basics.label("No data yet", "muted")
         self._legend.setTextFormat(Qt.TextFormat.RichText)
-        self._excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack = QStackedLayout()
         self._legend.setWordWrap(True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignRight)
         heading = basics.row(basics.label(title, "muted"), self._legend)
         heading.setStretch(1, 1)
         basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
-        self._stack.addWidget(self._excuse)  # Any sooner, it would be shown as a window of its own.
+        self._stack.addWidget(self._empty_message)  # Any sooner, it would be shown as a window of its own.
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(160, 116)
         session.appearance_changed.connect(self._draw)

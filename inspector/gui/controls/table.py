@@ -86,7 +86,7 @@ class Table(QTableView):
     def __init__(self, session: Session, name: str, columns: Sequence[Column]) -> None:
         super().__init__()
         self._session, self.rows = session, Rows(self, columns)
-        self.excuse, self.failed = "", False
+        self.empty_message, self.failed = "", False
         self.widths = [column.width for column in columns]
         self.setAccessibleName(name)
         self.setModel(self.rows)
@@ -141,17 +141,17 @@ class Table(QTableView):
         if event.size().width() != event.oldSize().width():
             self.fit_columns()
 
-    def show_rows(self, keys: Indices | range, excuse: str = "", *, failed: bool = False) -> None:
-        """Show these rows. The excuse stands in their place if there are none."""
+    def show_rows(self, keys: Indices | range, empty_message: str = "", *, failed: bool = False) -> None:
+        """Show these rows. The message stands in their place if there are none."""
         self.rows.beginResetModel()
-        self.rows.keys, self.excuse, self.failed = keys, excuse, failed
+        self.rows.keys, self.empty_message, self.failed = keys, empty_message, failed
         self.rows.endResetModel()
 
-    def update_rows(self, keys: Indices | range, excuse: str) -> None:
+    def update_rows(self, keys: Indices | range, empty_message: str) -> None:
         """Like `show_rows`, but keep the place and the current row, and report no choice."""
         current, position = self.current_key, self.verticalScrollBar().value()
         with QSignalBlocker(self):
-            self.show_rows(keys, excuse)
+            self.show_rows(keys, empty_message)
             if current is not None:
                 self.choose(current)
         self.updateGeometries()
@@ -199,7 +199,7 @@ class Table(QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not len(self.rows.keys):
-            basics.paint_message(self.viewport(), self.excuse, bad=self.failed)
+            basics.paint_message(self.viewport(), self.empty_message, bad=self.failed)
             return
         height, first = self.verticalHeader().defaultSectionSize(), max(self.rowAt(event.rect().top()), 0)
         places = [

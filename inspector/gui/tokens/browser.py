@@ -26,7 +26,7 @@ from inspector.gui.tokens.token_usage import TokenUsage
 
 
 @dataclass(frozen=True)
-class Listing:
+class BrowserRows:
     """All the rows for one tokenizer and text. Each array is indexed by a row's key."""
 
     opened: Opened
@@ -52,12 +52,12 @@ class _Query:
 
 @dataclass(frozen=True)
 class _Answer:
-    listing: Listing
+    listing: BrowserRows
     keys: Indices
     exact: int | None = None
 
 
-def _answer(listing: Listing, query: _Query) -> _Answer:
+def _answer(listing: BrowserRows, query: _Query) -> _Answer:
     found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks, listing.parts)
     shown = found.matching & listing.exists
     if query.only_used:
@@ -83,7 +83,7 @@ class Browser(Page):
 
     def __init__(self, session: Session, columns: Sequence[Column], groups: Sequence[str] = ()) -> None:
         super().__init__(session)
-        self.listing: Listing | None = None
+        self.listing: BrowserRows | None = None
         self._wanted: int | None = None
         self._last_search = ""
         self._searching, self._finding = Jobs(self), session.new_jobs()
@@ -146,20 +146,20 @@ class Browser(Page):
         )
 
     @staticmethod
-    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+    def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
         """Called on a worker thread."""
         raise NotImplementedError
 
     @staticmethod
-    def places(listing: Listing, key: int) -> Spans:
+    def places(listing: BrowserRows, key: int) -> Spans:
         """Called on a worker thread."""
         raise NotImplementedError
 
-    def describe(self, listing: Listing, key: int) -> str:
+    def describe(self, listing: BrowserRows, key: int) -> str:
         """Show the row in the details, and return what happens at its places: `merge #8 fires`."""
         raise NotImplementedError
 
-    def cell(self, text: Callable[[Listing, int], str]) -> Callable[[int], str]:
+    def cell(self, text: Callable[[BrowserRows, int], str]) -> Callable[[int], str]:
         return lambda key: text(self.listing, key) if self.listing else ""
 
     def show_column(self, title: str, shown: bool) -> None:
@@ -268,7 +268,7 @@ class Browser(Page):
         searched, self._last_search = self.search.text() != self._last_search, self.search.text()
         choices = [self._wanted, answer.exact if searched else None, self.table.current_key]
         self.listing, total = answer.listing, int(answer.listing.exists.sum())
-        self.table.show_rows(answer.keys, self.excuse(total))
+        self.table.show_rows(answer.keys, self.empty_message(total))
         self.count.setText(
             f"{total:,}" if len(answer.keys) == total else f"{len(answer.keys):,} of {total:,}"
         )
@@ -279,7 +279,7 @@ class Browser(Page):
                 self._show_row(None)
         self._wanted = None
 
-    def excuse(self, total: int) -> str:
+    def empty_message(self, total: int) -> str:
         """Say why no row is shown."""
         return (
             f"No {self.noun} matches. Clear the search or the filters."

@@ -77,7 +77,7 @@ class FindingList(QListWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.findings: Sequence[Finding] = ()
-        self._excuse = ""
+        self._empty_message = ""
         self.setAccessibleName(name)
         self.setItemDelegate(_Rows(self))
         self.setResizeMode(QListView.ResizeMode.Adjust)
@@ -86,8 +86,8 @@ class FindingList(QListWidget):
         self.currentRowChanged.connect(lambda row: self.chosen.emit(self.findings[row]) if row >= 0 else None)
         self.activated.connect(lambda index: self.opened.emit(self.findings[index.row()]))
 
-    def show_findings(self, findings: Sequence[Finding], excuse: str) -> None:
-        self._excuse, position = excuse, self.verticalScrollBar().value()
+    def show_findings(self, findings: Sequence[Finding], empty_message: str) -> None:
+        self._empty_message, position = empty_message, self.verticalScrollBar().value()
         self.blockSignals(True)
         self.clear()
         self.findings = findings[:_MOST_SHOWN]
@@ -100,7 +100,7 @@ class FindingList(QListWidget):
         if self.findings:
             super().paintEvent(event)
         else:
-            basics.paint_message(self.viewport(), self._excuse)
+            basics.paint_message(self.viewport(), self._empty_message)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

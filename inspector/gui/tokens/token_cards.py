@@ -159,7 +159,7 @@ class TokenCards(QAbstractScrollArea):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         if not len(self.source.encoding) or self.source.pipeline is None:
-            basics.paint_message(self.viewport(), self.source.excuse, bad=bool(self.source.problem))
+            basics.paint_message(self.viewport(), self.source.empty_message, bad=bool(self.source.problem))
             return
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

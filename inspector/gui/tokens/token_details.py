@@ -34,8 +34,8 @@ class TokenDetails(QWidget):
             name: linked_label(session) for name in ("Made by", "Look-alikes")
         }
         self.tree_title, self.tree = basics.label("Merge tree", "title"), MergeTree(session)
-        self.excuse = basics.label(role="muted", wrap=True)
-        self.excuse.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.empty_message = basics.label(role="muted", wrap=True)
+        self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
         number = basics.fill(QVBoxLayout(), basics.label("ID", "muted"), self.token_id)
         number.setSpacing(0)
@@ -46,7 +46,7 @@ class TokenDetails(QWidget):
         layout.addLayout(self._form())
         basics.fill(layout, *[above_tree] * bool(above_tree), self.tree_title, self.tree, *below, None)
         self._stack = QStackedLayout(self)
-        self._stack.addWidget(self.excuse)
+        self._stack.addWidget(self.empty_message)
         self._stack.addWidget(basics.scrolled(content))
 
     def _form(self) -> QFormLayout:
@@ -57,8 +57,8 @@ class TokenDetails(QWidget):
             form.addRow(title, value)
         return form
 
-    def show_nothing(self, excuse: str) -> None:
-        self.excuse.setText(excuse)
+    def show_nothing(self, empty_message: str) -> None:
+        self.empty_message.setText(empty_message)
         self._stack.setCurrentIndex(0)
 
     def show_token(

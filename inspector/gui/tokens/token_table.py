@@ -52,7 +52,7 @@ class TokenTable(Table):
         # A hidden table stays empty, so that typing does not pay for it.
         if self.isVisible() or len(self.rows.keys):
             position, count = self.verticalScrollBar().value(), len(self.source.encoding) * self.isVisible()
-            self.show_rows(range(count), self.source.excuse, failed=bool(self.source.problem))
+            self.show_rows(range(count), self.source.empty_message, failed=bool(self.source.problem))
             self.verticalScrollBar().setValue(position)
             self._show_selection(None)
 

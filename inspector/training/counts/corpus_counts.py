@@ -19,10 +19,10 @@ from inspector.errors import InspectorError
 from inspector.parallel import CORES, map_in_order, return_freed_memory
 from inspector.progress import Progress, Work
 from inspector.training.counts import coverage, sources
-from inspector.training.counts.counting import PieceCounts, Tally, count_block
+from inspector.training.counts.counting import PieceCounter, PieceCounts, count_block
 from inspector.training.counts.symbols import Words, as_words
 from inspector.training.options import Options
-from inspector.training.result import Census, Measure, SourceSample
+from inspector.training.result import CorpusCounts, SourceSample, TextSize
 
 COUNTING, PREPARING = "Counting", "Indexing"
 _BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are folded
@@ -30,7 +30,7 @@ _BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their cou
 
 @dataclass(frozen=True)
 class Counted:
-    census: Census
+    corpus_counts: CorpusCounts
     words: Words  # those that are learned from, and then the held-out ones
     own: PieceCounts
     held: PieceCounts
@@ -41,7 +41,7 @@ class Counted:
         return (
             options.new_merges
             if options.base
-            else options.vocab_size - len({*self.census.alphabet, *options.reserved})
+            else options.vocab_size - len({*self.corpus_counts.alphabet, *options.reserved})
         )
 
 
@@ -55,8 +55,8 @@ class _Tallies:
         budget = (
             options.memory_mb and max(options.memory_mb // count, 1) if self._apart else options.memory_mb
         )
-        self.own = [Tally(budget) for _ in range(count if self._apart else 1)]
-        self._held = [Tally() for _ in self.own]
+        self.own = [PieceCounter(budget) for _ in range(count if self._apart else 1)]
+        self._held = [PieceCounter() for _ in self.own]
         self._sizes, self._samplers = [0] * count, [sources.Sampler() for _ in range(count)]
 
     def watched(self, blocks: Iterator[Block]) -> Iterator[Block]:
@@ -113,7 +113,7 @@ def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) ->
         raise _empty(reader, options, own)
     characters = [] if options.base else coverage.guaranteed(own.pieces, own.counts, options)
     words = _words(own, held, characters, options)
-    census = Census(
+    corpus_counts = CorpusCounts(
         tuple(words.alphabet),
         reader.files_read,
         len(own.pieces),
@@ -123,11 +123,11 @@ def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) ->
         tuple(_notes(corpus, reader, tallies.own, own)),
         tallies.samples(),
     )
-    return Counted(census, words, own, held, characters)
+    return Counted(corpus_counts, words, own, held, characters)
 
 
-def _measure(counts: PieceCounts, lengths: Indices) -> Measure:
-    return Measure(counts.text_bytes, int(np.dot(counts.counts, lengths)) + counts.special_tokens)
+def _measure(counts: PieceCounts, lengths: Indices) -> TextSize:
+    return TextSize(counts.text_bytes, int(np.dot(counts.counts, lengths)) + counts.special_tokens)
 
 
 def _empty(reader: Reader, options: Options, own: PieceCounts) -> InspectorError:
@@ -158,7 +158,7 @@ def _words(own: PieceCounts, held: PieceCounts, characters: list[str], options: 
     return words
 
 
-def _notes(corpus: Corpus, reader: Reader, tallies: list[Tally], counts: PieceCounts) -> Iterator[str]:
+def _notes(corpus: Corpus, reader: Reader, tallies: list[PieceCounter], counts: PieceCounts) -> Iterator[str]:
     if reader.fields and corpus.field is None:
         yield f"No field was chosen, so the text was taken from {', '.join(map(quoted, sorted(reader.fields)[:5]))}."
     if pieces := sum(tally.dropped_pieces for tally in tallies):

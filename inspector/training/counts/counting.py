@@ -11,7 +11,7 @@ from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.pieces import Pieces
 from inspector.engine.text import to_bytes
 from inspector.engine.text.strings import Strings
-from inspector.training.options import Front
+from inspector.training.options import SplitterStages
 
 _SMALLEST_FOLD = 200_000  # pieces
 _SMALLEST_HELD_OUT = 200  # characters
@@ -42,7 +42,7 @@ class PieceCounts:
 
 
 def count_block(
-    front: Front, held_out: float, delimiter: str, block: Block
+    front: SplitterStages, held_out: float, delimiter: str, block: Block
 ) -> tuple[int, PieceCounts, PieceCounts]:
     """Count what is learned from and what is held out, which is the end of the block.
 
@@ -76,7 +76,7 @@ def count_block(
     )
 
 
-class Tally:
+class PieceCounter:
     """Adds up the counts of blocks, in memory that follows the number of distinct pieces."""
 
     def __init__(self, memory_mb: int | None = None) -> None:

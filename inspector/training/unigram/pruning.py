@@ -41,9 +41,9 @@ def _spelled(trainer: UnigramTrainer, characters: list[str]) -> list[str]:
 
 def pruning(counted: Counted, options: Options, *, list_all: bool = False) -> Work[None]:
     """Each round reports the best tokens that would fit, or with `list_all` every one that is left."""
-    wanted, census = counted.wanted(options), counted.census
+    wanted, corpus_counts = counted.wanted(options), counted.corpus_counts
     trainer = yield from _seeded_trainer(counted, options, wanted)
-    spellings, taken = _spelled(trainer, counted.characters), {*census.alphabet, *options.reserved}
+    spellings, taken = _spelled(trainer, counted.characters), {*corpus_counts.alphabet, *options.reserved}
     trainer.prune(trainer.base + np.flatnonzero([text in taken for text in spellings[trainer.base :]]))
     left, unknown = int(trainer.alive.sum()) - trainer.base, _unknown_tokens(counted)
     # Equal steps of at most a fifth, so that the last is no smaller than the others.
@@ -64,7 +64,11 @@ def pruning(counted: Counted, options: Options, *, list_all: bool = False) -> Wo
         # Rounded to 32 bits as SentencePiece has them. Byte tokens are never chosen by their score.
         scores = trainer.scores.astype(np.float32)
         listed = np.concatenate(
-            (scores[: trainer.base], np.full(len(census.alphabet) - trainer.base, scores.min()), scores[best])
+            (
+                scores[: trainer.base],
+                np.full(len(corpus_counts.alphabet) - trainer.base, scores.min()),
+                scores[best],
+            )
         )
         counts = trainer.counts[best].round().astype(int).tolist()
         own, held = trainer.tokens_in_corpus()
@@ -80,7 +84,7 @@ def _unknown_tokens(counted: Counted) -> tuple[int, int]:
     """Count the tokens that no learning can shorten: special ones, and stand-ins for unknown characters."""
     words, size = counted.words, len(counted.own.counts)
     known = np.add.reduceat(words.symbols >= 0, offsets(words.lengths), dtype=np.intp)
-    census = counted.census
-    return census.learned_from.tokens - int(counted.own.counts @ known[:size]), census.held_out.tokens - int(
-        counted.held.counts @ known[size:]
-    )
+    corpus_counts = counted.corpus_counts
+    return corpus_counts.learned_from.tokens - int(
+        counted.own.counts @ known[:size]
+    ), corpus_counts.held_out.tokens - int(counted.held.counts @ known[size:])

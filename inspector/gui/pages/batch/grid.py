@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from inspector.analysis.batching.rows import Row
+from inspector.analysis.batching.rows import BatchRow
 from inspector.engine.arrays import Indices
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
@@ -24,7 +24,7 @@ VIEWS = (*_WIDTHS, "Whole rows")
 @dataclass(frozen=True)
 class Sheet:
     vocabulary: Vocabulary
-    rows: list[Row]
+    rows: list[BatchRow]
     earlier: list[int]  # for each row, how many documents started before it
 
     def documents(self, row: int) -> Indices:
@@ -39,15 +39,15 @@ class Grid(QAbstractScrollArea):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.view, self.excuse, self.failed = session, VIEWS[0], "", False
+        self._session, self.view, self.empty_message, self.failed = session, VIEWS[0], "", False
         self.sheet: Sheet | None = None
         self.current = 0, 0
         self.setAccessibleName("Rows of model input")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         session.appearance_changed.connect(self._fit)
 
-    def show_sheet(self, sheet: Sheet | None, excuse: str = "", *, failed: bool = False) -> None:
-        self.sheet, self.excuse, self.failed = sheet, excuse, failed
+    def show_sheet(self, sheet: Sheet | None, empty_message: str = "", *, failed: bool = False) -> None:
+        self.sheet, self.empty_message, self.failed = sheet, empty_message, failed
         self._fit()
         self.go_to(0, 0)
 
@@ -103,7 +103,7 @@ class Grid(QAbstractScrollArea):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         if not (sheet := self.sheet):
-            basics.paint_message(self.viewport(), self.excuse, bad=self.failed)
+            basics.paint_message(self.viewport(), self.empty_message, bad=self.failed)
             return
         (rows, columns), top, left = (
             self._fitting(),

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from inspector.analysis.batching import writing
 from inspector.analysis.batching.chunks import Chunk
-from inspector.analysis.batching.rows import Batcher, Row, Totals
+from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus
 from inspector.display import harmless, shortened
@@ -46,7 +46,7 @@ class _Result:
 
 def _preview(batcher: Batcher, corpus: Corpus, unit: str) -> Work[_Result]:
     """Every row is counted, and the first ones are kept."""
-    documents, rows = (yield from Documents.find(corpus, unit)), list[Row]()
+    documents, rows = (yield from Documents.find(corpus, unit)), list[BatchRow]()
     batcher = yield from batcher.sized(documents)
     most = min(max(_MOST_CELLS // (batcher.plan.length or 1), 1), _MOST_ROWS)
     totals = yield from writing.drain(

@@ -17,7 +17,7 @@ from inspector.gui.controls.chart import Chart, Series
 from inspector.gui.controls.progress_row import ProgressRow
 from inspector.gui.controls.sources import Sources
 from inspector.gui.controls.table import Column, Table
-from inspector.gui.pages.compare.tokenizer_list import Lineup
+from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
@@ -28,8 +28,8 @@ _EMPTY = "Choose or drop files, or a folder with one file for each language."
 
 
 class FilesView(View):
-    def __init__(self, session: Session, lineup: Lineup) -> None:
-        super().__init__(session, lineup)
+    def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
+        super().__init__(session, tokenizer_list)
         self.figures: Figures | None = None
         self.sources, self.progress = Sources("No files are chosen."), ProgressRow()
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
@@ -92,7 +92,7 @@ class FilesView(View):
             button.setEnabled(False)
 
     def work(self) -> None:
-        if self.sources.paths and (pipelines := self.lineup.pipelines):
+        if self.sources.paths and (pipelines := self.tokenizer_list.pipelines):
             self.progress.restart_clock()
             self.jobs.start(
                 figures_for(pipelines, self.sources.corpus(), by_folder=self.by.value), self._show

@@ -33,7 +33,7 @@ class Lanes(QAbstractScrollArea):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.excuse, self.failed, self.show_ids = session, "", False, False
+        self._session, self.empty_message, self.failed, self.show_ids = session, "", False, False
         self.lined: Lined | None = None
         self.current, self.hover = 0, -1
         self.setAccessibleName("Tokens side by side")
@@ -49,8 +49,8 @@ class Lanes(QAbstractScrollArea):
         self._lane = self._metrics.height() + 6
         self.viewport().update()
 
-    def show_lined(self, lined: Lined | None, excuse: str = "", *, failed: bool = False) -> None:
-        self.lined, self.excuse, self.failed, self.hover = lined, excuse, failed, -1
+    def show_lined(self, lined: Lined | None, empty_message: str = "", *, failed: bool = False) -> None:
+        self.lined, self.empty_message, self.failed, self.hover = lined, empty_message, failed, -1
         if lined:
             self.verticalScrollBar().setRange(0, len(lined.alignment) - 1)
             self.verticalScrollBar().setPageStep(50)
@@ -107,7 +107,7 @@ class Lanes(QAbstractScrollArea):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         if not (lined := self.lined):
-            basics.paint_message(self.viewport(), self.excuse, bad=self.failed)
+            basics.paint_message(self.viewport(), self.empty_message, bad=self.failed)
             return
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -9,7 +9,7 @@ from inspector.gui.page import Page
 from inspector.gui.pages.compare.files_view import FilesView
 from inspector.gui.pages.compare.sameness_view import SamenessView
 from inspector.gui.pages.compare.text_view import TextView
-from inspector.gui.pages.compare.tokenizer_list import Lineup
+from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.pages.compare.trade_off_view import TradeOffView
 from inspector.gui.session import Session
 
@@ -19,9 +19,15 @@ class ComparePage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.lineup = Lineup(session)
-        self.text, self.sameness = TextView(session, self.lineup), SamenessView(session, self.lineup)
-        self.files, self.trade_off = FilesView(session, self.lineup), TradeOffView(session, self.lineup)
+        self.tokenizer_list = TokenizerList(session)
+        self.text, self.sameness = (
+            TextView(session, self.tokenizer_list),
+            SamenessView(session, self.tokenizer_list),
+        )
+        self.files, self.trade_off = (
+            FilesView(session, self.tokenizer_list),
+            TradeOffView(session, self.tokenizer_list),
+        )
         self._views = {
             "Text": self.text,
             "Are they the same?": self.sameness,
@@ -29,13 +35,13 @@ class ComparePage(Page):
             "Trade-off": self.trade_off,
         }
         self.panel = basics.TabPanel("Ways to compare", self._views)
-        basics.column(self, self.lineup, self.panel).setStretch(1, 1)
+        basics.column(self, self.tokenizer_list, self.panel).setStretch(1, 1)
         self.sameness.example_shown.connect(lambda: self.panel.show_tab("Text"))
 
     def take_files(self, paths: list[Path]) -> bool:
         tokenizers = list(filter(detect.holds_tokenizer, paths))
         for path in tokenizers:
-            self.lineup.add(str(path))
+            self.tokenizer_list.add(str(path))
         others = [path for path in paths if path not in tokenizers]
         if len(paths) == len(others) == 1 and paths[0].is_file() and self.panel.current != "Files":
             self.session.open_text(paths[0])
@@ -45,7 +51,9 @@ class ComparePage(Page):
         return True
 
     def focus_main(self) -> None:
-        (self.text.lanes if len(self.lineup.pipelines) > 1 else self.lineup.add_button).setFocus()
+        (
+            self.text.lanes if len(self.tokenizer_list.pipelines) > 1 else self.tokenizer_list.add_button
+        ).setFocus()
 
     @property
     def busy(self) -> bool:

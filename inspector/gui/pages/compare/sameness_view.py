@@ -11,7 +11,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics
-from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, Lineup
+from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
 from inspector.gui.tokens.links import link
@@ -56,8 +56,8 @@ def _written(number: int, verdict: Verdict) -> str:
 class SamenessView(View):
     example_shown = Signal()
 
-    def __init__(self, session: Session, lineup: Lineup) -> None:
-        super().__init__(session, lineup)
+    def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
+        super().__init__(session, tokenizer_list)
         self.verdicts: list[Verdict] = []
         self.text = basics.label(wrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
@@ -74,12 +74,12 @@ class SamenessView(View):
         self.verdicts = []
         self.text.setText(
             NEEDS_ANOTHER
-            if len(self.lineup.pipelines) < 2
+            if len(self.tokenizer_list.pipelines) < 2
             else "Comparing their contents, and probing with awkward text…"
         )
 
     def work(self) -> None:
-        if len(pipelines := self.lineup.pipelines) > 1:
+        if len(pipelines := self.tokenizer_list.pipelines) > 1:
             self.jobs.start(_verdicts(pipelines), self._show)
 
     def show_error(self, error: InspectorError) -> None:

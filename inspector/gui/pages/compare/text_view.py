@@ -15,7 +15,7 @@ from inspector.errors import InspectorError
 from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.compare.lanes import Lanes, Lined
-from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, Lineup
+from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
@@ -41,8 +41,8 @@ def _causes(comparison: Comparison, start: int, end: int) -> str:
 
 
 class TextView(View):
-    def __init__(self, session: Session, lineup: Lineup) -> None:
-        super().__init__(session, lineup)
+    def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
+        super().__init__(session, tokenizer_list)
         self.comparison: Comparison | None = None
         self._document, self._explaining, self._places = session.document, session.new_jobs(), indices()
         self.text, self.lanes = TokenText(session, session.document, 15), Lanes(session)
@@ -83,13 +83,13 @@ class TextView(View):
             label.clear()
         lacking = (
             NEEDS_ANOTHER
-            if len(self.lineup.pipelines) < 2
+            if len(self.tokenizer_list.pipelines) < 2
             else "Type or paste some text above." * (not self._document.text)
         )
         self.lanes.show_lined(None, lacking or "Comparing…")
 
     def work(self) -> None:
-        if len(pipelines := self.lineup.pipelines) > 1 and self._document.text:
+        if len(pipelines := self.tokenizer_list.pipelines) > 1 and self._document.text:
             self.jobs.start(
                 _lined_up(pipelines, self._document.text, self._document.parse_special), self._show
             )

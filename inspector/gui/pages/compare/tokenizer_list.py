@@ -21,7 +21,7 @@ NEEDS_ANOTHER = (
 )
 
 
-class Lineup(QWidget):
+class TokenizerList(QWidget):
     changed = Signal()
 
     def __init__(self, session: Session) -> None:

@@ -7,7 +7,7 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.table import Column, Table
-from inspector.gui.pages.compare.tokenizer_list import Lineup
+from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
 from inspector.library import baselines
@@ -20,8 +20,8 @@ _INTRO = (
 
 
 class TradeOffView(View):
-    def __init__(self, session: Session, lineup: Lineup) -> None:
-        super().__init__(session, lineup)
+    def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
+        super().__init__(session, tokenizer_list)
         self.costs: list[Cost] = []
         columns = [
             Column("Tokenizer", lambda row: harmless(self.costs[row].name), 220),
@@ -63,7 +63,9 @@ class TradeOffView(View):
     def work(self) -> None:
         if (document := self.session.document).text:
             self.jobs.start(
-                baselines.beside(self.lineup.pipelines, document.text, parse_special=document.parse_special),
+                baselines.beside(
+                    self.tokenizer_list.pipelines, document.text, parse_special=document.parse_special
+                ),
                 self._show,
             )
 

@@ -6,16 +6,16 @@ from PySide6.QtWidgets import QWidget
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs
-from inspector.gui.pages.compare.tokenizer_list import Lineup
+from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.session import Session
 
 
 class View(QWidget):
-    def __init__(self, session: Session, lineup: Lineup) -> None:
+    def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
         super().__init__()
-        self.session, self.lineup, self.jobs, self._stale = session, lineup, Jobs(self), True
+        self.session, self.tokenizer_list, self.jobs, self._stale = session, tokenizer_list, Jobs(self), True
         self.timer = basics.delayed(self, 60, self.work)
-        lineup.changed.connect(self.outdate)
+        tokenizer_list.changed.connect(self.outdate)
         self.jobs.failed.connect(self.show_error)
 
     def outdate(self, *_: object) -> None:

@@ -8,7 +8,7 @@ from inspector.display import counted
 from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.pages.inspect.characters_view import CharactersView
-from inspector.gui.pages.inspect.focus import Focus, Request
+from inspector.gui.pages.inspect.focus import Focus, FocusRequest
 from inspector.gui.pages.inspect.stages_view import StagesView
 from inspector.gui.pages.inspect.what_if_view import WhatIfView
 from inspector.gui.pages.inspect.why import Why
@@ -45,7 +45,7 @@ class DetailsPanel(basics.TabPanel):
         self.timer.start()
 
     def _refresh(self, *_: object) -> None:
-        if self.current != "Characters" and (request := Request.of(self._document)):
+        if self.current != "Characters" and (request := FocusRequest.of(self._document)):
             self._jobs.start(in_one_step(request.answer), self._show)
         else:
             self._jobs.cancel()

@@ -36,7 +36,7 @@ class Focus:
 
 
 @dataclass(frozen=True)
-class Request:
+class FocusRequest:
     """A copy of what is selected, for a worker thread."""
 
     pipeline: Pipeline
@@ -48,7 +48,7 @@ class Request:
     parse_special: bool
 
     @classmethod
-    def of(cls, document: Document) -> "Request | None":
+    def of(cls, document: Document) -> "FocusRequest | None":
         pipeline, selection = document.pipeline, document.selection
         if pipeline is None or selection.current is None or not document.settled:
             return None

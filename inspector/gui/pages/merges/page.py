@@ -17,7 +17,7 @@ from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
-from inspector.gui.tokens.browser import Browser, Listing
+from inspector.gui.tokens.browser import Browser, BrowserRows
 
 
 def _note(model: ModelSettings | None) -> str:
@@ -71,7 +71,7 @@ class MergesPage(Browser):
         )
 
     @staticmethod
-    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+    def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
         table, vocabulary = opened.graph.table, opened.pipeline.vocabulary
         ranks = np.arange(len(table))
         fires = opened.graph.fires(np.bincount(encoding.ids, minlength=len(vocabulary.spellings)))
@@ -87,7 +87,7 @@ class MergesPage(Browser):
                 else opened.search.byte_order[tokens.get(title, table.results)]
             )
 
-        return Listing(
+        return BrowserRows(
             opened,
             encoding,
             ranks >= 0,
@@ -99,10 +99,10 @@ class MergesPage(Browser):
         )
 
     @staticmethod
-    def places(listing: Listing, key: int) -> Spans:
+    def places(listing: BrowserRows, key: int) -> Spans:
         return listing.opened.graph.places(key, listing.encoding)
 
-    def describe(self, listing: Listing, key: int) -> str:
+    def describe(self, listing: BrowserRows, key: int) -> str:
         fires = f"fires {counted(int(listing.uses[key]), 'time')}" if listing.uses[key] else "does not fire"
         if count := _training_count(listing, key):
             fires += f"\n{count} in training"
@@ -110,10 +110,10 @@ class MergesPage(Browser):
         return f"merge #{key + 1} fires"
 
 
-def _bytes(listing: Listing, rule: int) -> str:
+def _bytes(listing: BrowserRows, rule: int) -> str:
     return hex_bytes(listing.opened.pipeline.vocabulary.bytes_of(int(listing.ids[rule]))[:64])
 
 
-def _training_count(listing: Listing, rule: int) -> str:
+def _training_count(listing: BrowserRows, rule: int) -> str:
     counts = listing.opened.pipeline.definition.merge_counts
     return f"{counts[rule]:,}" if counts else ""

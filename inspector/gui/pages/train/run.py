@@ -14,7 +14,7 @@ from inspector.library import trained
 from inspector.processes import Steps, in_process
 from inspector.progress import Progress, Work
 from inspector.training.options import Options
-from inspector.training.result import Learned
+from inspector.training.result import TrainingResult
 from inspector.training.workers import train_on_all_cores
 
 
@@ -34,7 +34,7 @@ class Run(QObject):
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session, self._name = session, ""
-        self.learned = Learned(Options())
+        self.learned = TrainingResult(Options())
         self.finished = self.unsaved = False
         self.folders: dict[int, Path] = {}  # where each size is saved
         self._going = threading.Event()
@@ -53,7 +53,7 @@ class Run(QObject):
         return self.active and not self._going.is_set()
 
     def start(self, corpus: Corpus, options: Options, name: str) -> None:
-        self.learned, self._name, self.folders = Learned(options), name, {}
+        self.learned, self._name, self.folders = TrainingResult(options), name, {}
         self.finished = self.unsaved = False
         self._going.set()
         self._jobs.start(_supervise(corpus, options, self._going), lambda _: self._end())
@@ -63,7 +63,7 @@ class Run(QObject):
         self.changed.emit()
 
     def cancel(self) -> None:
-        self.learned = Learned(self.learned.options)
+        self.learned = TrainingResult(self.learned.options)
         self._jobs.cancel()
 
     def stop_and_keep(self) -> None:

@@ -31,7 +31,7 @@ class RunPanel(basics.Panel):
         self.stop = basics.tool_button("Stop and keep", run.stop_and_keep, "link")
         self.cancel = basics.tool_button("Cancel", run.cancel, "link")
         self.skipped = basics.tool_button(
-            "", lambda: list_skipped(self, run.learned.census.skipped), "warning"
+            "", lambda: list_skipped(self, run.learned.corpus_counts.skipped), "warning"
         )
         super().__init__("Run", self.skipped, self.pause, self.stop, self.cancel)
         self._session, self._run, self._drawn = session, run, (0, 0, 0)
@@ -122,8 +122,8 @@ class RunPanel(basics.Panel):
         if run.active:
             self.problem.say("")
             self.row.phase.setText("Paused" if run.paused else "Starting")
-        self.skipped.setText(f"{len(learned.census.skipped):,} skipped…")
-        self.skipped.setVisible(bool(learned.census.skipped))
+        self.skipped.setText(f"{len(learned.corpus_counts.skipped):,} skipped…")
+        self.skipped.setVisible(bool(learned.corpus_counts.skipped))
         if run.finished and self.outcome.isHidden():
             self._reset_size()
             self._show_sources([])
@@ -206,12 +206,12 @@ class RunPanel(basics.Panel):
 
     def _list_merges(self, count: int) -> None:
         idle = "Press Start training, and the merges appear here as they are learned."
-        excuse = "Tokens appear once the corpus is counted." if self._run.active else idle
+        empty_message = "Tokens appear once the corpus is counted." if self._run.active else idle
         # Merges come newest first, and a ranking best first.
         keys = range(count)[:: -1 if self._run.learned.merges else 1]
-        if (keys, excuse) != (self.merges.rows.keys, self.merges.excuse):
+        if (keys, empty_message) != (self.merges.rows.keys, self.merges.empty_message):
             self.merges.show_rows(
-                keys, "Nothing was learned beyond the base symbols." if self._run.finished else excuse
+                keys, "Nothing was learned beyond the base symbols." if self._run.finished else empty_message
             )
         self.merges.viewport().update()
 
@@ -230,7 +230,7 @@ class RunPanel(basics.Panel):
         ):
             return
         self._drawn, cut = drawn, kept < learned.gained
-        counts, size_of_text = np.array(learned.counts), learned.census.learned_from.bytes
+        counts, size_of_text = np.array(learned.counts), learned.corpus_counts.learned_from.bytes
         self.frequencies.show_series([Series("", np.arange(len(counts)) + 1, counts)], kept if cut else None)
         likelihoods = np.array(
             [value / size_of_text for each in learned.rounds for value in each.likelihoods]

@@ -16,10 +16,10 @@ from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
-from inspector.gui.tokens.browser import Browser, Listing
+from inspector.gui.tokens.browser import Browser, BrowserRows
 
 
-def _vocabulary(listing: Listing) -> Vocabulary:
+def _vocabulary(listing: BrowserRows) -> Vocabulary:
     return listing.opened.pipeline.vocabulary
 
 
@@ -27,7 +27,7 @@ def _scores(definition: Definition) -> Sequence[float]:
     return definition.model.scores if isinstance(definition.model, UnigramSettings) else ()
 
 
-def _score_text(listing: Listing, token_id: int) -> str:
+def _score_text(listing: BrowserRows, token_id: int) -> str:
     scores = _scores(listing.opened.pipeline.definition)
     return f"{scores[token_id]:.3f}" if token_id < len(scores) else ""
 
@@ -70,7 +70,7 @@ class VocabularyPage(Browser):
         self.show_column("Score", bool(self.session.definition and _scores(self.session.definition)))
 
     @staticmethod
-    def make_listing(opened: Opened, encoding: Encoding) -> Listing:
+    def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
         vocabulary = opened.pipeline.vocabulary
         ids = np.arange(len(vocabulary.spellings))
         uses = np.bincount(encoding.ids, minlength=len(ids))
@@ -90,7 +90,7 @@ class VocabularyPage(Browser):
         def of_kind(kind: str) -> Mask:
             return np.asarray(sort_keys("Kind") == kind, bool)
 
-        return Listing(
+        return BrowserRows(
             opened,
             encoding,
             np.isin(ids, vocabulary.ids),
@@ -102,11 +102,11 @@ class VocabularyPage(Browser):
         )
 
     @staticmethod
-    def places(listing: Listing, key: int) -> Spans:
+    def places(listing: BrowserRows, key: int) -> Spans:
         spans: Spans = listing.encoding.spans[listing.encoding.ids == key]
         return spans
 
-    def describe(self, listing: Listing, key: int) -> str:
+    def describe(self, listing: BrowserRows, key: int) -> str:
         uses = counted(int(listing.uses[key]), "time") if listing.uses[key] else "not used"
         self.details.show_token(listing.opened, key, uses, colour=key)
         return f"token {key} is used"
