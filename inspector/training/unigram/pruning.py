@@ -85,6 +85,6 @@ def _unknown_tokens(counted: Counted) -> tuple[int, int]:
     words, size = counted.words, len(counted.own.counts)
     known = np.add.reduceat(words.symbols >= 0, offsets(words.lengths), dtype=np.intp)
     corpus_counts = counted.corpus_counts
-    return corpus_counts.learned_from.tokens - int(
-        counted.own.counts @ known[:size]
-    ), corpus_counts.held_out.tokens - int(counted.held.counts @ known[size:])
+    unknown_in_own = corpus_counts.learned_from.tokens - int(counted.own.counts @ known[:size])
+    unknown_in_held = corpus_counts.held_out.tokens - int(counted.held.counts @ known[size:])
+    return unknown_in_own, unknown_in_held
