@@ -119,6 +119,19 @@ class Model(ABC):
         """Return the characters that a token can have before this mark, if pieces may be cut after any other."""
         return None
 
+    @property
+    def merge_count(self) -> int:
+        return 0
+
+    @property
+    def merges_in_use(self) -> int:
+        """Fewer than `merge_count` only in a model that `with_first_merges` made."""
+        return self.merge_count
+
+    def with_first_merges(self, count: int) -> "Model":
+        """Return a model that applies only this many of its merges."""
+        return self
+
 
 def characters_before(mark: str, tokens: Iterable[str]) -> frozenset[str]:
     inner = (token for token in tokens if token.find(mark, 1) > 0)
@@ -147,3 +160,21 @@ class ModelSettings(ABC):
     @abstractmethod
     def describe(self) -> str:
         """Name the kind of model."""
+
+    def details(self) -> list[str]:
+        """Return the phrases that follow the model's name in a summary, such as "50,000 merges"."""
+        return []
+
+    def merges_note(self) -> str:
+        """Say what a reader of the list of merges should know, such as why it is empty."""
+        return f"{self.describe()} has no merges."
+
+    @property
+    def unknown_token(self) -> str | None:
+        """The spelling that the settings give for the unknown token. The vocabulary may lack it."""
+        return None
+
+    @property
+    def token_scores(self) -> Sequence[float]:
+        """Each token's score, by ID. It is empty for a model that has no scores."""
+        return ()

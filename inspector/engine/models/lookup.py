@@ -16,6 +16,13 @@ class LookupSettings(ModelSettings):
     def describe(self) -> str:
         return "WordLevel"
 
+    def merges_note(self) -> str:
+        return "WordLevel has no merges. Each piece of text is looked up whole."
+
+    @property
+    def unknown_token(self) -> str:
+        return self.unknown
+
 
 class Lookup(Model):
     def __init__(self, tokens: Mapping[str, int], unknown: str) -> None:

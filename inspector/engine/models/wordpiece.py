@@ -23,6 +23,13 @@ class WordPieceSettings(ModelSettings):
     def describe(self) -> str:
         return "WordPiece"
 
+    def merges_note(self) -> str:
+        return "WordPiece keeps no merges. From the start of each word, it keeps taking the longest token that fits."
+
+    @property
+    def unknown_token(self) -> str:
+        return self.unknown
+
 
 @dataclass(frozen=True)
 class Trying(Working):

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from inspector.display import quoted
+from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices, Mask, in_parts, indices
 from inspector.engine.models.base import BATCH_BYTES, Memo, Model, ModelSettings, PieceTokens, Token, Working
 from inspector.engine.models.bpe.alphabets import ByteAlphabet, CharacterAlphabet, CharacterRules
@@ -51,6 +51,26 @@ class BpeSettings(ModelSettings):
 
     def describe(self) -> str:
         return "character-level BPE" if self.characters else "byte-level BPE"
+
+    def details(self) -> list[str]:
+        merges = counted(len(self.merges), "merge")
+        if self.derived_from:
+            merges += f" derived from {self.derived_from}"
+        if self.whole_pieces:
+            return [merges, "a piece that is a token is taken whole"]
+        return [merges]
+
+    def merges_note(self) -> str:
+        if not self.derived_from:
+            return ""
+        return (
+            f"These merges are derived. The file has only {self.derived_from}, so each token is shown with the "
+            "merge that really makes it."
+        )
+
+    @property
+    def unknown_token(self) -> str | None:
+        return self.characters.unknown if self.characters else None
 
     def missing_from(self, tokens: Mapping[str, int], left: str, right: str) -> str | None:
         """Return a token that this merge needs and the vocabulary lacks, if there is one."""
@@ -112,6 +132,14 @@ class Bpe(Model):
     def sample_piece(self, piece: str, chance: Random, strength: float) -> Sequence[Token]:
         """BPE dropout: each merge is passed over with this probability."""
         return self._encode(piece, skip=(lambda: chance.random() < strength) if strength else None)
+
+    @property
+    def merge_count(self) -> int:
+        return len(self.table)
+
+    @property
+    def merges_in_use(self) -> int:
+        return self.table.limit
 
     def with_first_merges(self, count: int) -> "Bpe":
         _ = self._seams

@@ -57,6 +57,13 @@ class UnigramSettings(ModelSettings):
     def describe(self) -> str:
         return "Unigram"
 
+    def merges_note(self) -> str:
+        return "Unigram has no merges. Each token has a score, and the spelling whose scores add up highest wins."
+
+    @property
+    def token_scores(self) -> Sequence[float]:
+        return self.scores
+
 
 def _as_tokenizers_reads(score: float) -> float:
     """Its JSON parser divides the digits by a power of ten, which can be one bit off. That bit decides ties."""
