@@ -27,6 +27,7 @@ from inspector.gui import theme
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Return a label of plain text. `role` picks its look in the style sheet, such as "muted" or "title"."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -42,11 +43,13 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet reads."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
+        # Qt matches the style sheet against properties only when it polishes a widget.
         widget.style().unpolish(widget)
         widget.style().polish(widget)
 
 
 def tooltip(text: str) -> str:
+    """Escape a text for a tooltip, which would read a token such as `<s>` as HTML."""
     return f'<div style="white-space:pre-wrap">{html.escape(text)}</div>' if text else ""
 
 
@@ -58,7 +61,7 @@ def caption(text: str) -> str:
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("role", role)
-    widget.clicked.connect(lambda: clicked())
+    widget.clicked.connect(lambda: clicked())  # The lambda keeps Qt from passing its `checked` argument.
     return widget
 
 
@@ -90,10 +93,12 @@ def check_box(text: str, checked: bool, toggled: Callable[[bool], object], tip: 
 def add_action(
     owner: QWidget, text: str, triggered: Callable[[], object], shortcut: str | QKeySequence.StandardKey = ""
 ) -> QAction:
+    """Add an action to a menu or a widget. Several shortcuts are given with spaces between them."""
     action = QAction(text, owner)
-    action.setShortcuts(
-        [QKeySequence(key) for key in shortcut.split()] if isinstance(shortcut, str) else shortcut
-    )
+    if isinstance(shortcut, str):
+        action.setShortcuts([QKeySequence(key) for key in shortcut.split()])
+    else:
+        action.setShortcuts(shortcut)
     action.triggered.connect(lambda: triggered())
     owner.addAction(action)
     return action
@@ -112,12 +117,14 @@ def fill(layout: QBoxLayout, *items: QWidget | QBoxLayout | None) -> QBoxLayout:
 
 
 def row(*items: QWidget | QBoxLayout | None) -> QBoxLayout:
+    """Return a layout with these side by side."""
     layout = QHBoxLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     return fill(layout, *items)
 
 
 def column(owner: QWidget, *items: QWidget | QBoxLayout | None, spacing: int = 8) -> QBoxLayout:
+    """Lay these out one above another in `owner`, and return the layout."""
     layout = QVBoxLayout(owner)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
@@ -125,7 +132,10 @@ def column(owner: QWidget, *items: QWidget | QBoxLayout | None, spacing: int = 8
 
 
 def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
-    """Return parts side by side or one above another, each with its share. The name keeps its sizes."""
+    """Return parts side by side or one above another, each with its share of the room.
+
+    The sizes that the user drags it to are saved under its name.
+    """
     widget = QSplitter(orientation)
     widget.setObjectName(name)
     widget.setHandleWidth(10)
@@ -137,6 +147,7 @@ def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]
 
 
 def scrolled(content: QWidget) -> QScrollArea:
+    """Return the content in a scroll area."""
     area = QScrollArea()
     content.setObjectName("plain")
     area.setWidget(content)
@@ -146,6 +157,7 @@ def scrolled(content: QWidget) -> QScrollArea:
 
 
 def delayed(parent: QWidget, milliseconds: int, action: Callable[[], object]) -> QTimer:
+    """Return a timer that runs the action once, this long after it was last started."""
     timer = QTimer(parent, singleShot=True, interval=milliseconds)
     timer.timeout.connect(action)
     return timer
@@ -153,8 +165,9 @@ def delayed(parent: QWidget, milliseconds: int, action: Callable[[], object]) ->
 
 def paint_message(widget: QWidget, text: str, *, bad: bool = False) -> None:
     """Say in the middle of an empty view why it is empty."""
+    colours = theme.current()
     with QPainter(widget) as painter:
-        painter.setPen(theme.colour(theme.current().bad if bad else theme.current().muted))
+        painter.setPen(theme.colour(colours.bad if bad else colours.muted))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(widget.rect().adjusted(24, 0, -24, 0), flags, text)
 
@@ -192,7 +205,7 @@ class Notice(QFrame):
 
 
 class Elided(QLabel):
-    """One line that gives way in a narrow window."""
+    """A label of one line that ends in an ellipsis when it lacks room, so that it never widens the window."""
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
@@ -218,8 +231,9 @@ class TabPanel(Panel):
 
     def __init__(self, name: str, pages: Mapping[str, QWidget], *tools: QWidget) -> None:
         super().__init__("", *tools)
-        self._names = list(pages)
-        self.tabs, self._stack = tab_bar(name), QStackedWidget()
+        self._titles = list(pages)
+        self.tabs = tab_bar(name)
+        self._stack = QStackedWidget()
         self.title.hide()
         self.heading.insertWidget(0, self.tabs)
         self.body.addWidget(self._stack, 1)
@@ -230,13 +244,15 @@ class TabPanel(Panel):
 
     @property
     def current(self) -> str:
-        return self._names[self.tabs.currentIndex()]
+        """The title of the tab that is shown, without its note."""
+        return self._titles[self.tabs.currentIndex()]
 
     def show_tab(self, title: str) -> None:
-        self.tabs.setCurrentIndex(self._names.index(title))
+        self.tabs.setCurrentIndex(self._titles.index(title))
 
     def annotate(self, title: str, note: object) -> None:
-        self.tabs.setTabText(self._names.index(title), f"{title} ({note})" if note else title)
+        """Show a note, such as a count, after a tab's title. An empty note or 0 removes it."""
+        self.tabs.setTabText(self._titles.index(title), f"{title} ({note})" if note else title)
 
 
 def stack(*items: QWidget | QBoxLayout | None, stretch: QWidget | None = None) -> QWidget:

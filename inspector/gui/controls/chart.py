@@ -17,12 +17,16 @@ from inspector.gui.controls import basics
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
 
-_MOST_POINTS = 200
+_MAX_POINTS = 200  # of one curve
 _SIDES = ("left", "bottom", "top")
+_UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
+_BAR_FILL = 0.9  # The rest of a bar's width is the gap to the next.
 
 
 @dataclass(frozen=True)
 class Series:
+    """One curve, or one set of bars."""
+
     name: str
     x: NDArray[Any]
     y: NDArray[Any]
@@ -32,122 +36,150 @@ class Series:
 def _thinned(series: Series) -> tuple[NDArray[Any], NDArray[Any]]:
     """Keep points at even and at geometric steps, since these curves bend most at their start."""
     count = len(series.x)
-    if count <= _MOST_POINTS:
+    if count <= _MAX_POINTS:
         return series.x, series.y
-    steps = np.concatenate([space(1, count, _MOST_POINTS // 2) for space in (np.linspace, np.geomspace)])
-    kept = np.unique(steps.round().astype(int)) - 1
+    even = np.linspace(1, count, _MAX_POINTS // 2)
+    geometric = np.geomspace(1, count, _MAX_POINTS // 2)
+    kept = np.unique(np.concatenate([even, geometric]).round().astype(int)) - 1
     return series.x[kept], series.y[kept]
 
 
 def _short_number(value: float) -> str:
-    scale, unit = next(
-        (pair for pair in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(value) >= pair[0]), (1, "")
-    )
-    return f"{value / scale:.4g}{unit}"
+    for scale, unit in _UNITS:
+        if abs(value) >= scale:
+            return f"{value / scale:.4g}{unit}"
+    return f"{value:.4g}"
+
+
+def _legend_entry(series: Series, ink: str) -> str:
+    name = html.escape(series.name).replace(" ", "&nbsp;")
+    return f'<span style="color:{ink}">━</span>&nbsp;{name}'
 
 
 class Chart(QWidget):
+    """A titled plot of curves or bars, with a legend. It draws only while it is visible."""
+
     def __init__(self, session: Session, title: str, x_title: str, *, logarithmic: bool = False) -> None:
         super().__init__()
-        self._x_title, self._logarithmic = x_title, logarithmic
         self.series: Sequence[Series] = ()
+        self._x_title = x_title
+        self._logarithmic = logarithmic
         self._marked: float | None = None
         self._names: Sequence[str] = ()
-        self._graphs: Any = None
+        self._pyqtgraph: Any = None  # the module, once it is imported
         self._plot: Any = None
         self._outdated = False
         self._importing = session.new_jobs()
+        self._legend = basics.label(role="muted")
+        self._stack = QStackedLayout()  # the message that there is no data, and the plot
         self.setAccessibleName(title)
         self.setObjectName("plain")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)  # so that its picture has a ground
-        self._legend, self._empty_message = basics.label(role="muted"), basics.label("No data yet", "muted")
+        # Without this, an exported picture of the chart would have no background.
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._lay_out(title)
+        session.appearance_changed.connect(self._draw)
+
+    def _lay_out(self, title: str) -> None:
         self._legend.setTextFormat(Qt.TextFormat.RichText)
-        self._empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._stack = QStackedLayout()
         self._legend.setWordWrap(True)
         self._legend.setAlignment(Qt.AlignmentFlag.AlignRight)
         heading = basics.row(basics.label(title, "muted"), self._legend)
         heading.setStretch(1, 1)
         basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
-        self._stack.addWidget(self._empty_message)  # Any sooner, it would be shown as a window of its own.
+        empty_message = basics.label("No data yet", "muted")
+        empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        # The stack needs its parent first, or it would show the message as a window of its own.
+        self._stack.addWidget(empty_message)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(160, 116)
-        session.appearance_changed.connect(self._draw)
 
     def show_series(
         self, series: Sequence[Series], marked: float | None = None, names: Sequence[str] = ()
     ) -> None:
-        """With names for the places 0, 1, 2 …, bars lie on their sides, one group to a name."""
+        """Draw these series, and a dashed line at the x that is `marked`.
+
+        `names` label x = 0, 1, 2 and so on. With them the bars are horizontal, one group to a name.
+        """
+        self.series = [each for each in series if len(each.x)]
+        self._marked = marked
         self._names = names
-        self.series, self._marked = [each for each in series if len(each.x)], marked
         self._draw()
 
     def showEvent(self, _event: QShowEvent) -> None:
         if self._plot is None and not self._importing.busy:
-            self._importing.start(in_one_step(lambda: import_module("pyqtgraph")), self._build)
+            self._importing.start(in_one_step(lambda: import_module("pyqtgraph")), self._make_plot)
         if self._outdated:
             self._draw()
 
-    def _build(self, graphs: Any) -> None:
-        self._graphs, self._plot = graphs, graphs.PlotWidget(self, enableMenu=False)
-        self._plot.setMouseEnabled(False, False)
+    def _make_plot(self, pyqtgraph: Any) -> None:
+        self._pyqtgraph = pyqtgraph
+        self._plot = pyqtgraph.PlotWidget(self, enableMenu=False)
+        self._plot.setMouseEnabled(x=False, y=False)
         self._plot.hideButtons()
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for side in _SIDES:
-            self._plot.getAxis(side).tickStrings = self._tick_texts
-            self._plot.getAxis(side).enableAutoSIPrefix(False)
-            self._plot.getAxis(side).setStyle(maxTickLevel=0 if self._logarithmic else 1, maxTextLevel=0)
+            axis = self._plot.getAxis(side)
+            axis.tickStrings = self._tick_texts
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=0 if self._logarithmic else 1, maxTextLevel=0)
         self._stack.addWidget(self._plot)
         self._draw()
 
     def _tick_texts(self, values: list[float], *_: object) -> list[str]:
         return [_short_number(10**value if self._logarithmic else value) for value in values]
 
+    def _scaled(self, values: NDArray[Any] | float) -> Any:
+        """Return where these values lie on an axis."""
+        return np.log10(np.maximum(values, 1)) if self._logarithmic else values
+
     def _draw(self) -> None:
         self._outdated = self._plot is None or not self.isVisible()
         if self._outdated:
             return
-        graphs, plot, colours = self._graphs, self._plot, theme.current()
-        self._stack.setCurrentIndex(bool(self.series))
-        plot.clear()
+        self._stack.setCurrentIndex(1 if self.series else 0)
+        self._plot.clear()
+        self._draw_axes()
+        colours = theme.current()
+        inks = (colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted)
+        legend = []
+        for series, ink in zip(self.series, inks, strict=False):
+            self._plot.addItem(self._item_for(series, ink))
+            legend.append(_legend_entry(series, ink))
+        if self._marked is not None:
+            dashed = self._pyqtgraph.mkPen(colours.text, style=Qt.PenStyle.DashLine)
+            self._plot.addItem(self._pyqtgraph.InfiniteLine(self._scaled(self._marked), pen=dashed))
+        self._legend.setText(" &nbsp;".join(legend) if len(self.series) > 1 else "")
+
+    def _draw_axes(self) -> None:
+        plot = self._plot
+        colours = theme.current()
+        horizontal_bars = bool(self._names)
         plot.setBackground(colours.panel)
-        plot.showAxis("top", bool(self._names))  # A long list scrolls, and its scale should be seen first.
+        plot.showAxis("top", horizontal_bars)  # A long list scrolls, and its scale should be seen first.
         for side in _SIDES:
             plot.getAxis(side).setPen(colours.handle)
             plot.getAxis(side).setTextPen(colours.muted)
         plot.setLabel("bottom", self._x_title, color=colours.muted)
-        plot.invertY(bool(self._names))
-        plot.getAxis("left").setTicks([list(enumerate(self._names))] if self._names else None)
+        plot.invertY(horizontal_bars)
+        if horizontal_bars:
+            plot.getAxis("left").setTicks([list(enumerate(self._names))])
+            plot.setYRange(-0.6, len(self._names) - 0.4, padding=0)  # 0.6 beyond the first and last names
+        else:
+            plot.getAxis("left").setTicks(None)
+
+    def _item_for(self, series: Series, ink: str) -> Any:
+        """Return the pyqtgraph item that draws a series: horizontal bars, upright bars or a curve."""
+        pyqtgraph = self._pyqtgraph
         if self._names:
-            plot.setYRange(-0.6, len(self._names) - 0.4, padding=0)
-        inks = (colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted)
-        for series, ink in zip(self.series, inks, strict=False):
-            if self._names:
-                plot.addItem(
-                    graphs.BarGraphItem(
-                        x0=0, y=series.x, width=series.y, height=series.bar_width, brush=ink, pen=ink
-                    )
-                )
-            elif series.bar_width:
-                plot.addItem(
-                    graphs.BarGraphItem(
-                        x=series.x, height=series.y, width=series.bar_width * 0.9, brush=ink, pen=ink
-                    )
-                )
-            else:
-                x, y = (
-                    np.log10(np.maximum(each, 1)) if self._logarithmic else each for each in _thinned(series)
-                )
-                curve = graphs.PlotCurveItem(x, y, pen=graphs.mkPen(ink, width=2), antialias=True)
-                curve.setSegmentedLineMode("on")  # Qt is slow to stroke one wide path that zigzags.
-                plot.addItem(curve)
-        if self._marked is not None:
-            place = np.log10(max(self._marked, 1)) if self._logarithmic else self._marked
-            plot.addItem(
-                graphs.InfiniteLine(place, pen=graphs.mkPen(colours.text, style=Qt.PenStyle.DashLine))
+            return pyqtgraph.BarGraphItem(
+                x0=0, y=series.x, width=series.y, height=series.bar_width, brush=ink, pen=ink
             )
-        keys = (
-            f'<span style="color:{ink}">━</span>&nbsp;{html.escape(s.name).replace(" ", "&nbsp;")}'
-            for s, ink in zip(self.series, inks, strict=False)
-        )
-        self._legend.setText(" &nbsp;".join(keys) if len(self.series) > 1 else "")
+        if series.bar_width:
+            return pyqtgraph.BarGraphItem(
+                x=series.x, height=series.y, width=series.bar_width * _BAR_FILL, brush=ink, pen=ink
+            )
+        x, y = _thinned(series)
+        pen = pyqtgraph.mkPen(ink, width=2)
+        curve = pyqtgraph.PlotCurveItem(self._scaled(x), self._scaled(y), pen=pen, antialias=True)
+        curve.setSegmentedLineMode("on")  # Qt is slow to stroke one wide path that zigzags.
+        return curve

@@ -20,6 +20,8 @@ from inspector.gui.controls import basics
 
 
 class Choice(QComboBox):
+    """A drop-down list whose entries stand for Python values."""
+
     def __init__(self, choices: Mapping[str, Any], changed: Callable[[], object]) -> None:
         """`choices` maps what is shown to the value."""
         super().__init__()
@@ -52,6 +54,8 @@ class Choice(QComboBox):
 
 
 class Number(QSpinBox):
+    """A field for a whole number."""
+
     def __init__(
         self,
         value: int,
@@ -61,8 +65,9 @@ class Number(QSpinBox):
         suffix: str = "",
         lowest: str = "",
     ) -> None:
-        """`lowest` is shown in place of the lowest value: "No limit"."""
-        super().__init__(minimum=allowed[0], maximum=allowed[1], suffix=suffix)
+        """`lowest` is a text, such as "No limit", that is shown in place of the lowest allowed value."""
+        minimum, maximum = allowed
+        super().__init__(minimum=minimum, maximum=maximum, suffix=suffix)
         self.setSpecialValueText(lowest)
         self.setValue(value)
         self.setGroupSeparatorShown(True)
@@ -82,6 +87,8 @@ def slider(name: str, changed: Callable[[], object]) -> QSlider:
 
 
 class Form(QWidget):
+    """Fields one above another, each with its title at the left."""
+
     def __init__(self) -> None:
         super().__init__()
         self.rows = QFormLayout(self, horizontalSpacing=12, verticalSpacing=6)
@@ -97,7 +104,7 @@ class Form(QWidget):
             field.setAccessibleName(field.accessibleName() or title)
             field.setToolTip(basics.tooltip(tip))
             self.rows.addRow(label, field)
-        else:
+        else:  # The same call, but Qt's type stubs have one overload for widgets and one for layouts.
             self.rows.addRow(label, field)
 
     def show_row(self, field: QWidget, shown: bool) -> None:
@@ -108,10 +115,14 @@ def fold(title: str, content: QWidget, *, opened: bool = False) -> QToolButton:
     """Return a button that shows and hides the content."""
     button = basics.tool_button("", role="fold")
     button.setCheckable(True)
-
     button.setChecked(opened)
-    button.setText(f"{'▾' if opened else '▸'} {title}")
-    button.toggled.connect(lambda shown: button.setText(f"{'▾' if shown else '▸'} {title}"))
+
+    def show_arrow(shown: bool) -> None:
+        arrow = "▾" if shown else "▸"
+        button.setText(f"{arrow} {title}")
+
+    show_arrow(opened)
+    button.toggled.connect(show_arrow)
     button.toggled.connect(content.setVisible)
     if not opened:  # Showing a widget that has no parent yet would make it a window.
         content.hide()

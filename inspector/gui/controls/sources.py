@@ -15,6 +15,10 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 
+_MAX_NAMES_SHOWN = 20
+_MAX_FIELDS_SHOWN = 5
+
+# What to do with files that are not UTF-8.
 ENCODINGS = {
     "Stop and ask": None,
     "Skip them": SKIP,
@@ -39,30 +43,28 @@ ENCODINGS = {
 
 
 def list_skipped(parent: QWidget, skipped: Iterable[Skipped]) -> None:
+    """Open a dialog that says which files were left out, and why."""
     dialogs.show_list(parent, "Skipped", "These were left out.", (f"{path}: {why}" for path, why in skipped))
 
 
 class Sources(QWidget):
+    """A row for choosing a corpus. The options for reading it appear only once they are needed."""
+
     changed = Signal()
 
     def __init__(self, without: str) -> None:
         """`without` is shown while no file is chosen."""
         super().__init__()
         self.paths: tuple[str, ...] = ()
-        self._without, self._skipped = without, list[Skipped]()
+        self._without = without
+        self._skipped: list[Skipped] = []
         self._names = basics.Elided("muted")
-        self.files = basics.tool_button(
-            "Files…", lambda: self.choose(dialogs.choose_files(self, "Choose files")), "link"
-        )
-        folder = basics.tool_button(
-            "Folder…", lambda: self.choose([dialogs.choose_folder(self, "Choose a folder")]), "link"
-        )
-        self.clear = basics.tool_button("Clear", lambda: self._set(()), "link")
+        self.files = basics.tool_button("Files…", self._ask_for_files, "link")
+        folder = basics.tool_button("Folder…", self._ask_for_folder, "link")
+        self.clear = basics.tool_button("Clear", lambda: self._set_paths(()), "link")
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self._skipped), "warning")
-        self.field, self.encoding = (
-            QLineEdit(),
-            forms.Choice(ENCODINGS, self.changed.emit),
-        )
+        self.field = QLineEdit()
+        self.encoding = forms.Choice(ENCODINGS, self.changed.emit)
         self.field.editingFinished.connect(self._field_typed)
         self._form = forms.Form()
         self._form.add(
@@ -74,39 +76,51 @@ class Sources(QWidget):
         row = basics.row(self._names, self.skipped, self.files, folder, self.clear)
         row.setStretch(0, 1)
         basics.column(self, row, self._form, spacing=2)
-        self._set(())
+        self._set_paths(())
+
+    def _ask_for_files(self) -> None:
+        self.choose(dialogs.choose_files(self, "Choose files"))
+
+    def _ask_for_folder(self) -> None:
+        self.choose([dialogs.choose_folder(self, "Choose a folder")])
 
     def _field_typed(self) -> None:
+        # Qt also reports that editing has finished when the field merely loses the focus.
         if self.field.isModified():
             self.field.setModified(False)
             self.changed.emit()
 
     def choose(self, paths: Sequence[Path | None]) -> None:
+        """Use these paths. A cancelled dialog gives none, or None, and changes nothing."""
         if any(paths):
-            self._set(tuple(map(str, paths)))
+            self._set_paths(tuple(map(str, paths)))
 
-    def _set(self, paths: tuple[str, ...]) -> None:
+    def _set_paths(self, paths: tuple[str, ...]) -> None:
+        """Show other paths, and forget the options that were chosen for the last ones."""
         self.paths = paths
-        self._names.setText(harmless(", ".join(Path(path).name for path in paths[:20])) or self._without)
+        names = ", ".join(Path(path).name for path in paths[:_MAX_NAMES_SHOWN])
+        self._names.setText(harmless(names) or self._without)
         self.clear.setVisible(bool(paths))
         self.encoding.blockSignals(True)
         self.encoding.setCurrentIndex(0)
         self.encoding.blockSignals(False)
         self.field.clear()
         self._form.show_row(self.encoding, False)
-        self.show_reading(Reading([], [], False))
+        self.show_reading(Reading(skipped=[], fields=[], takes_field=False))
         self.changed.emit()
 
     def corpus(self) -> Corpus:
-        return Corpus(self.paths, (), self.field.text().strip() or None, self.encoding.value)
+        return Corpus(self.paths, field=self.field.text().strip() or None, encoding=self.encoding.value)
 
     def show_reading(self, reading: Reading) -> None:
+        """Show what reading the files found: those that were skipped, and the fields to choose from."""
         self._skipped = reading.skipped
         self.skipped.setText(f"{len(reading.skipped):,} skipped…")
         self.skipped.setVisible(bool(reading.skipped))
-        self.field.setPlaceholderText(harmless(", ".join(reading.fields[:5])))
+        self.field.setPlaceholderText(harmless(", ".join(reading.fields[:_MAX_FIELDS_SHOWN])))
         self._form.show_row(self.field, reading.takes_field)
 
     def offer_remedy(self, error: InspectorError) -> None:
+        """Show the choice of encodings, if another one could mend this error."""
         if isinstance(error, Undecodable) or "UTF-16" in str(error):
             self._form.show_row(self.encoding, True)

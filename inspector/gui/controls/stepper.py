@@ -6,23 +6,27 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.gui.controls import basics
 
-_PLAY_MS = 900
+_PLAY_MS = 900  # for each step
 
 
 class Stepper(QWidget):
-    """Steps count from 0, the state before the first. The arrow keys, Home and End work on any of its buttons."""
+    """A row of buttons: back, forward and play. The arrow keys, Home and End work on any of them.
+
+    Step 0 is the state before the first step.
+    """
 
     moved = Signal()
 
     def __init__(self, noun: str = "step") -> None:
         super().__init__()
-        self.step = self.last = 0
-        self.noun, self._timer = noun, QTimer(self, interval=_PLAY_MS)
-        self.back, self.forward = (
-            basics.button("‹", lambda: self.go_to(self.step - 1)),
-            basics.button("›", lambda: self.go_to(self.step + 1)),
-        )
-        self.play, self.place = basics.button("Play", self._toggle), basics.label(role="muted")
+        self.step = 0
+        self.last = 0
+        self.noun = noun
+        self._timer = QTimer(self, interval=_PLAY_MS)
+        self.back = basics.button("‹", lambda: self.go_to(self.step - 1))
+        self.forward = basics.button("›", lambda: self.go_to(self.step + 1))
+        self.play = basics.button("Play", self._play_or_pause)
+        self.place = basics.label(role="muted")
         for button, name in (
             (self.back, "Previous step"),
             (self.forward, "Next step"),
@@ -39,6 +43,7 @@ class Stepper(QWidget):
         self.go_to(step)
 
     def go_to(self, step: int) -> None:
+        """Stop playing, and move to this step."""
         self._timer.stop()
         self._move(step)
 
@@ -50,7 +55,7 @@ class Stepper(QWidget):
         self.place.setText(f"{self.noun} {self.step} of {self.last}")
         self.moved.emit()
 
-    def _toggle(self) -> None:
+    def _play_or_pause(self) -> None:
         if self._timer.isActive():
             self.go_to(self.step)
         else:
@@ -62,14 +67,13 @@ class Stepper(QWidget):
         self.play.setText("Play")
 
     def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
-        key = Qt.Key
         steps: dict[int, int] = {
-            key.Key_Left: -1,
-            key.Key_Up: -1,
-            key.Key_Right: 1,
-            key.Key_Down: 1,
-            key.Key_Home: -self.last,
-            key.Key_End: self.last,
+            Qt.Key.Key_Left: -1,
+            Qt.Key.Key_Up: -1,
+            Qt.Key.Key_Right: 1,
+            Qt.Key.Key_Down: 1,
+            Qt.Key.Key_Home: -self.last,
+            Qt.Key.Key_End: self.last,
         }
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in steps:
             self.go_to(self.step + steps[event.key()])

@@ -7,11 +7,16 @@ from inspector.display import harmless
 from inspector.gui.controls import basics
 
 _SHOWN_MS = 10_000
-_WIDEST, _MARGIN = 760, 22
+_MAX_WIDTH = 760
+_MARGIN = 22
+_WIDTH_BESIDE_TEXT = 110  # the Dismiss button and the padding
 
 
 class Toast(basics.Notice):
-    """An error stays until it is dismissed or replaced. Other messages leave by themselves."""
+    """A message at the bottom of the widget that it floats over.
+
+    An error stays until it is dismissed or replaced. Other messages leave by themselves.
+    """
 
     def __init__(self, over: QWidget) -> None:
         super().__init__(basics.tool_button("Dismiss", lambda: self.say(""), "link"))
@@ -30,16 +35,17 @@ class Toast(basics.Notice):
         self._place()
 
     def outdate(self) -> None:
+        """Take a message away early. An error stays."""
         if self._timer.isActive():
             self.say("")
 
     def _place(self) -> None:
-        wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + 110
-        width = min(wanted, _WIDEST, self._over.width() - 2 * _MARGIN)
+        text_width = self.message.fontMetrics().horizontalAdvance(self.message.text())
+        width = min(text_width + _WIDTH_BESIDE_TEXT, _MAX_WIDTH, self._over.width() - 2 * _MARGIN)
         height = self.heightForWidth(width) + 8
-        self.setGeometry(
-            (self._over.width() - width) // 2, self._over.height() - height - _MARGIN, width, height
-        )
+        left = (self._over.width() - width) // 2
+        top = self._over.height() - height - _MARGIN
+        self.setGeometry(left, top, width, height)
         self.raise_()
 
     def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
