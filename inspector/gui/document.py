@@ -23,7 +23,12 @@ from inspector.progress import Progress, Work, finish
 
 # An edit whose effects end within this many characters is encoded at once, before the next paint.
 _NEARBY = 600
+# About this much of a long text is encoded first, so that the top of the pane has colours at once.
 _PREVIEW_CHARACTERS = 8000
+_MAX_PREVIEW_CHARACTERS = 10 * _PREVIEW_CHARACTERS
+# An insertion up to this long is not checked against the size limit, which costs a pass over the whole text.
+_UNCHECKED_CHARACTERS = 100
+_MAX_BYTES_PER_CHARACTER = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Marks:
+    """Places in the text that are underlined, such as a search's matches."""
+
     caption: str
     spans: Spans
     notes: Sequence[str] = ()  # one for each span, if they are findings
@@ -45,42 +52,55 @@ class Marks:
 
 @dataclass(frozen=True)
 class Looks:
-    """How to paint each token, where its place in the text is not to decide."""
+    """How to paint each token, for a view where colours have a meaning and do not simply take turns."""
 
     colours: Indices | None  # a token colour's number, or -1 for grey
-    stops: Mask
+    stops: Mask  # the tokens that end generation
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Preview(Progress):
+    """A report of progress that brings the tokens of the start of the text."""
+
     encoding: Encoding
 
 
 def _encode_all(pipeline: Pipeline, text: str, parse_special: bool) -> Work[Encoding]:
+    """Encode a whole text, with a preview first if that is much less work than the whole."""
     end = pipeline.splitter.cut_after(text, _PREVIEW_CHARACTERS)
-    if end < min(len(text) // 2, 10 * _PREVIEW_CHARACTERS):
-        yield _Preview(
-            "Encoding", 0, len(text), "", encoding=pipeline.encode(text[:end], parse_special=parse_special)
-        )
+    if end < min(len(text) // 2, _MAX_PREVIEW_CHARACTERS):
+        preview = pipeline.encode(text[:end], parse_special=parse_special)
+        yield _Preview(phase="Encoding", done=0, total=len(text), encoding=preview)
     return (yield from pipeline.encode_in_steps(text, parse_special=parse_special))
 
 
 def _encode_again(
     pipeline: Pipeline, old: Encoding, text: str, change: Change, parse_special: bool
 ) -> Work[Encoding]:
+    """Encode only the stretch of the text that a change can affect."""
     stretch = incremental.affected(pipeline, text, change)
     return (yield from incremental.reencode(pipeline, old, text, stretch, parse_special=parse_special))
 
 
 def _over_the_limit(text: str) -> bool:
-    return (
-        len(text) * 4 > limits.PANE_BYTES
-        and (len(text) if text.isascii() else len(to_bytes(text))) > limits.PANE_BYTES
-    )
+    if len(text) * _MAX_BYTES_PER_CHARACTER <= limits.PANE_BYTES:
+        return False
+    size = len(text) if text.isascii() else len(to_bytes(text))
+    return size > limits.PANE_BYTES
+
+
+def _change_between(old: str, new: str) -> Change:
+    """Return the one change that covers all between the texts' common start and their common end."""
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    return Change(head, len(old) - tail, len(new) - tail)
 
 
 class Document(QObject):
-    """Until `settled`, `encoding` leaves out the tokens that are not known yet. It is never of another text."""
+    """A text that is kept encoded while it is edited, with the selection, hover and marks that its views share.
+
+    Until `settled`, `encoding` leaves out the tokens that are not known yet. It is never of another text.
+    """
 
     text_changed = Signal(object)  # a Change
     encoding_changed = Signal()
@@ -93,12 +113,15 @@ class Document(QObject):
         super().__init__(parent)
         self.text = ""
         self.pipeline: Pipeline | None = None
-        self.parse_special, self.add_special = True, False
+        self.parse_special = True
+        self.add_special = False
         self.bare = EMPTY  # the encoding without what the post-processor adds
-        self.encoding, self.settled, self.problem = EMPTY, False, ""
+        self.encoding = EMPTY
+        self.settled = False
+        self.problem = ""  # why the text could not be encoded
         self.revision = 0  # counts the encodings shown
         self.selection = Selection()
-        self.hover: int | None = None
+        self.hover: int | None = None  # the token under the pointer
         self.marks: Marks | None = None
         self.looks: Looks | None = None
         self.history = History()
@@ -108,18 +131,23 @@ class Document(QObject):
         self.jobs.failed.connect(lambda error: self._give_up(str(error)))
 
     def use(self, pipeline: Pipeline | None, *, parse_special: bool, add_special: bool = False) -> None:
-        self.pipeline, self.parse_special, self.add_special = pipeline, parse_special, add_special
+        """Encode the text afresh with this pipeline and these options."""
+        self.pipeline = pipeline
+        self.parse_special = parse_special
+        self.add_special = add_special
         self._start_over()
 
     def switch(self, pipeline: Pipeline) -> None:
         """Like `use`, for one with the same vocabulary: the old tokens stay on show until the new are ready."""
-        self.pipeline, self.settled = pipeline, False
-        self._later(pipeline.encode_in_steps(self.text, parse_special=self.parse_special))
+        self.pipeline = pipeline
+        self.settled = False
+        self._encode_in_background(pipeline.encode_in_steps(self.text, parse_special=self.parse_special))
 
     def replace(self, start: int, end: int, inserted: str) -> bool:
         """Edit the text, and say whether that was allowed."""
         step = TextEdit(start, self.text[start:end], inserted)
-        if len(inserted) > 100 and _over_the_limit(self.text[:start] + inserted + self.text[end:]):
+        is_long = len(inserted) > _UNCHECKED_CHARACTERS
+        if is_long and _over_the_limit(self.text[:start] + inserted + self.text[end:]):
             limit = file_size(limits.PANE_BYTES)
             advice = 'Use a part of it, or "token-inspector encode -f FILE", which has no limit.'
             self.refused.emit(InspectorError(f"That text is over the window's limit of {limit}. {advice}"))
@@ -134,13 +162,18 @@ class Document(QObject):
             self.select_range(0, 0)
 
     def present(self, pipeline: Pipeline, text: str, encoding: Encoding, looks: Looks) -> None:
-        """Show a text that was encoded elsewhere. The view keeps its place, unless that has changed."""
-        same = len(commonprefix([self.text, text]))
-        tail = len(commonprefix([self.text[same:][::-1], text[same:][::-1]]))
-        change, old = Change(same, len(self.text) - tail, len(text) - tail), self.text
-        self.pipeline, self.text, self.encoding, self.looks = pipeline, text, EMPTY, None
-        if text != old:
-            self.selection = Selection(same, same)
+        """Show a text that was encoded elsewhere.
+
+        Only the part that differs is reported as changed, so that a view keeps its scroll position.
+        """
+        old_text = self.text
+        self.pipeline = pipeline
+        self.text = text
+        self.encoding = EMPTY
+        self.looks = None
+        if text != old_text:
+            change = _change_between(old_text, text)
+            self.selection = Selection(change.start, change.start)
             self.text_changed.emit(change)
         self.looks = looks
         self._show(encoding, settled=True)
@@ -164,58 +197,73 @@ class Document(QObject):
             self.select_range(self.selection.start, self.selection.end)
 
     def _apply(self, step: TextEdit) -> None:
+        """Change the text, tell the views, and bring the encoding up to date."""
         change = Change(step.start, step.start + len(step.removed), step.start + len(step.inserted))
-        everything = len(step.removed) == len(self.text)
+        replaces_all = len(step.removed) == len(self.text)
+        old = self.bare
+        was_settled = self.settled
+
         self.text = "".join((self.text[: change.start], step.inserted, self.text[change.old_end :]))
-        caret = change.start if everything and len(step.inserted) > _PREVIEW_CHARACTERS else change.new_end
-        self.selection, self.hover = Selection(caret, caret), None
-        old, self.bare, self.encoding = self.bare, EMPTY, EMPTY
-        was_settled, self.settled = self.settled, False
+        # A long new text is shown from its start, where the preview's colours will be.
+        from_start = replaces_all and len(step.inserted) > _PREVIEW_CHARACTERS
+        caret = change.start if from_start else change.new_end
+        self.selection = Selection(caret, caret)
+        self.hover = None
+        self.bare = EMPTY
+        self.encoding = EMPTY
+        self.settled = False
         self.text_changed.emit(change)
-        if everything or not (was_settled or self.jobs.busy):
+
+        if replaces_all or not (was_settled or self.jobs.busy):
             self._start_over()
         elif was_settled:
-            self._follow(old, change)
+            self._follow_change(old, change)
         else:
             # Letting the job end and then catching up means that steady typing cannot starve it.
             self._missed = self._missed.then(change) if self._missed else change
             self._show(incremental.without_changed(old, change), settled=False)
 
     def _start_over(self) -> None:
+        """Encode the whole text: at once if it is short, or else in the background."""
         self.jobs.cancel()
         if self.pipeline and self.pipeline.splitter.cuts and len(self.text) <= _NEARBY:
-            self._now(_encode_all(self.pipeline, self.text, self.parse_special))
+            self._encode_now(_encode_all(self.pipeline, self.text, self.parse_special))
             return
         if self.pipeline:
-            self._later(_encode_all(self.pipeline, self.text, self.parse_special))
+            self._encode_in_background(_encode_all(self.pipeline, self.text, self.parse_special))
         self._show(EMPTY, settled=False)
 
-    def _follow(self, old: Encoding, change: Change) -> None:
+    def _follow_change(self, old: Encoding, change: Change) -> None:
+        """Update the encoding of the text as it was before this change."""
         if self.pipeline is None:
             return
-        # A pipeline with known cuts has no pattern that could run away.
+        # Work on the UI thread must be short. A pipeline with known safe cuts has no regex that could run away.
         small = self.pipeline.splitter.cuts and change.new_end - change.start < _NEARBY
-        if small and (stretch := incremental.affected_nearby(self.pipeline, self.text, change, _NEARBY)):
-            self._now(
+        stretch = incremental.affected_nearby(self.pipeline, self.text, change, _NEARBY) if small else None
+        if stretch:
+            self._encode_now(
                 incremental.reencode(self.pipeline, old, self.text, stretch, parse_special=self.parse_special)
             )
         else:
-            self._later(_encode_again(self.pipeline, old, self.text, change, self.parse_special))
+            self._encode_in_background(
+                _encode_again(self.pipeline, old, self.text, change, self.parse_special)
+            )
             self._show(incremental.without_changed(old, change), settled=False)
 
-    def _now(self, work: Work[Encoding]) -> None:
+    def _encode_now(self, work: Work[Encoding]) -> None:
         try:
             self._show(finish(work), settled=True)
         except InspectorError as error:
             self._give_up(str(error))
 
-    def _later(self, work: Work[Encoding]) -> None:
+    def _encode_in_background(self, work: Work[Encoding]) -> None:
         self._missed = None
         self.jobs.start(work, self._catch_up)
 
     def _catch_up(self, encoding: Encoding) -> None:
+        """Take a job's result, and go on to any edits that were made while it ran."""
         if self._missed:
-            self._follow(encoding, self._missed)
+            self._follow_change(encoding, self._missed)
         else:
             self._show(encoding, settled=True)
 
@@ -232,13 +280,11 @@ class Document(QObject):
         self._show(EMPTY, settled=False, problem=problem)
 
     def _show(self, encoding: Encoding, *, settled: bool, problem: str = "") -> None:
-        self.bare, self.encoding, self.settled, self.problem, self.hover = (
-            encoding,
-            encoding,
-            settled,
-            problem,
-            None,
-        )
+        self.bare = encoding
+        self.encoding = encoding
+        self.settled = settled
+        self.problem = problem
+        self.hover = None
         if self.add_special and self.pipeline and not problem:
             self.encoding = self.pipeline.definition.post_processor.apply(encoding, len(self.text))
         self.revision += 1
@@ -250,27 +296,33 @@ class Document(QObject):
         if start < end:
             tokens = tokens_in(self.encoding, start, end)
         else:
-            # The caret belongs to the token that it is in, or at the end of a line to the one just typed.
-            at = (
-                start - 1
-                if self.text[start : start + 1] in "\n" and self.text[start - 1 : start] not in "\n"
-                else start
-            )
+            at = self._character_at_caret(start)
             tokens = tokens_in(self.encoding, at, at + 1)[:1]
         return Selection(start, end, tokens, tokens[0] if tokens else None)
 
+    def _character_at_caret(self, caret: int) -> int:
+        """Return the place of the character after the caret, or at the end of a line of the one just typed."""
+        at_line_end = self.text[caret : caret + 1] in ("", "\n")
+        at_line_start = self.text[caret - 1 : caret] in ("", "\n")
+        return caret - 1 if at_line_end and not at_line_start else caret
+
     def select_range(self, start: int, end: int, source: object = None) -> None:
+        """Select a range of the text. `source` is the view that did so, which need not follow the change."""
         self.selection = self._selection_of(start, end)
         self.selection_changed.emit(source)
 
     def select_tokens(self, anchor: int, current: int, source: object = None) -> None:
         """Select the tokens from one to another, both included."""
-        if last := len(self.encoding):
-            anchor, current = (min(max(index, 0), last - 1) for index in (anchor, current))
-            tokens = range(min(anchor, current), max(anchor, current) + 1)
-            start, end = int(self.encoding.spans[tokens[0], 0]), int(self.encoding.spans[tokens[-1], 1])
-            self.selection = Selection(start, end, tokens, current)
-            self.selection_changed.emit(source)
+        last = len(self.encoding) - 1
+        if last < 0:
+            return
+        anchor = min(max(anchor, 0), last)
+        current = min(max(current, 0), last)
+        tokens = range(min(anchor, current), max(anchor, current) + 1)
+        start = int(self.encoding.spans[tokens[0], 0])
+        end = int(self.encoding.spans[tokens[-1], 1])
+        self.selection = Selection(start, end, tokens, current)
+        self.selection_changed.emit(source)
 
     def point_at(self, token: int, source: object) -> None:
         """Make this the current token, and leave the caret where it is."""
@@ -280,11 +332,18 @@ class Document(QObject):
             self.selection_changed.emit(source)
 
     def move_to_token(self, index: int, *, extend: bool, source: object = None) -> None:
-        tokens, current = self.selection.tokens, self.selection.current
-        anchor = (tokens[-1] if current == tokens[0] else tokens[0]) if extend and tokens else index
+        """Select this token. With `extend`, the selection's other end stays where it is, as with Shift."""
+        tokens = self.selection.tokens
+        if not (extend and tokens):
+            anchor = index
+        elif self.selection.current == tokens[0]:
+            anchor = tokens[-1]
+        else:
+            anchor = tokens[0]
         self.select_tokens(anchor, index, source)
 
     def step(self, distance: int, *, extend: bool = False) -> None:
+        """Move this many tokens on from the current one, or back if the distance is negative."""
         current = self.selection.current
         self.move_to_token(0 if current is None else current + distance, extend=extend)
 
@@ -301,8 +360,10 @@ class Document(QObject):
     @property
     def empty_message(self) -> str:
         """Why there are no tokens to show."""
-        if self.problem or self.pipeline is None:
-            return self.problem or "Opening a tokenizer…"
+        if self.problem:
+            return self.problem
+        if self.pipeline is None:
+            return "Opening a tokenizer…"
         if not self.text:
             return "Type or paste some text, and its tokens appear here."
         return "This tokenizer makes no tokens of this text." if self.settled else "Encoding…"

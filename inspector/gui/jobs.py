@@ -16,30 +16,38 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class _Job:
+    """A piece of work, and what came of it."""
+
     work: Work[Any]
     done: Callable[[Any], None]
     cancelled: threading.Event = field(default_factory=threading.Event)
+    thread: threading.Thread = field(init=False)  # set when it starts
     result: Any = None
     error: Exception | None = None
 
 
 def in_one_step(function: Callable[[], T]) -> Work[T]:
-    yield from ()
+    """Return a function as work that reports no progress."""
+    yield from ()  # This makes it a generator, so the function runs only when the work does.
     return function()
 
 
 class Jobs(QObject):
-    """The work must hold plain data only: a Qt object that is freed on its thread can crash."""
+    """A runner of work on a thread, one job at a time. Its public signals arrive on the UI thread.
 
-    progressed = Signal(object)
+    The work must hold plain data only: a Qt object that is freed on a worker thread can crash.
+    """
+
+    progressed = Signal(object)  # a Progress
     failed = Signal(object)  # an InspectorError
     busy_changed = Signal()
-    _stepped = Signal(object, object)
+    # These two carry a job from its thread to the UI thread.
+    _stepped = Signal(object, object)  # the job and its Progress
     _ended = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._running: tuple[_Job, threading.Thread] | None = None
+        self._running: _Job | None = None
         self._waiting: _Job | None = None
         self._closed = False
         self._stepped.connect(self._report, Qt.ConnectionType.QueuedConnection)
@@ -48,46 +56,50 @@ class Jobs(QObject):
     @property
     def busy(self) -> bool:
         """Whether a result is still to come."""
-        return self._waiting is not None or (
-            self._running is not None and not self._running[0].cancelled.is_set()
-        )
+        if self._waiting is not None:
+            return True
+        return self._running is not None and not self._running.cancelled.is_set()
 
     def start(self, work: Work[T], done: Callable[[T], None]) -> None:
         """Run the work in place of any before it. `done` is called on the UI thread."""
         if self._closed:
             return
-        self._drop()
+        self._cancel_all()
         self._waiting = _Job(work, done)
         self._start_waiting()
         self.busy_changed.emit()
 
     def cancel(self) -> None:
         if self.busy:
-            self._drop()
+            self._cancel_all()
             self.busy_changed.emit()
 
     def close(self) -> None:
+        """Cancel and wait, and start no more work."""
         self._closed = True
         self.wait()
 
     def wait(self) -> None:
         """Cancel, and block until the step in hand is over."""
-        self._drop()
+        self._cancel_all()
         if self._running:
-            self._running[1].join()
+            self._running.thread.join()
 
-    def _drop(self) -> None:
+    def _cancel_all(self) -> None:
         self._waiting = None
         if self._running:
-            self._running[0].cancelled.set()
+            self._running.cancelled.set()
 
     def _start_waiting(self) -> None:
         if self._waiting and not self._running:
-            job, self._waiting = self._waiting, None
-            self._running = job, threading.Thread(target=self._run, args=(job,), daemon=True)
-            self._running[1].start()
+            job = self._waiting
+            self._waiting = None
+            self._running = job
+            job.thread = threading.Thread(target=self._run, args=(job,), daemon=True)
+            job.thread.start()
 
     def _run(self, job: _Job) -> None:
+        """Drive the work to its end. This is the only method that runs on the job's thread."""
         try:
             with closing(job.work):
                 # The first step always runs, so a save that was asked for is never skipped.
@@ -108,8 +120,9 @@ class Jobs(QObject):
             self.progressed.emit(progress)
 
     def _finish(self, job: _Job) -> None:
+        """Start the job that waits, and hand over the result or the error of the one that ended."""
         if self._running:
-            self._running[1].join()
+            self._running.thread.join()
         self._running = None
         self._start_waiting()
         if job.cancelled.is_set():
@@ -118,7 +131,7 @@ class Jobs(QObject):
             if isinstance(job.error, InspectorError):
                 self.failed.emit(job.error)
             elif job.error:
-                raise job.error
+                raise job.error  # A bug: the window's exception hook reports it.
             else:
                 job.done(job.result)
         finally:

@@ -8,8 +8,12 @@ from inspector.gui.session import Session
 
 
 class Page(QWidget):
+    """One tab of the window. A subclass overrides the methods that apply to it."""
+
     name = ""  # as `--page` and the settings know it
-    about_the_text = True  # Otherwise the status bar's counts would be mistaken for this page's.
+    # Whether the page is about the text on the Inspect page. If not, the status bar hides that text's
+    # counts, which would be mistaken for the page's own.
+    about_the_text = True
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -7,28 +7,32 @@ from inspector import paths
 
 @dataclass(frozen=True)
 class Sample:
+    """A text to try, given in place or as the name of a file in resources/samples."""
+
     title: str
     file: str = ""
     text: str = ""
     caption: str = ""
-    look_at: str = ""  # The token at the end of this text is selected,
-    tab: str = "Token"  # and this tab of the details is shown.
+    look_at: str = ""  # The token at the end of this part of the text is selected.
+    tab: str = "Token"  # the tab of the details that is shown
 
     def read(self) -> str:
-        return (
-            (paths.resources() / "samples" / f"{self.file}.txt").read_bytes().decode()
-            if self.file
-            else self.text
-        )
+        if not self.file:
+            return self.text
+        # Read as bytes, so that line endings stay as they are.
+        return (paths.resources() / "samples" / f"{self.file}.txt").read_bytes().decode()
 
     @property
     def place(self) -> int:
-        """Where the caret goes."""
-        return max(self.read().find(self.look_at), 0) + max(len(self.look_at), 1) - 1
+        """Where the caret goes: before the last character of `look_at`, or else at the start."""
+        if not self.look_at:
+            return 0
+        start = max(self.read().find(self.look_at), 0)
+        return start + len(self.look_at) - 1
 
 
-WELCOME = Sample("A little of everything", "welcome", look_at="strawberry")
-TEXTS = (WELCOME, Sample("Prose", "prose"), Sample("Code", "code"))
+WELCOME = Sample("A little of everything", file="welcome", look_at="strawberry")
+TEXTS = (WELCOME, Sample("Prose", file="prose"), Sample("Code", file="code"))
 LESSONS = (
     Sample(
         "Counting letters",
@@ -38,7 +42,7 @@ LESSONS = (
     ),
     Sample(
         "Digits",
-        "numbers",
+        file="numbers",
         caption="Numbers are cut by what was frequent in training, not by place value.",
         look_at="567",
     ),
@@ -50,21 +54,21 @@ LESSONS = (
     ),
     Sample(
         "Indentation",
-        "code",
+        file="code",
         caption="The split decides what becomes of a run of spaces, and so what code costs.",
         look_at="    ",
         tab="Pipeline",
     ),
     Sample(
         "Emoji",
-        "emoji",
+        file="emoji",
         caption="One emoji is four bytes or many more, and a token can end in the middle of one.",
         look_at="🦉",
         tab="Characters",
     ),
     Sample(
         "Other scripts",
-        "scripts",
+        file="scripts",
         caption="A script that was rare in training gets few merges, so it costs more tokens.",
         tab="What if",
     ),

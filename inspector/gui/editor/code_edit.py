@@ -13,62 +13,93 @@ from inspector.gui.editor.exact_edit import ExactEdit
 from inspector.gui.history import History
 from inspector.gui.session import Session
 
-# Each group is named after its colour in the theme.
+_FONT_PIXELS = 13
+
+_IN_QUOTES = r'(?:[^"\\]|\\.)*'
+_IN_APOSTROPHES = r"(?:[^'\\]|\\.)*"
+_JINJA_KEYWORDS = (
+    r"(?:end)?(?:for|if|set|macro|generation|filter|call)|elif|else|in|is|not|and|or|break|continue"
+)
+
 JSON = re.compile(
-    r'(?P<accent>"(?:[^"\\]|\\.)*"(?=\s*:))|(?P<good>"(?:[^"\\]|\\.)*"?)|(?P<warning>\b(?:true|false|null|\d+)\b)'
+    rf'(?P<key>"{_IN_QUOTES}"(?=\s*:))'
+    rf'|(?P<string>"{_IN_QUOTES}"?)'
+    r"|(?P<constant>\b(?:true|false|null|\d+)\b)"
 )
 JINJA = re.compile(
-    r"""(?P<muted>\{#.*?(?:#\}|$))|(?P<warning>\{[{%][-+]?|[-+]?[%}]\})|(?P<good>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
-    r"|(?P<accent>\b(?:(?:end)?(?:for|if|set|macro|generation|filter|call)|elif|else|in|is|not|and|or|break|continue)\b)"
+    r"(?P<comment>\{#.*?(?:#\}|$))"
+    r"|(?P<delimiter>\{[{%][-+]?|[-+]?[%}]\})"
+    rf"""|(?P<string>"{_IN_QUOTES}"|'{_IN_APOSTROPHES}')"""
+    rf"|(?P<keyword>\b(?:{_JINJA_KEYWORDS})\b)"
 )
+# The theme's colour for each group of those patterns.
+_COLOURS = {
+    "key": "accent",
+    "keyword": "accent",
+    "string": "good",
+    "constant": "warning",
+    "delimiter": "warning",
+    "comment": "muted",
+}
+# Qt carries one number from each line to the next. Here it says whether a Jinja tag is still open.
+_IN_PROSE = 0
+_IN_CODE = 1
 
 
-class _Colouring(QSyntaxHighlighter):
+class _Highlighter(QSyntaxHighlighter):
+    """Syntax colours from one of the patterns above."""
+
     def __init__(self, edit: "CodeEdit", syntax: re.Pattern[str]) -> None:
         super().__init__(edit.document())
         self._syntax = syntax
 
     def highlightBlock(self, text: str) -> None:
         # Between Jinja's tags is the template's own prose, where quotes and keywords mean nothing.
-        in_code, place = self._syntax is not JINJA or self.previousBlockState() == 1, 0
+        in_code = self._syntax is not JINJA or self.previousBlockState() == _IN_CODE
+        place = 0
         while match := self._syntax.search(text, place):
-            colour, place = match.lastgroup or "", match.end()
-            if self._syntax is JINJA and colour == "warning":
+            kind = match.lastgroup or ""
+            if kind == "delimiter":
                 in_code = match[0].startswith("{")
-            elif not in_code and colour != "muted":
-                place = match.start() + 1
+            elif not in_code and kind != "comment":
+                place = match.start() + 1  # What looked like a string may have a tag inside it.
                 continue
-            self.setFormat(
-                utf16_length(text[: match.start()]),
-                utf16_length(match[0]),
-                theme.colour(getattr(theme.current(), colour)),
-            )
-        self.setCurrentBlockState(int(in_code))
+            colour = theme.colour(getattr(theme.current(), _COLOURS[kind]))
+            self.setFormat(utf16_length(text[: match.start()]), utf16_length(match[0]), colour)
+            place = match.end()
+        self.setCurrentBlockState(_IN_CODE if in_code else _IN_PROSE)
 
 
 class CodeEdit(ExactEdit):
+    """A field of several lines, such as a chat template, with a Document of its own."""
+
     edited = Signal()  # by the user
 
     def __init__(
         self, parent: QWidget, session: Session, name: str, syntax: re.Pattern[str] | None = None
     ) -> None:
         super().__init__(Document(parent))
-        self._session, self._loading = session, False
-        self._colouring = _Colouring(self, syntax) if syntax else None
+        self._session = session
+        self._loading = False
+        self._highlighter = _Highlighter(self, syntax) if syntax else None
         self.setObjectName("field")
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.source.refused.connect(session.problem)
-        self.source.text_changed.connect(lambda: None if self._loading else self.edited.emit())
+        self.source.text_changed.connect(self._report_edit)
         session.appearance_changed.connect(self._restyle)
         self._restyle()
 
+    def _report_edit(self) -> None:
+        if not self._loading:
+            self.edited.emit()
+
     def _restyle(self) -> None:
-        self.setFont(theme.mono(self._session.zoomed(13)))
-        if self._colouring:
+        self.setFont(theme.mono(self._session.zoomed(_FONT_PIXELS)))
+        if self._highlighter:
             with self._quietly():
-                self._colouring.rehighlight()
+                self._highlighter.rehighlight()
 
     @property
     def text(self) -> str:
@@ -79,23 +110,27 @@ class CodeEdit(ExactEdit):
         if text != self.text:
             self._loading = True
             self.source.set_text(text)
-            self.source.history, self._loading = History(), False
+            self.source.history = History()
+            self._loading = False
 
-    def _line(self, number: int) -> tuple[int, int]:
+    def _line_span(self, number: int) -> tuple[int, int]:
+        """Return the start and the end of a line, counted from 1. Past the last line, return the last."""
         lines = self.text.split("\n")[:number]
         end = sum(map(len, lines)) + len(lines) - 1
         return end - len(lines[-1]), end
 
     def mark_line(self, number: int | None) -> None:
+        """Tint the line that has an error, or with None no line."""
         marks = []
         if number:
-            marks.append(mark := QTextEdit.ExtraSelection())
-            mark.cursor = self._cursor(*self._line(number))
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor = self._cursor(*self._line_span(number))
             mark.format.setBackground(theme.colour(theme.current().bad_ground))
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            marks.append(mark)
         self.setExtraSelections(marks)
 
     def go_to_line(self, number: int) -> None:
-        start, _ = self._line(number)
+        start, _ = self._line_span(number)
         self.source.select_range(start, start)
         self.setFocus()

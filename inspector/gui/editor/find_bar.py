@@ -17,11 +17,14 @@ from inspector.gui.jobs import Jobs, in_one_step
 
 def _find(text: str, query: str) -> Marks:
     matches = regex.finditer(regex.escape(query), text, regex.IGNORECASE)
-    spans = np.fromiter(chain.from_iterable(match.span() for match in matches), np.int32).reshape(-1, 2)
+    edges = chain.from_iterable(match.span() for match in matches)
+    spans = np.fromiter(edges, np.int32).reshape(-1, 2)
     return Marks(counted(len(spans), "match", "matches"), spans)
 
 
 class FindBar(basics.Notice):
+    """A strip that counts a document's marks and steps through them. Its search field shows on `start`."""
+
     def __init__(self, document: Document) -> None:
         self.field = QLineEdit(placeholderText="Find in the text")
         super().__init__(
@@ -30,7 +33,8 @@ class FindBar(basics.Notice):
             basics.tool_button("Next", lambda: self.step(1), "link"),
             basics.tool_button("Close", self.dismiss, "link"),
         )
-        self._document, self._jobs = document, Jobs(self)
+        self._document = document
+        self._jobs = Jobs(self)
         self.field.setAccessibleName("Find in the text")
         self.field.setFixedWidth(220)
         self.field.hide()
@@ -56,7 +60,8 @@ class FindBar(basics.Notice):
         self.setVisible(bool(self._document.marks) or not self.field.isHidden())
 
     def _search(self) -> None:
-        text, query = self._document.text, self.field.text()
+        text = self._document.text
+        query = self.field.text()
         self._jobs.cancel()
         self._document.set_marks(None)
         if query:
@@ -67,15 +72,21 @@ class FindBar(basics.Notice):
         self.step(0)
 
     def step(self, direction: int) -> None:
-        """Select the place after the selection, the one before it, or with 0 the first from its start on."""
+        """Select the next mark (1), the previous one (-1), or the first from the selection's start on (0)."""
         marks = self._document.marks
         if marks is None and not self.field.isHidden():
-            self._search()
+            self._search()  # An edit has cleared the matches.
         elif marks and len(marks.spans):
-            place = count_below(marks.spans[:, 0], self._document.selection.start + (direction > 0)) - (
-                direction < 0
-            )
-            self._document.select_range(*marks.spans[place % len(marks.spans)].tolist())
+            starts = marks.spans[:, 0]
+            here = self._document.selection.start
+            if direction > 0:
+                index = count_below(starts, here + 1)
+            elif direction < 0:
+                index = count_below(starts, here) - 1
+            else:
+                index = count_below(starts, here)
+            start, end = marks.spans[index % len(starts)].tolist()  # It wraps round at either end.
+            self._document.select_range(start, end)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
