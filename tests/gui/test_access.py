@@ -4,10 +4,13 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, Q
 
 from inspector.gui.startup import PAGES
 
+SMALLEST_WINDOW = (1000, 650)
+TAB_PRESSES = 150  # more than any view has controls
+
 
 def views(app, name):
     """Show each tab of a page in turn."""
-    app.window.resize(1000, 650)
+    app.window.resize(*SMALLEST_WINDOW)
     app.window.show_page(name)
     app.settle()
     yield
@@ -18,32 +21,45 @@ def views(app, name):
             yield
 
 
+def is_control(widget):
+    """Say whether a widget takes the keyboard itself. Labels, and the field inside a spin box, do not count."""
+    if not (widget.isVisible() and widget.isEnabled()):
+        return False
+    if isinstance(widget, QLabel) or isinstance(widget.parent(), QAbstractSpinBox):
+        return False
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and not widget.focusProxy()
+
+
 def controls(window):
-    usable = (each for each in window.findChildren(QWidget) if each.isVisible() and each.isEnabled())
-    focusable = (
-        each for each in usable if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
-    )
-    return [
-        each
-        for each in focusable
-        if not isinstance(each.parent(), QAbstractSpinBox) and not isinstance(each, QLabel)
-    ]
+    return [widget for widget in window.findChildren(QWidget) if is_control(widget)]
+
+
+def assert_the_window_fits(window):
+    assert (window.width(), window.height()) == SMALLEST_WINDOW
+    assert window.tabs.tabRect(len(PAGES) - 1).right() <= window.tabs.width()
+
+
+def assert_every_control_has_a_name(window):
+    for control in controls(window):
+        has_text = isinstance(control, QAbstractButton) and control.text()
+        assert control.accessibleName() or has_text, control
+
+
+def assert_tab_reaches_every_control(window):
+    reached = set()
+    for _ in range(TAB_PRESSES):
+        window.focusNextChild()
+        reached.add(QApplication.focusWidget())
+    for control in controls(window):
+        # Tab reaches one button of a group, and the arrow keys move within it.
+        in_group = isinstance(control, QAbstractButton) and control.group()
+        assert control in reached or in_group, control.accessibleName()
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_every_control_fits_has_a_name_and_is_reached_by_tab(app, name):
+    # The three checks share one test because showing every view is what takes the time.
     for _ in views(app, name):
-        assert (app.window.width(), app.window.height()) == (1000, 650)
-        assert app.window.tabs.tabRect(len(PAGES) - 1).right() <= app.window.tabs.width()
-        reached = set()
-        for _ in range(150):
-            app.window.focusNextChild()
-            reached.add(QApplication.focusWidget())
-        for control in controls(app.window):
-            assert control.accessibleName() or (isinstance(control, QAbstractButton) and control.text()), (
-                control
-            )
-            in_group = (
-                isinstance(control, QAbstractButton) and control.group()
-            )  # The arrow keys move within it.
-            assert control in reached or in_group, control.accessibleName()
+        assert_the_window_fits(app.window)
+        assert_tab_reaches_every_control(app.window)
+        assert_every_control_has_a_name(app.window)

@@ -3,6 +3,8 @@ from PySide6.QtCore import Qt
 
 from helpers import byte_vocabulary, write
 
+RANK, RESULT, FIRES = 0, 3, 5  # columns of the Merges page
+
 
 @pytest.fixture
 def app(launch, tmp_path):
@@ -13,7 +15,20 @@ def app(launch, tmp_path):
     return app
 
 
+@pytest.fixture
+def merges(app):
+    app.menu("Merges")
+    return app.window.page("merges")
+
+
+@pytest.fixture
+def vocabulary(app):
+    app.menu("Vocabulary")
+    return app.window.page("vocabulary")
+
+
 def rows(page):
+    """Return the text of every cell, as a screen reader gets it."""
     model = page.table.model()
     return [
         [model.index(row, column).data() for column in range(model.columnCount())]
@@ -21,23 +36,25 @@ def rows(page):
     ]
 
 
-def test_merges_are_listed_searched_sorted_and_filtered(app, qtmodeltester):
-    app.menu("Merges")
-    page = app.window.page("merges")
-    qtmodeltester.check(page.table.model())
-    assert rows(page)[2] == ["3", "·", "the", "·the", "258", "1", "", "20 74 68 65"]
-    page.spelled.click()
-    assert rows(page)[2][3] == "Ġthe"
-    page.only_used.click()
-    page.table.horizontalHeader().setSortIndicator(5, Qt.SortOrder.AscendingOrder)
-    app.settle()
-    assert [(row[0], row[5]) for row in rows(page)] == [("3", "1"), ("2", "2"), ("1", "3")]
-    app.bot.keyClicks(page.search, "the")
-    app.settle()
-    assert (page.count.text(), page.table.current_key) == ("2 of 7", 1)
+def test_merges_are_listed_in_either_spelling(merges, qtmodeltester):
+    qtmodeltester.check(merges.table.model())
+    assert rows(merges)[2] == ["3", "·", "the", "·the", "258", "1", "", "20 74 68 65"]
+    merges.spelled.click()
+    assert rows(merges)[2][RESULT] == "Ġthe"
 
 
-def test_a_merge_shows_its_tree_its_heirs_and_its_places(app):
+def test_a_filter_an_order_and_a_search_apply_together(app, merges):
+    merges.only_used.click()
+    merges.table.horizontalHeader().setSortIndicator(FIRES, Qt.SortOrder.AscendingOrder)
+    app.settle()
+    assert [(row[RANK], row[FIRES]) for row in rows(merges)] == [("3", "1"), ("2", "2"), ("1", "3")]
+    app.bot.keyClicks(merges.search, "the")
+    app.settle()
+    assert merges.count.text() == "2 of 7"
+    assert merges.table.current_key == 1
+
+
+def test_a_merge_shows_its_tree_the_merges_built_on_it_and_its_places(app):
     app.session.merge_requested.emit(1)
     app.settle()
     page = app.window.page("merges")
@@ -45,44 +62,48 @@ def test_a_merge_shows_its_tree_its_heirs_and_its_places(app):
     assert [node.label for node in page.details.tree.canvas.nodes] == ["the", "th", "e", "t", "h"]
     assert page.usage.later.rows.keys.tolist() == [2]
     assert app.document.marks.spans.tolist() == [[0, 3], [12, 15]]
-    page.usage.show_in_text.click()
-    assert "2 places where merge #2 fires" in app.inspect.marks.message.text()
-    assert (app.pane.isVisible(), app.pane.textCursor().selectedText()) == (True, "the")
 
 
-def test_a_link_lifts_the_filter_that_hides_its_row(app):
-    app.menu("Merges")
-    page = app.window.page("merges")
-    page.search.setText("zzz")
+def test_a_merge_leads_to_its_first_place_in_the_text(app):
+    app.session.merge_requested.emit(1)
     app.settle()
-    assert "No merge matches" in page.table.empty_message
+    app.window.page("merges").usage.show_in_text.click()
+    assert "2 places where merge #2 fires" in app.inspect.marks.message.text()
+    assert app.pane.isVisible()
+    assert app.pane.textCursor().selectedText() == "the"
+
+
+def test_a_link_lifts_the_filter_that_hides_its_row(app, merges):
+    merges.search.setText("zzz")
+    app.settle()
+    assert "No merge matches" in merges.table.empty_message
     app.inspect.details.token.facts["Made by"].linkActivated.emit("merge:4")
     app.settle()
-    assert (page.search.text(), page.table.current_key) == ("", 4)
+    assert merges.search.text() == ""
+    assert merges.table.current_key == 4
 
 
-def test_a_bad_regex_is_explained_in_place(app):
-    app.menu("Vocabulary")
-    page = app.window.page("vocabulary")
-    page.mode.setCurrentText("Regex")
-    page.search.setText("(")
+def test_a_bad_regex_is_explained_in_place(app, vocabulary):
+    vocabulary.mode.setCurrentText("Regex")
+    vocabulary.search.setText("(")
     app.settle()
-    assert page.table.failed
-    assert "not valid" in page.table.empty_message
+    assert vocabulary.table.failed
+    assert "not valid" in vocabulary.table.empty_message
 
 
-def test_the_vocabulary_has_kinds_lengths_and_scripts(app):
-    app.menu("Vocabulary")
-    page = app.window.page("vocabulary")
-    assert [row[1:5] for row in rows(page)[-3:]] == [
+def test_the_vocabulary_has_kinds_lengths_and_scripts(app, vocabulary):
+    assert [row[1:5] for row in rows(vocabulary)[-3:]] == [
         ["м", "merged", "2", "Cyrillic"],
         ["‹E4›‹B8›", "partial character", "2", ""],
         ["<|end|>", "special", "7", "Latin"],
     ]
-    for column in range(page.table.model().columnCount()):
-        page.table.horizontalHeader().setSortIndicator(column, Qt.SortOrder.DescendingOrder)
-        app.settle()
-        assert len(page.table.rows.keys) == 264
-    page.group.setCurrentText("byte")
+    vocabulary.group.setCurrentText("byte")
     app.settle()
-    assert page.count.text() == "256 of 264"
+    assert vocabulary.count.text() == "256 of 264"
+
+
+def test_the_vocabulary_sorts_by_every_column(app, vocabulary):
+    for column in range(vocabulary.table.model().columnCount()):
+        vocabulary.table.horizontalHeader().setSortIndicator(column, Qt.SortOrder.DescendingOrder)
+        app.settle()
+        assert len(vocabulary.table.rows.keys) == 264

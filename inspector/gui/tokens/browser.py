@@ -24,6 +24,11 @@ from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.token_details import TokenDetails
 from inspector.gui.tokens.token_usage import TokenUsage
 
+_DETAILS_DELAY_MS = 30  # The list shows a search's result first, and the details follow.
+_MAX_SPELLING_CHARACTERS = 200
+_TOP_ROW = -1  # stands for the key of whichever row comes first
+_FLAGS_ROLE = Qt.ItemDataRole.UserRole - 1  # where a combo box keeps an item's flags
+
 
 @dataclass(frozen=True)
 class BrowserRows:
@@ -31,17 +36,19 @@ class BrowserRows:
 
     opened: Opened
     encoding: Encoding
-    exists: Mask
+    exists: Mask  # Keys can have gaps, as a vocabulary's IDs can.
     ids: Indices
     ranks: Indices
-    uses: Indices
+    uses: Indices  # how often each occurs in the text
     sort_keys: Callable[[str], NDArray[Any]]  # by a column's title; may be slow
-    groups: Callable[[str], Mask] | None = None
-    parts: tuple[Indices, Indices] | None = None  # of merges
+    groups: Callable[[str], Mask] | None = None  # the rows of one kind, by its name
+    parts: tuple[Indices, Indices] | None = None  # the left and the right token of each merge
 
 
 @dataclass(frozen=True)
 class _Query:
+    """The state of the search field, the filters and the sort order."""
+
     text: str
     mode: Mode
     only_used: bool
@@ -52,41 +59,50 @@ class _Query:
 
 @dataclass(frozen=True)
 class _Answer:
+    """The rows that a query shows, in order."""
+
     listing: BrowserRows
     keys: Indices
-    exact: int | None = None
+    exact: int | None = None  # the key of a row that is exactly what was searched for
+
+
+def _sorted_by(values: NDArray[Any], keys: Indices, *, descending: bool) -> Indices:
+    """Sort keys by their values. In either direction, keys with equal values keep their order."""
+    if not descending:
+        return keys[np.argsort(values, kind="stable")]
+    # Reversing the result reverses the ties as well, so the input is reversed first to cancel that.
+    return keys[::-1][np.argsort(values[::-1], kind="stable")][::-1]
 
 
 def _answer(listing: BrowserRows, query: _Query) -> _Answer:
+    """Filter and sort the rows. Called on a worker thread."""
     found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks, listing.parts)
     shown = found.matching & listing.exists
     if query.only_used:
         shown &= listing.uses > 0
     if query.group and listing.groups:
         shown &= listing.groups(query.group)
-    keys = np.flatnonzero(shown)
-    values = listing.sort_keys(query.column)[keys]
-    # Reversing twice keeps equal rows in their own order.
-    keys = (
-        keys[::-1][np.argsort(values[::-1], kind="stable")][::-1]
-        if query.descending
-        else keys[np.argsort(values, kind="stable")]
-    )
+    keys: Indices = np.flatnonzero(shown)
+    keys = _sorted_by(listing.sort_keys(query.column)[keys], keys, descending=query.descending)
     exact = np.flatnonzero(found.exact & shown)
     return _Answer(listing, keys, int(exact[0]) if len(exact) else None)
 
 
 class Browser(Page):
-    """Subclasses give the columns, the listing, and what a row means."""
+    """A page with a table of tokens or merges, its search tools, and the details of the current row.
 
-    noun = ""
+    Subclasses give the columns, the listing, and what a row means.
+    """
+
+    noun = ""  # what one row is: "token" or "merge"
 
     def __init__(self, session: Session, columns: Sequence[Column], groups: Sequence[str] = ()) -> None:
         super().__init__(session)
         self.listing: BrowserRows | None = None
-        self._wanted: int | None = None
+        self._wanted: int | None = None  # the key to choose when the next answer comes
         self._last_search = ""
-        self._searching, self._finding = Jobs(self), session.new_jobs()
+        self._searching = Jobs(self)
+        self._finding_places = session.new_jobs()
         self.table = Table(session, self.name.capitalize(), columns)
         self.usage = TokenUsage(session)
         self.details = TokenDetails(session, self.usage)
@@ -94,24 +110,26 @@ class Browser(Page):
         header = self.table.horizontalHeader()
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
-        header.sortIndicatorChanged.connect(self._sorted)
-        # The list shows a search's result first, and the details follow.
-        self._details_timer = basics.delayed(self, 30, lambda: self._show_row(self.table.current_key))
+        header.sortIndicatorChanged.connect(self._order_changed)
+        self._details_timer = basics.delayed(self, _DETAILS_DELAY_MS, self._show_current_row)
         self.table.chosen.connect(lambda _key: self._details_timer.start())
         self._searching.failed.connect(self._show_error)
         session.tokenizer_changed.connect(self._forget)
         session.document.encoding_changed.connect(self._refresh)
-        session.appearance_changed.connect(lambda: self._show_row(self.table.current_key))
+        session.appearance_changed.connect(self._show_current_row)
         self._forget()
 
     def _make_tools(self, groups: Sequence[str]) -> list[QWidget]:
+        """Make the search field and the filters. Return the drop-down lists that go beside the field."""
         self.search = QLineEdit(
             clearButtonEnabled=True, placeholderText="Search: text, ID, #rank or hex like E2 80"
         )
         self.search.setAccessibleName(f"Search {self.name}")
         self.search.textChanged.connect(self._refresh)
         self.search.returnPressed.connect(self.table.setFocus)
-        self.mode, self.group, self.order = QComboBox(), QComboBox(), QComboBox()
+        self.mode = QComboBox()
+        self.group = QComboBox()
+        self.order = QComboBox()
         self.mode.addItems(list(Mode))
         self.group.addItems(["All kinds", *groups])
         self.order.addItems([f"By {column.title}" for column in self.table.rows.columns])
@@ -121,14 +139,16 @@ class Browser(Page):
         self.mode.currentIndexChanged.connect(self._refresh)
         self.group.currentIndexChanged.connect(self._refresh)
         self.order.activated.connect(self._sort_by)
-        self.only_used = basics.check_box("Only those in the text", False, self._refresh)
+        self.only_used = basics.check_box("Only those in the text", checked=False, toggled=self._refresh)
         self.spelled = basics.check_box(
             "File's spelling",
-            False,
-            lambda _: self.table.viewport().update(),
-            "Show tokens as the file writes them, such as Ġ for a space",
+            checked=False,
+            toggled=lambda _: self.table.viewport().update(),
+            tip="Show tokens as the file writes them, such as Ġ for a space",
         )
-        return [self.mode, *([self.group] if groups else []), self.order]
+        if groups:
+            return [self.mode, self.group, self.order]
+        return [self.mode, self.order]
 
     def _lay_out(self, boxes: list[QWidget]) -> None:
         self.count = basics.label(role="muted")
@@ -147,12 +167,12 @@ class Browser(Page):
 
     @staticmethod
     def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
-        """Called on a worker thread."""
+        """Return all the rows. Called on a worker thread."""
         raise NotImplementedError
 
     @staticmethod
     def places(listing: BrowserRows, key: int) -> Spans:
-        """Called on a worker thread."""
+        """Return where a row occurs in the text. Called on a worker thread."""
         raise NotImplementedError
 
     def describe(self, listing: BrowserRows, key: int) -> str:
@@ -160,14 +180,13 @@ class Browser(Page):
         raise NotImplementedError
 
     def cell(self, text: Callable[[BrowserRows, int], str]) -> Callable[[int], str]:
+        """Turn a function of the listing and a key into a Column's `text`."""
         return lambda key: text(self.listing, key) if self.listing else ""
 
     def show_column(self, title: str, shown: bool) -> None:
         self.table.show_column(title, shown)
-        # A combo box keeps an item's flags under this role, and with none it cannot be chosen.
-        self.order.setItemData(
-            self.order.findText(f"By {title}"), None if shown else 0, Qt.ItemDataRole.UserRole - 1
-        )
+        flags = None if shown else 0  # None restores the usual flags. With 0, the item cannot be chosen.
+        self.order.setItemData(self.order.findText(f"By {title}"), flags, _FLAGS_ROLE)
 
     def uses_text(self, key: int) -> str:
         return f"{self.listing.uses[key]:,}" if self.listing and self.listing.uses[key] else ""
@@ -176,11 +195,9 @@ class Browser(Page):
         if self.listing is None:
             return ""
         vocabulary = self.listing.opened.pipeline.vocabulary
-        return (
-            harmless(shortened(vocabulary.spelling(token_id), 200))
-            if self.spelled.isChecked()
-            else vocabulary.label(token_id)
-        )
+        if self.spelled.isChecked():
+            return harmless(shortened(vocabulary.spelling(token_id), _MAX_SPELLING_CHARACTERS))
+        return vocabulary.label(token_id)
 
     def token_colours(self, token_id: int, colour: int) -> tuple[QColor, QColor]:
         special = self.listing is not None and self.listing.opened.pipeline.vocabulary.special[token_id]
@@ -228,73 +245,89 @@ class Browser(Page):
             column, Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
         )
 
-    def _sorted(self, column: int) -> None:
+    def _order_changed(self, column: int) -> None:
         self.order.setCurrentIndex(column)
-        self._wanted = -1  # the top row
+        self._wanted = _TOP_ROW
         self._refresh()
 
     def _forget(self) -> None:
+        """Drop the rows of the last tokenizer, and list those of the open one."""
         self._searching.cancel()
         self.table.show_rows(indices(), "Listing…" if self.session.opened else "Opening a tokenizer…")
-        self.listing = self._wanted = None
+        self.listing = None
+        self._wanted = None
         self.count.clear()
         self._show_row(None)
         self._refresh()
 
-    def _refresh(self, *_: object) -> None:
-        opened, document = self.session.opened, self.session.document
-        if opened is None or not self.isVisible():
-            return
+    def _query(self) -> _Query:
         header = self.table.horizontalHeader()
-        query = _Query(
-            self.search.text(),
-            Mode(self.mode.currentText()),
-            self.only_used.isChecked(),
-            self.group.currentText() if self.group.currentIndex() else "",
-            self.table.rows.columns[header.sortIndicatorSection()].title,
-            header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
-        )
-        encoding, make = document.encoding if document.settled else EMPTY, self.make_listing
-        known = (
-            self.listing
-            if self.listing and self.listing.opened is opened and self.listing.encoding is encoding
-            else None
-        )
-        self._searching.start(
-            in_one_step(lambda: _answer(known or make(opened, encoding), query)), self._show_answer
+        return _Query(
+            text=self.search.text(),
+            mode=Mode(self.mode.currentText()),
+            only_used=self.only_used.isChecked(),
+            group=self.group.currentText() if self.group.currentIndex() else "",
+            column=self.table.rows.columns[header.sortIndicatorSection()].title,
+            descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
 
+    def _refresh(self, *_: object) -> None:
+        """Answer the query in the background. The listing is made again only for a new tokenizer or text."""
+        opened = self.session.opened
+        if opened is None or not self.isVisible():
+            return
+        query = self._query()
+        document = self.session.document
+        encoding = document.encoding if document.settled else EMPTY
+        listing = self.listing
+        if listing and (listing.opened is not opened or listing.encoding is not encoding):
+            listing = None
+        make_listing = self.make_listing  # The work must not hold `self`, which is a Qt object.
+        work = in_one_step(lambda: _answer(listing or make_listing(opened, encoding), query))
+        self._searching.start(work, self._show_answer)
+
     def _show_answer(self, answer: _Answer) -> None:
-        searched, self._last_search = self.search.text() != self._last_search, self.search.text()
-        choices = [self._wanted, answer.exact if searched else None, self.table.current_key]
-        self.listing, total = answer.listing, int(answer.listing.exists.sum())
+        is_new_search = self.search.text() != self._last_search
+        self._last_search = self.search.text()
+        exact = answer.exact if is_new_search else None
+        preferred = [] if self._wanted == _TOP_ROW else [self._wanted, exact, self.table.current_key]
+        self.listing = answer.listing
+        shown = len(answer.keys)
+        total = int(answer.listing.exists.sum())
         self.table.show_rows(answer.keys, self.empty_message(total))
-        self.count.setText(
-            f"{total:,}" if len(answer.keys) == total else f"{len(answer.keys):,} of {total:,}"
-        )
-        if self._wanted == -1 or not any(key is not None and self.table.choose(key) for key in choices):
-            if len(answer.keys):
-                self.table.choose(int(answer.keys[0]))
-            else:
-                self._show_row(None)
+        self.count.setText(f"{total:,}" if shown == total else f"{shown:,} of {total:,}")
+        self._choose_row(preferred)
         self._wanted = None
+
+    def _choose_row(self, preferred: Sequence[int | None]) -> None:
+        """Choose the first of these keys that is shown, or else the top row."""
+        for key in preferred:
+            if key is not None and self.table.choose(key):
+                return
+        if len(self.table.rows.keys):
+            self.table.choose(int(self.table.rows.keys[0]))
+        else:
+            self._show_row(None)
 
     def empty_message(self, total: int) -> str:
         """Say why no row is shown."""
-        return (
-            f"No {self.noun} matches. Clear the search or the filters."
-            if total
-            else f"This tokenizer has no {self.noun}s."
-        )
+        if total:
+            return f"No {self.noun} matches. Clear the search or the filters."
+        return f"This tokenizer has no {self.noun}s."
 
     def _show_error(self, error: InspectorError) -> None:
         self.table.show_rows(indices(), str(error), failed=True)
         self.count.clear()
         self._show_row(None)
 
+    def _show_current_row(self) -> None:
+        self._show_row(self.table.current_key)
+
     def _show_row(self, key: int | None) -> None:
-        listing, places = self.listing, self.places
-        self._finding.cancel()
+        """Show a row's details at once, and its places in the text when they have been found."""
+        listing = self.listing
+        places = self.places  # The work must not hold `self`, which is a Qt object.
+        self._finding_places.cancel()
         if key is None or listing is None:
             self.usage.clear()
             self.details.show_nothing(f"Choose a {self.noun} to see how it is built and where it is used.")
@@ -302,10 +335,11 @@ class Browser(Page):
         what = self.describe(listing, key)
 
         def show(spans: Spans) -> None:
+            # If the text has changed in the meantime, these places are no longer in it.
             if listing.encoding is self.session.document.encoding or not len(spans):
                 self.usage.show_usage(listing.opened, int(listing.ids[key]), what, spans)
 
         if listing.uses[key]:
-            self._finding.start(in_one_step(lambda: places(listing, key)), show)
+            self._finding_places.start(in_one_step(lambda: places(listing, key)), show)
         else:
             show(EMPTY.spans)

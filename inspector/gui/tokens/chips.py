@@ -12,12 +12,19 @@ from inspector.gui import theme
 from inspector.gui.controls import basics
 from inspector.gui.tokens import painting
 
-_GAP, _PADDING = 3, 5
-_MOST_CHIPS = 400
+_GAP = 3
+_PADDING = 5
+_MARGIN = 1  # room for the ring of a chip at the edge
+_RADIUS = 4
+_CAPTION_PIXELS = 10
+_MAX_CHARACTERS = 60  # of one line of a chip
+_MAX_CHIPS = 400
 
 
 @dataclass(frozen=True)
 class Chip:
+    """One rounded label."""
+
     text: str
     colour: int = -1  # a token colour's number, or -1 for grey
     special: bool = False
@@ -28,12 +35,16 @@ class Chip:
 
 
 class Chips(QWidget):
+    """Chips that flow from left to right and wrap. The height follows from the width."""
+
     def __init__(self, name: str, pixels: int = 13) -> None:
         super().__init__()
         self.chips: list[Chip] = []
-        self._fonts = theme.mono(pixels), theme.mono(10)
+        self._text_font = theme.mono(pixels)
+        self._caption_font = theme.mono(_CAPTION_PIXELS)
         self._widths: list[float] = []
-        self._line = self._height = QFontMetricsF(self._fonts[0]).height() + 4
+        self._text_height = QFontMetricsF(self._text_font).height() + 4
+        self._height = self._text_height  # of every chip; more if any has a caption
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -41,60 +52,72 @@ class Chips(QWidget):
         self.setMouseTracking(True)
 
     def show_chips(self, chips: Sequence[Chip]) -> None:
-        self.chips = list(chips[:_MOST_CHIPS])
-        if len(chips) > _MOST_CHIPS:
-            self.chips.append(Chip(f"and {len(chips) - _MOST_CHIPS:,} more"))
-        large, small = map(QFontMetricsF, self._fonts)
-        self._widths = [
-            max(large.horizontalAdvance(shortened(chip.text, 60)), small.horizontalAdvance(chip.caption))
-            + 2 * _PADDING
-            for chip in self.chips
-        ]
-        self._height = self._line + small.height() * any(chip.caption for chip in self.chips)
+        self.chips = list(chips[:_MAX_CHIPS])
+        if len(chips) > _MAX_CHIPS:
+            self.chips.append(Chip(f"and {len(chips) - _MAX_CHIPS:,} more"))
+        self._measure()
         self.setAccessibleDescription(
             " | ".join(f"{chip.text} {chip.caption}".strip() for chip in self.chips)
         )
         self.updateGeometry()
         self.update()
 
+    def _measure(self) -> None:
+        text_metrics = QFontMetricsF(self._text_font)
+        caption_metrics = QFontMetricsF(self._caption_font)
+        self._widths = []
+        for chip in self.chips:
+            text_width = text_metrics.horizontalAdvance(shortened(chip.text, _MAX_CHARACTERS))
+            caption_width = caption_metrics.horizontalAdvance(chip.caption)
+            self._widths.append(max(text_width, caption_width) + 2 * _PADDING)
+        self._height = self._text_height
+        if any(chip.caption for chip in self.chips):
+            self._height += caption_metrics.height()
+
     def _rects(self, room: int) -> Iterator[QRectF]:
-        x = y = 1.0
+        """Yield the rectangle of each chip, when the widget is this wide."""
+        x: float = _MARGIN
+        y: float = _MARGIN
         for width in self._widths:
-            if x > 1 and x + width >= room:
-                x, y = 1, y + self._height + _GAP
-            yield QRectF(x, y, min(width, room - 2), self._height)
+            if x > _MARGIN and x + width >= room:
+                x = _MARGIN
+                y += self._height + _GAP
+            yield QRectF(x, y, min(width, room - 2 * _MARGIN), self._height)
             x += width + _GAP
 
     def heightForWidth(self, width: int) -> int:
-        return round(max((rect.bottom() for rect in self._rects(width)), default=0)) + 2
+        bottom = max((rect.bottom() for rect in self._rects(width)), default=0)
+        return round(bottom) + 2 * _MARGIN
 
     def sizeHint(self) -> QSize:
-        return QSize(200, round(self._height) + 2)
+        return QSize(200, round(self._height) + 2 * _MARGIN)
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        colours = theme.current()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
             for chip, rect in zip(self.chips, self._rects(self.width()), strict=True):
-                ground, ink = colours.token_colours(chip.colour, chip.special)
-                painting.chip(painter, rect, ground, 4)
-                painter.setPen(ink)
-                top, bottom = (
-                    rect.adjusted(0, 0, 0, self._line - self._height),
-                    rect.adjusted(0, self._line - 4, 0, 0),
-                )
-                for font, place, text in zip(
-                    self._fonts, (top, bottom), (chip.text, chip.caption), strict=True
-                ):
-                    painter.setFont(font)
-                    painter.drawText(place, painting.CENTRED, shortened(text, 60))
-                if chip.ringed:
-                    painting.outline(painter, rect, strong=True, radius=4)
+                self._paint_chip(painter, chip, rect)
+
+    def _paint_chip(self, painter: QPainter, chip: Chip, rect: QRectF) -> None:
+        ground, ink = theme.current().token_colours(chip.colour, chip.special)
+        painting.chip(painter, rect, ground, _RADIUS)
+        painter.setPen(ink)
+        text_rect = rect.adjusted(0, 0, 0, self._text_height - self._height)
+        painter.setFont(self._text_font)
+        painter.drawText(text_rect, painting.CENTRED, shortened(chip.text, _MAX_CHARACTERS))
+        caption_rect = rect.adjusted(0, self._text_height - 4, 0, 0)
+        painter.setFont(self._caption_font)
+        painter.drawText(caption_rect, painting.CENTRED, shortened(chip.caption, _MAX_CHARACTERS))
+        if chip.ringed:
+            painting.outline(painter, rect, strong=True, radius=_RADIUS)
 
     def _chip_at(self, event: QMouseEvent) -> Chip:
-        placed = zip(self.chips, self._rects(self.width()), strict=True)
-        return next((chip for chip, rect in placed if rect.contains(event.position())), Chip(""))
+        """Return the chip under the pointer, or else one with no tip and no action."""
+        for chip, rect in zip(self.chips, self._rects(self.width()), strict=True):
+            if rect.contains(event.position()):
+                return chip
+        return Chip("")
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         chip = self._chip_at(event)

@@ -11,19 +11,30 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from inspector.gui import theme
 from inspector.gui.tokens import painting
 
-_GAP, _WIDEST_COLUMN = 3, 70
+_GAP = 3
+_PADDING = 3  # at each side of a cell's text
+_MIN_COLUMN_WIDTH = 22
+_MAX_COLUMN_WIDTH = 70
+_MAX_NOTE_WIDTH = 400
+_CAPTION_SHARE = 0.4  # of a cell's height
+_FADED_OPACITY = 0.3
+_MAX_CELLS_DESCRIBED = 40  # in each rung, to a screen reader
 
 
 class Cell(NamedTuple):
+    """A box that spans the symbols from `start` to `end`."""
+
     label: str
     start: int
     end: int
-    lit: bool = False
+    lit: bool = False  # It is highlighted.
     caption: str = ""
 
 
 @dataclass(frozen=True)
 class Rung:
+    """One row of a ladder: its cells, and a note to their right."""
+
     cells: Sequence[Cell]
     note: str = ""
     link: Callable[[], object] | None = None  # what a click on the note does
@@ -31,80 +42,107 @@ class Rung:
 
 
 class _Canvas(QWidget):
+    """The drawing that a Ladder scrolls. Each symbol has a column, and all columns are equally wide."""
+
     def __init__(self, ladder: "Ladder") -> None:
         super().__init__()
-        self._ladder, self._column, self._height, self._notes = ladder, 0.0, 0.0, 0.0
-        self._fonts = theme.mono(13), theme.mono(10)
+        self._ladder = ladder
+        self._column_width = 0.0
+        self._cell_height = 0.0
+        self._notes_left = 0.0
+        self._label_font = theme.mono(13)
+        self._caption_font = theme.mono(10)
         self.setMouseTracking(True)
 
+    @property
+    def _rung_height(self) -> float:
+        return self._cell_height + _GAP
+
     def measure(self) -> None:
-        rungs, (large, small) = self._ladder.rungs, map(QFontMetricsF, self._fonts)
+        """Fit the columns and the widget's size to the ladder's rungs."""
+        rungs = self._ladder.rungs
         cells = {cell for rung in rungs for cell in rung.cells}
-        needed = (
-            (max(large.horizontalAdvance(c.label), small.horizontalAdvance(c.caption)) + 6 + _GAP)
-            / (c.end - c.start)
-            for c in cells
-        )
-        self._column = min(max([22, *needed]), _WIDEST_COLUMN)
-        self._height = large.height() + 3 + (small.height() - 3) * any(cell.caption for cell in cells)
-        self._notes = self._column * max((cell.end for cell in cells), default=0) + 4
-        notes = max((large.horizontalAdvance(rung.note) for rung in rungs), default=0)
-        self.setFixedSize(round(self._notes + notes) + 4, round(len(rungs) * (self._height + _GAP)))
+        label_metrics = QFontMetricsF(self._label_font)
+        caption_metrics = QFontMetricsF(self._caption_font)
+
+        def width_per_column(cell: Cell) -> float:
+            label_width = label_metrics.horizontalAdvance(cell.label)
+            caption_width = caption_metrics.horizontalAdvance(cell.caption)
+            return (max(label_width, caption_width) + 2 * _PADDING + _GAP) / (cell.end - cell.start)
+
+        needed = max(map(width_per_column, cells), default=0)
+        self._column_width = min(max(needed, _MIN_COLUMN_WIDTH), _MAX_COLUMN_WIDTH)
+        self._cell_height = label_metrics.height() + 3
+        if any(cell.caption for cell in cells):
+            self._cell_height += caption_metrics.height() - 3
+        column_count = max((cell.end for cell in cells), default=0)
+        self._notes_left = self._column_width * column_count + 4
+        notes_width = max((label_metrics.horizontalAdvance(rung.note) for rung in rungs), default=0)
+        self.setFixedSize(round(self._notes_left + notes_width) + 4, round(len(rungs) * self._rung_height))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.current()
         with QPainter(self) as painter:
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
-            for number, rung in enumerate(self._ladder.rungs):
-                y = number * (self._height + _GAP)
-                painter.setOpacity(0.3 if rung.faded else 1)
+            for row, rung in enumerate(self._ladder.rungs):
+                y = row * self._rung_height
+                painter.setOpacity(_FADED_OPACITY if rung.faded else 1)
                 for cell in rung.cells:
-                    rect = QRectF(
-                        cell.start * self._column,
-                        y,
-                        (cell.end - cell.start) * self._column - _GAP + 1,
-                        self._height,
-                    )
+                    width = (cell.end - cell.start) * self._column_width - _GAP + 1
+                    rect = QRectF(cell.start * self._column_width, y, width, self._cell_height)
                     if rect.intersects(event.rect()):
                         self._paint_cell(painter, cell, rect)
-                painter.setFont(self._fonts[0])
-                painter.setPen(theme.colour(colours.accent if rung.link else colours.muted))
-                painter.drawText(
-                    QRectF(self._notes, y, 400, self._height), Qt.AlignmentFlag.AlignVCenter, rung.note
-                )
+                self._paint_note(painter, rung, y)
 
     def _paint_cell(self, painter: QPainter, cell: Cell, rect: QRectF) -> None:
         colours = theme.current()
-        painting.token_ground(
-            painter, rect, theme.colour(colours.tokens[0] if cell.lit else colours.subtle), 4
-        )
+        ground = colours.tokens[0] if cell.lit else colours.subtle
+        painting.token_ground(painter, rect, theme.colour(ground), radius=4)
         painter.setPen(theme.colour(colours.text))
-        split = rect.height() * 0.4 * bool(cell.caption)
-        places = rect.adjusted(0, 0, 0, -split), rect.adjusted(0, rect.height() - split - 3, 0, 0)
-        for font, place, text in zip(self._fonts, places, (cell.label, cell.caption), strict=True):
-            if text:
-                painter.setFont(font)
-                painter.drawText(place, painting.CENTRED, text)
+        caption_height = rect.height() * _CAPTION_SHARE if cell.caption else 0
+        if cell.label:
+            painter.setFont(self._label_font)
+            painter.drawText(rect.adjusted(0, 0, 0, -caption_height), painting.CENTRED, cell.label)
+        if cell.caption:
+            caption_rect = rect.adjusted(0, rect.height() - caption_height - 3, 0, 0)
+            painter.setFont(self._caption_font)
+            painter.drawText(caption_rect, painting.CENTRED, cell.caption)
 
-    def _under(self, event: QMouseEvent) -> tuple[int, Callable[[], object] | None]:
-        row = min(max(int(event.position().y() // (self._height + _GAP)), 0), len(self._ladder.rungs) - 1)
-        return row, self._ladder.rungs[row].link if event.position().x() >= self._notes else None
+    def _paint_note(self, painter: QPainter, rung: Rung, y: float) -> None:
+        colours = theme.current()
+        painter.setFont(self._label_font)
+        painter.setPen(theme.colour(colours.accent if rung.link else colours.muted))
+        rect = QRectF(self._notes_left, y, _MAX_NOTE_WIDTH, self._cell_height)
+        painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, rung.note)
+
+    def _row_at(self, event: QMouseEvent) -> int:
+        row = int(event.position().y() // self._rung_height)
+        return min(max(row, 0), len(self._ladder.rungs) - 1)
+
+    def _link_at(self, event: QMouseEvent) -> Callable[[], object] | None:
+        if event.position().x() < self._notes_left:
+            return None
+        return self._ladder.rungs[self._row_at(event)].link
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.setCursor(
-            Qt.CursorShape.PointingHandCursor if self._under(event)[1] else Qt.CursorShape.ArrowCursor
-        )
+        link = self._link_at(event)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if link else Qt.CursorShape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        row, link = self._under(event)
-        if link:
+        if link := self._link_at(event):
             link()
         else:
-            self._ladder.clicked.emit(row)
+            self._ladder.clicked.emit(self._row_at(event))
+
+
+def _description(rung: Rung) -> str:
+    labels = [cell.label for cell in rung.cells[:_MAX_CELLS_DESCRIBED]]
+    return " ".join([*labels, rung.note])
 
 
 class Ladder(QScrollArea):
+    """Rungs one above another. It is as tall as they are, and scrolls sideways."""
+
     clicked = Signal(int)  # a row
 
     def __init__(self, name: str) -> None:
@@ -121,6 +159,4 @@ class Ladder(QScrollArea):
         self.rungs = rungs
         self._canvas.measure()
         self.setFixedHeight(self._canvas.height() + self.horizontalScrollBar().sizeHint().height())
-        self.setAccessibleDescription(
-            "; ".join(" ".join([*(c.label for c in rung.cells[:40]), rung.note]) for rung in rungs)
-        )
+        self.setAccessibleDescription("; ".join(map(_description, rungs)))

@@ -19,40 +19,57 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from inspector.display import hex_bytes, shortened
+from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
 from inspector.gui.controls import basics
 from inspector.gui.document import Document
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
-from inspector.gui.tokens.linking import extends, follow_pointer, step_by_key
+from inspector.gui.tokens.token_events import extends_selection, follow_pointer, step_by_key
 
 # A new row starts at every multiple of this, so a token's row can be found without laying out all before it.
-_CHAPTER = 500
-_GAP, _MARGIN = 5, 2
+_SECTION_TOKENS = 500
+_GAP = 5
+_MARGIN = 2
+_SIDE_PADDING = 7
+_RADIUS = 6
+_MAX_LABEL_CHARACTERS = 24
+_MAX_BYTES_SHOWN = 8
+_REFRESH_DELAY_MS = 25  # The pane shows a keystroke first, and the cards follow.
+_WHEEL_PER_ROW = 60  # in eighths of a degree: half a notch of the usual wheel
 
 
 @dataclass(frozen=True)
 class _Face:
+    """What one token's card says, and how wide that makes it."""
+
     lines: tuple[str, ...]
     width: int
 
 
 class TokenCards(QAbstractScrollArea):
-    """The scroll bar counts tokens, and the row that holds its value is at the top."""
+    """A document's tokens as cards that wrap into rows.
+
+    The scroll bar counts tokens, and the row that holds its value is at the top.
+    """
 
     def __init__(self, session: Session, source: Document, *, ids_only: bool = False) -> None:
         super().__init__()
-        self._session, self.source, self._ids_only = session, source, ids_only
-        self._faces: dict[int, _Face] = {}
-        self._row_starts: dict[int, list[int]] = {}
-        self._fonts: list[QFont] = []
-        self._wheel = 0
+        self._session = session
+        self.source = source
+        self._ids_only = ids_only
+        self._faces: dict[int, _Face] = {}  # by ID
+        self._row_starts: dict[int, list[int]] = {}  # by section
+        self._fonts: list[QFont] = []  # one for each line of a card
+        self._metrics: list[QFontMetricsF] = []
+        self._top_padding = 3 if ids_only else 5
+        self._height = 0  # of a card
+        self._wheel_rest = 0  # what the wheel has turned that did not yet make a whole row
         self.setAccessibleName("Token IDs" if ids_only else "Token cards")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setMouseTracking(True)
-        # The pane shows a keystroke first, and the cards follow.
-        self._refresh = basics.delayed(self, 25, self._catch_up)
+        self._refresh = basics.delayed(self, _REFRESH_DELAY_MS, self._catch_up)
         source.encoding_changed.connect(self._forget_rows)
         source.hover_changed.connect(self.viewport().update)
         source.selection_changed.connect(self._show_selection)
@@ -61,13 +78,14 @@ class TokenCards(QAbstractScrollArea):
         self._restyle()
 
     def _restyle(self) -> None:
-        size = self._session.zoomed
-        whole = [theme.mono(size(15)), theme.mono(size(12), bold=True), theme.mono(size(10))]
-        self._fonts = [theme.mono(size(14))] if self._ids_only else whole
+        zoomed = self._session.zoomed
+        if self._ids_only:
+            self._fonts = [theme.mono(zoomed(14))]
+        else:
+            self._fonts = [theme.mono(zoomed(15)), theme.mono(zoomed(12), bold=True), theme.mono(zoomed(10))]
         self._metrics = [QFontMetricsF(font) for font in self._fonts]
-        self._height = round(sum(metrics.height() for metrics in self._metrics)) + (
-            6 if self._ids_only else 10
-        )
+        text_height = round(sum(metrics.height() for metrics in self._metrics))
+        self._height = text_height + 2 * self._top_padding
         self._faces.clear()
         self._forget_rows()
 
@@ -77,56 +95,70 @@ class TokenCards(QAbstractScrollArea):
             self._refresh.start()
 
     def _catch_up(self) -> None:
-        count = len(self.source.encoding)
+        """Fit the scroll bar to the rows as they now wrap, and bring the selection into view."""
         bar = self.verticalScrollBar()
-        bar.setRange(0, self._rows_away(count - 1, 1 - self._rows_that_fit()) if count else 0)
-        bar.setPageStep(max(self._rows_away(0, self._rows_that_fit()), 1) if count else 1)
+        if count := len(self.source.encoding):
+            bar.setRange(0, self._top_that_ends_with(count - 1))
+            bar.setPageStep(max(self._rows_away(0, self._rows_that_fit()), 1))
+        else:
+            bar.setRange(0, 0)
+            bar.setPageStep(1)
         self._show_selection(None)
+
+    def _lines_of(self, vocabulary: Vocabulary, token_id: int) -> tuple[str, ...]:
+        if self._ids_only:
+            return (str(token_id),)
+        label = shortened(vocabulary.label(token_id), _MAX_LABEL_CHARACTERS)
+        data = vocabulary.bytes_of(token_id)
+        shown_bytes = hex_bytes(data[:_MAX_BYTES_SHOWN])
+        if len(data) > _MAX_BYTES_SHOWN:
+            shown_bytes += " …"
+        return label, str(token_id), shown_bytes
 
     def _face(self, token_id: int) -> _Face:
         if token_id not in self._faces and self.source.pipeline:
-            vocabulary = self.source.pipeline.vocabulary
-            data = vocabulary.bytes_of(token_id)
-            shown = (
-                shortened(vocabulary.label(token_id), 24),
-                str(token_id),
-                hex_bytes(data[:8]) + " …" * (len(data) > 8),
-            )
-            lines = shown[1:2] if self._ids_only else shown
+            lines = self._lines_of(self.source.pipeline.vocabulary, token_id)
             width = max(
                 metrics.horizontalAdvance(line) for metrics, line in zip(self._metrics, lines, strict=True)
             )
-            self._faces[token_id] = _Face(lines, round(width) + 14)
+            self._faces[token_id] = _Face(lines, round(width) + 2 * _SIDE_PADDING)
         return self._faces[token_id]
 
-    def _rows_of(self, chapter: int) -> list[int]:
-        """Return the first token of each of a chapter's rows, and last the token after them."""
-        if chapter not in self._row_starts:
-            first = chapter * _CHAPTER
-            ids = self.source.encoding.ids[first : first + _CHAPTER].tolist()
-            starts, x, room = [first], 0, self.viewport().width() - 2 * _MARGIN
+    def _rows_of(self, section: int) -> list[int]:
+        """Return the first token of each of a section's rows, and last the token after them."""
+        if section not in self._row_starts:
+            first = section * _SECTION_TOKENS
+            ids = self.source.encoding.ids[first : first + _SECTION_TOKENS].tolist()
+            room = self.viewport().width() - 2 * _MARGIN
+            starts = [first]
+            x = 0
             for index, token_id in enumerate(ids, first):
                 width = self._face(token_id).width
                 if x and x + width > room:
                     starts.append(index)
                     x = 0
                 x += width + _GAP
-            self._row_starts[chapter] = [*starts, first + len(ids)]
-        return self._row_starts[chapter]
+            self._row_starts[section] = [*starts, first + len(ids)]
+        return self._row_starts[section]
 
     def _row(self, token: int) -> range:
-        starts = self._rows_of(token // _CHAPTER)
+        """Return the tokens of the row that this one is in."""
+        starts = self._rows_of(token // _SECTION_TOKENS)
         number = bisect_right(starts, token)
         return range(starts[number - 1], starts[number])
 
     def _rows_away(self, token: int, rows: int) -> int:
         """Return the first token of the row this many below the token's own, or above it."""
         row = self._row(token)
+        last = len(self.source.encoding) - 1
         for _ in range(abs(rows)):
-            row = self._row(
-                min(row.stop, len(self.source.encoding) - 1) if rows > 0 else max(row.start - 1, 0)
-            )
+            neighbour = min(row.stop, last) if rows > 0 else max(row.start - 1, 0)
+            row = self._row(neighbour)
         return row.start
+
+    def _top_that_ends_with(self, token: int) -> int:
+        """Return the scroll position at which this token's row is the last that fits."""
+        return self._rows_away(token, 1 - self._rows_that_fit())
 
     def _rows_that_fit(self) -> int:
         return max((self.viewport().height() - _MARGIN) // (self._height + _GAP), 1)
@@ -141,20 +173,25 @@ class TokenCards(QAbstractScrollArea):
     def cards(self) -> Iterator[tuple[int, QRectF]]:
         """Yield the tokens on screen with their rectangles."""
         count = len(self.source.encoding)
-        token, y = min(self.verticalScrollBar().value(), count - 1), _MARGIN
+        token = min(self.verticalScrollBar().value(), count - 1)
+        y = _MARGIN
         while 0 <= token < count and y < self.viewport().height():
             row = self._row(token)
             yield from self._cards_in(row, y)
-            token, y = row.stop, y + self._height + _GAP
+            token = row.stop
+            y += self._height + _GAP
 
     def token_at(self, point: QPointF) -> int | None:
         return next((index for index, rect in self.cards() if rect.contains(point)), None)
 
     def _show_selection(self, _source: object) -> None:
-        current, bar = self.source.selection.current, self.verticalScrollBar()
+        """Scroll no further than it takes to show the current token."""
+        current = self.source.selection.current
         if current is not None and self.isVisible():
-            highest_top = self._rows_away(current, 1 - self._rows_that_fit())
-            bar.setValue(min(max(bar.value(), highest_top), self._row(current).stop - 1))
+            bar = self.verticalScrollBar()
+            at_bottom = self._top_that_ends_with(current)
+            at_top = self._row(current).stop - 1
+            bar.setValue(min(max(bar.value(), at_bottom), at_top))
         self.viewport().update()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
@@ -169,44 +206,45 @@ class TokenCards(QAbstractScrollArea):
 
     def _paint_card(self, painter: QPainter, index: int, token_id: int, rect: QRectF) -> None:
         ground, ink = self.source.colours_of(index)
-        painting.token_ground(painter, rect.adjusted(0, 0, 1, 0), ground, 6)
+        painting.token_ground(painter, rect.adjusted(0, 0, 1, 0), ground, _RADIUS)
         painter.setPen(ink)
-        y = rect.top() + (3 if self._ids_only else 5)
+        y = rect.top() + self._top_padding
         for text, font, metrics in zip(self._face(token_id).lines, self._fonts, self._metrics, strict=True):
             painter.setFont(font)
             painter.drawText(QRectF(rect.left(), y, rect.width(), metrics.height()), painting.CENTRED, text)
             y += metrics.height()
         if self.source.looks and self.source.looks.stops[index]:
             painting.stop_sign(painter, rect)
-        if (selected := index in self.source.selection.tokens) or index == self.source.hover:
-            painting.outline(painter, rect, strong=selected, radius=6)
+        selected = index in self.source.selection.tokens
+        if selected or index == self.source.hover:
+            painting.outline(painter, rect, strong=selected, radius=_RADIUS)
 
     def _token_rows_away(self, token: int, rows: int) -> int:
         """Return the card that is most nearly straight above or below this one."""
-        x = dict(self._cards_in(self._row(token), 0))[token].center().x()
-        cards = self._cards_in(self._row(self._rows_away(token, rows)), 0)
-        return min(cards, key=lambda card: abs(card[1].center().x() - x))[0]
+        own_row = dict(self._cards_in(self._row(token), y=0))
+        other_row = dict(self._cards_in(self._row(self._rows_away(token, rows)), y=0))
+        x = own_row[token].center().x()
+        return min(other_row, key=lambda other: abs(other_row[other].center().x() - x))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, current, page = Qt.Key, self.source.selection.current, self._rows_that_fit()
+        current = self.source.selection.current
+        page = self._rows_that_fit()
         rows: dict[int, int] = {
-            key.Key_Up: -1,
-            key.Key_Down: 1,
-            key.Key_PageUp: -page,
-            key.Key_PageDown: page,
+            Qt.Key.Key_Up: -1,
+            Qt.Key.Key_Down: 1,
+            Qt.Key.Key_PageUp: -page,
+            Qt.Key.Key_PageDown: page,
         }
         if event.key() in rows and len(self.source.encoding):
             target = 0 if current is None else self._token_rows_away(current, rows[event.key()])
-            self.source.move_to_token(target, extend=extends(event), source=self)
+            self.source.move_to_token(target, extend=extends_selection(event), source=self)
         elif not step_by_key(self.source, event):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (token := self.token_at(event.position())) is not None
-        ):
-            self.source.move_to_token(token, extend=extends(event), source=self)
+        token = self.token_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and token is not None:
+            self.source.move_to_token(token, extend=extends_selection(event), source=self)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         token = self.token_at(event.position())
@@ -215,8 +253,10 @@ class TokenCards(QAbstractScrollArea):
             self.source.move_to_token(token, extend=True, source=self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        rows, self._wheel = divmod(self._wheel - event.angleDelta().y() + 30, 60)
-        self._wheel -= 30
+        # A touchpad turns by small amounts. Round to the nearest row, and carry the rest to the next event.
+        turned = self._wheel_rest - event.angleDelta().y()
+        rows = (turned + _WHEEL_PER_ROW // 2) // _WHEEL_PER_ROW
+        self._wheel_rest = turned - rows * _WHEEL_PER_ROW
         if count := len(self.source.encoding):
             bar = self.verticalScrollBar()
             bar.setValue(self._rows_away(min(bar.value(), count - 1), rows))

@@ -11,29 +11,28 @@ from inspector.gui import theme
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.document import Document
 from inspector.gui.session import Session
-from inspector.gui.tokens.linking import extends, follow_pointer, step_by_key
+from inspector.gui.tokens.token_events import extends_selection, follow_pointer, step_by_key
+
+
+def _id_text(_vocabulary: Vocabulary, token_id: int) -> str:
+    return str(token_id)
+
+
+def _bytes_text(vocabulary: Vocabulary, token_id: int) -> str:
+    return hex_bytes(vocabulary.bytes_of(token_id))
 
 
 class TokenTable(Table):
+    """A table that shares a document's selection. A row's key is its token's place in the encoding."""
+
     def __init__(self, session: Session, source: Document) -> None:
         self.source = source
         columns = [
             Column("#", lambda index: f"{index + 1:,}", 84, number=True, muted=True),
-            Column("Token", self._about(Vocabulary.label), 190, chip=source.colours_of),
-            Column("ID", self._about(lambda _, token_id: str(token_id)), 76, number=True),
-            Column(
-                "Span",
-                lambda index: "{}–{}".format(*source.encoding.spans[index]),
-                130,
-                number=True,
-                muted=True,
-            ),
-            Column(
-                "Bytes",
-                self._about(lambda words, token_id: hex_bytes(words.bytes_of(token_id))),
-                140,
-                muted=True,
-            ),
+            Column("Token", self._cell(Vocabulary.label), 190, chip=source.colours_of),
+            Column("ID", self._cell(_id_text), 76, number=True),
+            Column("Span", self._span_text, 130, number=True, muted=True),
+            Column("Bytes", self._cell(_bytes_text), 140, muted=True),
         ]
         super().__init__(session, "Token table", columns)
         self.viewport().setMouseTracking(True)
@@ -41,7 +40,13 @@ class TokenTable(Table):
         source.hover_changed.connect(self.viewport().update)
         source.selection_changed.connect(self._show_selection)
 
-    def _about(self, describe: Callable[[Vocabulary, int], str]) -> Callable[[int], str]:
+    def _span_text(self, index: int) -> str:
+        start, end = self.source.encoding.spans[index]
+        return f"{start}–{end}"
+
+    def _cell(self, describe: Callable[[Vocabulary, int], str]) -> Callable[[int], str]:
+        """Turn a function of a token's ID into a Column's `text`."""
+
         def text(index: int) -> str:
             pipeline = self.source.pipeline
             return describe(pipeline.vocabulary, int(self.source.encoding.ids[index])) if pipeline else ""
@@ -51,7 +56,8 @@ class TokenTable(Table):
     def _show_tokens(self) -> None:
         # A hidden table stays empty, so that typing does not pay for it.
         if self.isVisible() or len(self.rows.keys):
-            position, count = self.verticalScrollBar().value(), len(self.source.encoding) * self.isVisible()
+            position = self.verticalScrollBar().value()
+            count = len(self.source.encoding) if self.isVisible() else 0
             self.show_rows(range(count), self.source.empty_message, failed=bool(self.source.problem))
             self.verticalScrollBar().setValue(position)
             self._show_selection(None)
@@ -60,7 +66,8 @@ class TokenTable(Table):
         selection = self.source.selection
         if selection.current is not None:
             if selection.current == selection.tokens[0] and source is not self:
-                self.scrollTo(self.rows.index(selection.tokens[-1], 0))  # so that as many as fit are in view
+                # Going to the last token and then back to the first shows as many of them as fit.
+                self.scrollTo(self.rows.index(selection.tokens[-1], 0))
             self.choose(selection.current)
         self.viewport().update()
 
@@ -70,24 +77,22 @@ class TokenTable(Table):
         return theme.current().subtle if row == self.source.hover else None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, page = Qt.Key, self.verticalScrollBar().pageStep()
+        page = self.verticalScrollBar().pageStep()
         steps: dict[int, int] = {
-            key.Key_Up: -1,
-            key.Key_Down: 1,
-            key.Key_PageUp: -page,
-            key.Key_PageDown: page,
+            Qt.Key.Key_Up: -1,
+            Qt.Key.Key_Down: 1,
+            Qt.Key.Key_PageUp: -page,
+            Qt.Key.Key_PageDown: page,
         }
         if event.key() in steps:
-            self.source.step(steps[event.key()], extend=extends(event))
+            self.source.step(steps[event.key()], extend=extends_selection(event))
         elif not step_by_key(self.source, event):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (row := self.rowAt(int(event.position().y()))) >= 0
-        ):
-            self.source.move_to_token(row, extend=extends(event), source=self)
+        row = self.rowAt(int(event.position().y()))
+        if event.button() == Qt.MouseButton.LeftButton and row >= 0:
+            self.source.move_to_token(row, extend=extends_selection(event), source=self)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         row = self.rowAt(int(event.position().y()))

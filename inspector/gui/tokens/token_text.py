@@ -18,18 +18,24 @@ from inspector.gui.editor.exact_edit import ExactEdit
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.gui.tokens.line_art import RADIUS, Box, LineArt
-from inspector.gui.tokens.linking import follow_pointer
 from inspector.gui.tokens.token_boxes import Line, visible_lines
+from inspector.gui.tokens.token_events import follow_pointer
 
 _FONT_PIXELS = 18
+_TAB_COLUMNS = 4
+_PICTURE_SCALE = 2
 
 
 class TokenText(ExactEdit):
+    """An editor that shows each token of its document as a coloured box behind the text."""
+
     def __init__(self, session: Session, source: Document, pixels: int = _FONT_PIXELS) -> None:
         super().__init__(source)
-        self._session, self._pixels = session, pixels
+        self._session = session
+        self._pixels = pixels
         self._art = LineArt(source)
-        self._lines: tuple[object, list[Line]] = None, []
+        self._lines: list[Line] = []
+        self._lines_state: object = None  # all that `_lines` depended on when they were worked out
         self.setAccessibleName("Text")
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.viewport().setMouseTracking(True)
@@ -42,33 +48,47 @@ class TokenText(ExactEdit):
         font = theme.mono(self._session.zoomed(self._pixels))
         if font != self.font():
             self.setFont(font)
-            self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance("0"))
+            self.setTabStopDistance(_TAB_COLUMNS * self.fontMetrics().horizontalAdvance("0"))
         self._art = LineArt(self.source)
         self.viewport().update()
 
     def lines(self) -> list[Line]:
         """Return the lines on screen. They are worked out again only when something moved."""
         block = self.textCursor().block()
-        view = self.firstVisibleBlock().position(), self.contentOffset(), self.viewport().size(), self.font()
-        key = self.source.revision, self.map.shown, block.layout().preeditAreaText(), view
-        if key != self._lines[0]:
-            self._lines = key, list(visible_lines(self))
-        return self._lines[1]
+        state = (
+            self.source.revision,
+            self.map.shown,
+            block.layout().preeditAreaText(),
+            self.firstVisibleBlock().position(),
+            self.contentOffset(),
+            self.viewport().size(),
+            self.font(),
+        )
+        if state != self._lines_state:
+            self._lines = list(visible_lines(self))
+            self._lines_state = state
+        return self._lines
 
     def boxes(self) -> list[Box]:
         return [box for line in self.lines() for box in self._art.boxes(line)]
 
     def token_at(self, point: QPointF) -> int | None:
-        lines = (line for line in self.lines() if line.top - 1 <= point.y() < line.top + line.height + 1)
-        boxes = (box for line in lines for box in self._art.boxes(line))
-        return next((box.token for box in boxes if box.rect.left() <= point.x() < box.rect.right()), None)
+        for line in self.lines():
+            # Boxes are a pixel short of their line at the top and the bottom. A point there still counts.
+            if line.top - 1 <= point.y() < line.top + line.height + 1:
+                for box in self._art.boxes(line):
+                    if box.rect.left() <= point.x() < box.rect.right():
+                        return box.token
+        return None
 
     def altered(self) -> list[Alteration]:
+        """Return the places on screen where the tokens do not spell the text."""
         return [alteration for line in self.lines() for alteration in self._art.altered(line)]
 
     def note_at(self, point: QPointF) -> str:
         """Say what was found here, or what happened to the text."""
-        text, pipeline = self.source.text, self.source.pipeline
+        text = self.source.text
+        pipeline = self.source.pipeline
         for line in self.lines():
             if notes := [note for rect, note in self._marked(line) if note and rect.contains(point)]:
                 return "\n\n".join(notes)
@@ -79,8 +99,10 @@ class TokenText(ExactEdit):
 
     def picture(self) -> QPixmap:
         """Return the text in view at twice its size on screen, without the selection."""
-        lines, scale = self.lines(), 2 * self.devicePixelRatioF()
-        height = min(round(lines[-1].top + lines[-1].height) + 6 if lines else 1, self.viewport().height())
+        lines = self.lines()
+        scale = _PICTURE_SCALE * self.devicePixelRatioF()
+        text_height = round(lines[-1].top + lines[-1].height) + 6 if lines else 1
+        height = min(text_height, self.viewport().height())
         picture = QPixmap(QSize(self.viewport().width(), height) * scale)
         picture.setDevicePixelRatio(scale)
         picture.fill(theme.colour(theme.current().panel))
@@ -93,6 +115,7 @@ class TokenText(ExactEdit):
         return picture
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint three layers: the grounds, Qt's text and selection, and what goes over the text."""
         area = event.rect().adjusted(0, -2, 0, 2)
         lines = [
             line for line in self.lines() if area.top() < line.top + line.height and line.top < area.bottom()
@@ -101,7 +124,8 @@ class TokenText(ExactEdit):
             for line in lines:
                 self._art.paint_ground(painter, line, whitespace=self._session.settings.show_whitespace)
         super().paintEvent(event)
-        current, hover = self.source.selection.current, self.source.hover
+        current = self.source.selection.current
+        hover = self.source.hover
         with QPainter(self.viewport()) as painter:
             for line in lines:
                 self._paint_over(painter, line)
@@ -109,6 +133,7 @@ class TokenText(ExactEdit):
                     painting.outline(painter, box.rect, strong=box.token == current, radius=RADIUS)
 
     def _paint_over(self, painter: QPainter, line: Line) -> None:
+        """Paint what covers the line's glyphs: special tokens, stop signs and underlines."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for box in self._art.special_boxes(line):
             self._paint_special(painter, line, box.rect)
@@ -117,25 +142,26 @@ class TokenText(ExactEdit):
                 if looks.stops[box.token]:
                     painting.stop_sign(painter, box.rect)
         for rect, note in self._marked(line):
-            bar = QRectF(rect.left() + 1, rect.bottom() - 2, rect.width() - 2, 3)
-            painting.chip(
-                painter, bar, theme.colour(theme.current().bad if note else theme.current().text), 1.5
-            )
+            underline = QRectF(rect.left() + 1, rect.bottom() - 2, rect.width() - 2, 3)
+            ink = theme.current().bad if note else theme.current().text
+            painting.chip(painter, underline, theme.colour(ink), radius=1.5)
 
     def _marked(self, line: Line) -> Iterator[tuple[QRectF, str]]:
-        if marks := self.source.marks:
-            # Findings are few, and may overlap. Other marks are in order.
-            spans = marks.spans
-            rows = (
-                range(len(spans))
-                if marks.notes
-                else range(count_below(spans[:, 1], line.start + 1), count_below(spans[:, 0], line.end))
-            )
-            for row, (start, end) in zip(rows, spans[rows.start : rows.stop].tolist(), strict=True):
-                if start < line.end and end > line.start:
-                    yield from (
-                        (rect, marks.notes[row] if marks.notes else "") for rect in line.rects(start, end)
-                    )
+        """Yield the rectangles of the document's marks on this line, each with its note if it has one."""
+        marks = self.source.marks
+        if marks is None:
+            return
+        spans = marks.spans
+        if marks.notes:  # Findings are few, and may overlap, so all are looked at.
+            first, stop = 0, len(spans)
+        else:  # Other marks can be millions, but they are in order.
+            first = count_below(spans[:, 1], line.start + 1)
+            stop = count_below(spans[:, 0], line.end)
+        for index, (start, end) in enumerate(spans[first:stop].tolist(), first):
+            if start < line.end and end > line.start:
+                note = marks.notes[index] if marks.notes else ""
+                for rect in line.rects(start, end):
+                    yield rect, note
 
     def _paint_special(self, painter: QPainter, line: Line, rect: QRectF) -> None:
         """Draw the token again in reversed colours, and the caret too if that hides it."""
@@ -156,7 +182,10 @@ class TokenText(ExactEdit):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         # The caret can only stand between characters, but a click can point at one token within a character.
-        if not self.textCursor().hasSelection() and (token := self.token_at(event.position())) is not None:
+        if self.textCursor().hasSelection():
+            return
+        token = self.token_at(event.position())
+        if token is not None:
             self.source.point_at(token, self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

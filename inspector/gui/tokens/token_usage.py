@@ -3,23 +3,37 @@
 from PySide6.QtWidgets import QWidget
 
 from inspector.display import counted, text_label
-from inspector.engine.arrays import Spans, indices
+from inspector.engine.arrays import Indices, Spans, indices
 from inspector.gui import theme
 from inspector.gui.controls import basics
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.document import Marks
 from inspector.gui.session import Opened, Session
 
-_CONTEXT = 12
-_MOST_ROWS_SHOWN = 5
+_CHARACTERS_BEFORE = 12
+_CHARACTERS_AFTER = 36
+_MATCH_COLUMN = 1
+_MAX_MATCH_CHARACTERS = 12  # The column of the match grows no wider than for this many.
+_MAX_ROWS_SHOWN = 5
+
+
+def _show_and_fit(table: Table, keys: Indices | range) -> None:
+    """Show these rows, and make the table as tall as the first few. With none, hide it."""
+    table.show_rows(keys)
+    table.setVisible(len(keys) > 0)
+    row_height = table.verticalHeader().defaultSectionSize()
+    table.setFixedHeight(min(len(keys), _MAX_ROWS_SHOWN) * row_height + 2)
 
 
 class TokenUsage(QWidget):
+    """Two short tables for one token or merge: its places in the text, and the merges built on it."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._marks = Marks("", indices().reshape(0, 2))
-        self._later_title, self._places_title = basics.label(role="title"), basics.label(role="title")
+        self._later_title = basics.label(role="title")
+        self._places_title = basics.label(role="title")
         self.show_in_text = basics.tool_button("Show in the text", lambda: self._go_to(0), "link")
         self.later = self._table(
             "Later merges",
@@ -28,14 +42,9 @@ class TokenUsage(QWidget):
         )
         self.places = self._table(
             "Places in the text",
-            Column("Before", lambda place: self._around(place, -1), 124, number=True, muted=True),
-            Column(
-                "Here",
-                lambda place: self._around(place, 0),
-                90,
-                chip=lambda _: theme.current().token_colours(1),
-            ),
-            Column("After", lambda place: self._around(place, 1), 60, muted=True),
+            Column("Before", self._text_before, 124, number=True, muted=True),
+            Column("Here", self._text_at, 90, chip=lambda _: theme.current().token_colours(1)),
+            Column("After", self._text_after, 60, muted=True),
         )
         self.later.opened.connect(session.merge_requested)
         self.later.clicked.connect(
@@ -60,16 +69,26 @@ class TokenUsage(QWidget):
 
     def _merge_text(self, rule: int) -> str:
         opened = self._session.opened
-        return (
-            "\u200e + ".join(map(opened.pipeline.vocabulary.label, opened.graph.parts(rule)))
-            if opened
-            else ""
-        )
+        if opened is None:
+            return ""
+        labels = map(opened.pipeline.vocabulary.label, opened.graph.parts(rule))
+        return "\u200e + ".join(labels)  # The left-to-right mark keeps right-to-left parts in their order.
 
-    def _around(self, place: int, side: int) -> str:
+    def _span(self, place: int) -> tuple[int, int]:
         start, end = self._marks.spans[place].tolist()
-        ranges = {-1: (max(start - _CONTEXT, 0), start), 0: (start, end), 1: (end, end + 3 * _CONTEXT)}
-        return text_label(self._session.document.text[slice(*ranges[side])])
+        return start, end
+
+    def _text_before(self, place: int) -> str:
+        start, _ = self._span(place)
+        return text_label(self._session.document.text[max(start - _CHARACTERS_BEFORE, 0) : start])
+
+    def _text_at(self, place: int) -> str:
+        start, end = self._span(place)
+        return text_label(self._session.document.text[start:end])
+
+    def _text_after(self, place: int) -> str:
+        _, end = self._span(place)
+        return text_label(self._session.document.text[end : end + _CHARACTERS_AFTER])
 
     def clear(self) -> None:
         self.show_in_text.hide()
@@ -77,29 +96,31 @@ class TokenUsage(QWidget):
             table.show_rows(range(0))
 
     def show_usage(self, opened: Opened, token_id: int, what: str, spans: Spans) -> None:
-        later = opened.graph.built_on(token_id)
+        """Fill both tables, and underline the places. `what` happens at them, such as "merge #8 fires"."""
         self._marks = Marks(f"Underlined: {counted(len(spans), 'place')} where {what}", spans)
         self._session.document.set_marks(self._marks if len(spans) else None)
+        self._show_later_merges(opened, token_id)
+        self._show_places(len(spans))
+
+    def _show_later_merges(self, opened: Opened, token_id: int) -> None:
+        later = opened.graph.built_on(token_id)
         self._later_title.setText(
             f"{counted(len(later), 'later merge')} built on it" if len(later) else "No merge builds on it"
         )
         self._later_title.setVisible(len(opened.graph.table) > 0)
-        self._places_title.setText(
-            f"{counted(len(spans), 'place')} in the text" if len(spans) else "Not in the text"
-        )
-        self.show_in_text.setVisible(len(spans) > 0)
-        longest = len(self._around(0, 0)) if len(spans) else 0
-        self.places.widths[1] = 28 + 8 * min(longest, 12)
+        _show_and_fit(self.later, later)
+
+    def _show_places(self, count: int) -> None:
+        self._places_title.setText(f"{counted(count, 'place')} in the text" if count else "Not in the text")
+        self.show_in_text.setVisible(count > 0)
+        match_length = min(len(self._text_at(0)), _MAX_MATCH_CHARACTERS) if count else 0
+        self.places.widths[_MATCH_COLUMN] = 28 + 8 * match_length  # the padding, and 8 pixels a character
         self.places.fit_columns()
-        for table, keys in ((self.later, later), (self.places, range(len(spans)))):
-            table.show_rows(keys)
-            table.setVisible(len(keys) > 0)
-            table.setFixedHeight(
-                min(len(keys), _MOST_ROWS_SHOWN) * table.verticalHeader().defaultSectionSize() + 2
-            )
+        _show_and_fit(self.places, range(count))
 
     def _go_to(self, place: int) -> None:
-        start, end = self._marks.spans[place].tolist()
+        """Select this place on the Inspect page."""
+        start, end = self._span(place)
         self._session.document.set_marks(self._marks)
         self._session.page_requested.emit("inspect")
         self._session.document.select_range(start, end)

@@ -9,7 +9,7 @@ from inspector.gui.document import Document
 from inspector.gui.tokens.painting import token_tooltip
 
 
-def extends(event: QInputEvent) -> bool:
+def extends_selection(event: QInputEvent) -> bool:
     return bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
 
 
@@ -23,22 +23,26 @@ def step_by_key(document: Document, event: QKeyEvent) -> bool:
         Qt.Key.Key_End: count,
     }
     if event.matches(QKeySequence.StandardKey.SelectAll):
-        document.select_tokens(count, 0)
+        document.select_tokens(anchor=count, current=0)
     elif event.key() in steps:
-        document.step(steps[event.key()], extend=extends(event))
+        document.step(steps[event.key()], extend=extends_selection(event))
     else:
         return False
     return True
 
 
 def follow_pointer(view: QWidget, document: Document, event: QEvent, note: str = "") -> bool:
-    """End the hover when the pointer leaves, and show the hovered token's tooltip. Say if the event is used up."""
+    """End the hover when the pointer leaves, and show the hovered token's tooltip with the note under it.
+
+    Say whether the event was handled, so that the view should not pass it on.
+    """
     if event.type() == QEvent.Type.Leave:
         document.set_hover(None)
     if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
         return False
     tip = tooltip(note)
     if document.pipeline and document.hover is not None:
-        tip = token_tooltip(document.pipeline.vocabulary, int(document.encoding.ids[document.hover])) + tip
+        token_id = int(document.encoding.ids[document.hover])
+        tip = token_tooltip(document.pipeline.vocabulary, token_id) + tip
     QToolTip.showText(event.globalPos(), tip, view)  # With no text, it hides.
     return True
