@@ -19,6 +19,8 @@ _LINE_END = re.compile(r"(?:\r\n|\r|\n)\Z")
 
 
 class Document(NamedTuple):
+    """One document of a corpus. Its text comes in parts, since it may be a whole large file."""
+
     source: str  # its file, if it has one
     number: int  # in that file, from 0
     parts: Iterable[str]  # to be read before the next document is asked for
@@ -30,33 +32,46 @@ class Reading(NamedTuple):
 
     skipped: list[Skipped]
     fields: list[str]
-    takes_field: bool
+    takes_field: bool  # whether choosing a field could change what is read
 
 
 def _divided(text: Iterable[str], unit: str) -> Iterator[tuple[Iterable[str], int]]:
+    """Yield the parts of each document, and where it starts. A line or a paragraph loses its last line end."""
     if unit == "whole":
         yield text, 0
         return
-    place = 0
-    for blank, lines in groupby(files.lines(text), key=str.isspace):
-        for document in lines if blank or unit == "line" else ["".join(lines)]:
-            if not blank:
-                yield (_LINE_END.sub("", document),), place
-            place += len(document)
+    start = 0
+    for is_blank, lines in groupby(files.lines(text), key=str.isspace):
+        stretches = lines if is_blank or unit == "line" else ["".join(lines)]
+        for stretch in stretches:
+            if not is_blank:
+                yield (_LINE_END.sub("", stretch),), start
+            start += len(stretch)
+
+
+def _numbered(source: str, documents: Iterable[tuple[Iterable[str], int]]) -> Iterator[Document]:
+    for number, (parts, start) in enumerate(documents):
+        yield Document(source, number, parts, start)
 
 
 class Documents:
+    """The documents of a corpus, read as they are asked for, with the progress and what was skipped so far."""
+
     def __init__(self, corpus: Corpus, listing: Listing, unit: str) -> None:
-        self.corpus, self.listing, self._unit = corpus, listing, unit
+        self.corpus = corpus
+        self.listing = listing
+        self._unit = unit
+        # These two are ordered sets, since a file may be read more than once.
         self._skipped = dict.fromkeys(listing.skipped)
         self.fields: dict[str, None] = {}  # that the text was taken from
-        self._read = 0  # bytes, in the files that are finished
+        self._finished_bytes = 0  # in the files that are done
         self._file: TextFile | None = None
 
     @classmethod
     def find(cls, corpus: Corpus, unit: str = "whole") -> Work["Documents"]:
         check_fallback(corpus.encoding)
-        return cls(corpus, (yield from find_files(corpus.sources)), unit)
+        listing = yield from find_files(corpus.sources)
+        return cls(corpus, listing, unit)
 
     def again(self) -> "Documents":
         """Return the same documents, with their progress counted afresh."""
@@ -68,49 +83,56 @@ class Documents:
 
     @property
     def reading(self) -> Reading:
-        takes_field = bool(self.fields) or any(path.suffix.lower() == ".json" for path in self.listing.sizes)
-        return Reading(self.skipped, list(self.fields), takes_field)
+        # A JSON array is read as records only once a field is chosen.
+        has_json = any(path.suffix.lower() == ".json" for path in self.listing.sizes)
+        return Reading(self.skipped, list(self.fields), takes_field=bool(self.fields) or has_json)
 
     def nothing_found(self) -> InspectorError:
         skipped = "".join(f" {path} was skipped: {reason}." for path, reason in self.skipped[:3])
         return InspectorError(f"There is no text here.{skipped} Choose files that hold text.")
 
     def progress(self, phase: str, passes: int = 1) -> Progress:
-        """`passes` is how many times the work reads each file."""
-        done = self._read + (self._file.position if self._file else 0)
-        return Progress(
-            phase, min(done // passes, self.listing.total_bytes), self.listing.total_bytes, "bytes"
-        )
+        """Return how far the reading is. `passes` is how many times the work reads each file."""
+        in_open_file = self._file.position if self._file else 0
+        done = (self._finished_bytes + in_open_file) // passes
+        total = self.listing.total_bytes
+        return Progress(phase, min(done, total), total, "bytes")
 
-    def _until_damage(self, path: Path, parts: Iterable[str]) -> Iterator[str]:
-        try:
-            yield from parts
-        except Unusable as reason:
-            self._skipped[Skipped(str(path), f"only its beginning was read; the rest is {reason}")] = None
+    def __iter__(self) -> Iterator[Document]:
+        yield from self.in_files(self.listing.sizes)
+        in_memory = (document for text in self.corpus.texts for document in _divided([text], self._unit))
+        yield from _numbered("", in_memory)
 
     def in_files(self, paths: Iterable[Path]) -> Iterator[Document]:
         for path in paths:
             self._file = TextFile(path, self.corpus.encoding)
             yield from self._in_file(self._file)
-            self._file, self._read = None, self._read + self.listing.sizes[path]
+            self._file = None
+            self._finished_bytes += self.listing.sizes[path]
 
     def _in_file(self, file: TextFile) -> Iterator[Document]:
         path = file.path
         try:
-            found = open_documents(file, self.corpus.field)
+            contents = open_documents(file, self.corpus.field)
         except Unusable as reason:
-            self._skipped[Skipped(str(path), str(reason))] = None
+            self._skip(path, str(reason))
             return
-        self.fields |= {found.field: None} if isinstance(found, Records) else {}
-        texts = self._until_damage(path, found)
-        documents = (
-            (((text,), 0) for text in texts) if isinstance(found, Records) else _divided(texts, self._unit)
-        )
-        yield from (Document(str(path), number, *each) for number, each in enumerate(documents))
-        if isinstance(found, Records) and found.shortfall:
-            self._skipped[Skipped(str(path), found.shortfall)] = None
+        texts = self._until_damage(path, contents)
+        if not isinstance(contents, Records):
+            yield from _numbered(str(path), _divided(texts, self._unit))
+            return
+        self.fields[contents.field] = None
+        for number, text in enumerate(texts):
+            yield Document(str(path), number, parts=(text,))
+        if contents.shortfall:
+            self._skip(path, contents.shortfall)
 
-    def __iter__(self) -> Iterator[Document]:
-        yield from self.in_files(self.listing.sizes)
-        divided = (each for text in self.corpus.texts for each in _divided([text], self._unit))
-        yield from (Document("", number, *each) for number, each in enumerate(divided))
+    def _until_damage(self, path: Path, parts: Iterable[str]) -> Iterator[str]:
+        """Yield the parts. If the file proves to be damaged, end there and list it."""
+        try:
+            yield from parts
+        except Unusable as reason:
+            self._skip(path, f"only its beginning was read; the rest is {reason}")
+
+    def _skip(self, path: Path, reason: str) -> None:
+        self._skipped[Skipped(str(path), reason)] = None

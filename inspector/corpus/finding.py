@@ -11,16 +11,22 @@ from typing import NamedTuple
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
+_ENTRIES_PER_REPORT = 200
+
 
 class Skipped(NamedTuple):
+    """A file that was left out, whole or in part, and why."""
+
     path: str
     reason: str
 
 
 @dataclass
 class Listing:
+    """The files of a corpus, in the order in which they are read."""
+
     sizes: dict[Path, int] = field(default_factory=dict)
-    source_of: dict[Path, int] = field(default_factory=dict)
+    source_of: dict[Path, int] = field(default_factory=dict)  # the index of the source that led to each
     skipped: list[Skipped] = field(default_factory=list)
 
     @property
@@ -28,30 +34,32 @@ class Listing:
         return sum(self.sizes.values())
 
 
-def _named(source: str) -> list[Path]:
+def _paths_named_by(source: str) -> list[Path]:
+    """A source is a glob only if nothing has that very name."""
     path = Path(source).expanduser()
     if os.path.lexists(path):
         return [path]
     if not any(character in source for character in "*?["):
         raise InspectorError(f"{source}: there is no such file or folder. Check the path.")
-    # Path.glob cannot take an absolute pattern.
-    if not (matches := sorted(glob.glob(str(path), recursive=True))):  # noqa: PTH207
+    matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    if not matches:
         raise InspectorError(f"Nothing matches {source}. Check the pattern; ** also looks in subfolders.")
     return [Path(match) for match in matches]
 
 
 def _is_hidden(path: Path, status: os.stat_result) -> bool:
-    return path.name.startswith(".") or bool(
-        getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
-    )
+    windows_attributes = getattr(status, "st_file_attributes", 0)
+    return path.name.startswith(".") or bool(windows_attributes & stat.FILE_ATTRIBUTE_HIDDEN)
 
 
 def _walk(root: Path, seen: set[object]) -> Iterator[tuple[Path, int] | Skipped]:
+    """Yield each file with its size, depth first and by name. `seen` keeps links from repeating or looping."""
     waiting = [root]
     while waiting:
         path = waiting.pop()
         try:
             status = path.stat()
+            # Some file systems have no inode numbers.
             identity = (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
             if path != root and _is_hidden(path, status):
                 yield Skipped(str(path), "hidden")
@@ -71,14 +79,19 @@ def _walk(root: Path, seen: set[object]) -> Iterator[tuple[Path, int] | Skipped]
 
 
 def find_files(sources: Iterable[str]) -> Work[Listing]:
-    """A file that is named twice is listed once."""
-    listing, seen = Listing(), set[object]()
-    for source, root in [(number, path) for number, name in enumerate(sources) for path in _named(name)]:
+    """List the files in these paths, folders and globs. A file that is named twice is listed once."""
+    listing = Listing()
+    seen: set[object] = set()
+    # All names are resolved first, so that a mistyped one is refused before any long walk.
+    roots = [(source, root) for source, name in enumerate(sources) for root in _paths_named_by(name)]
+    for source, root in roots:
         for number, found in enumerate(_walk(root, seen), 1):
             if isinstance(found, Skipped):
                 listing.skipped.append(found)
             else:
-                listing.sizes[found[0]], listing.source_of[found[0]] = found[1], source
-            if number % 200 == 0:
+                path, size = found
+                listing.sizes[path] = size
+                listing.source_of[path] = source
+            if number % _ENTRIES_PER_REPORT == 0:
                 yield Progress("Finding files", len(listing.sizes), 0, "files")
     return listing
