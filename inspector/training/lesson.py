@@ -16,10 +16,10 @@ from inspector.errors import InspectorError
 from inspector.progress import finish
 from inspector.training.counts.corpus_counts import Counted, count_corpus
 from inspector.training.merges.bpe import learn_merges
-from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.pairs import Pairs, symbols_of
 from inspector.training.merges.queues import LikelihoodQueue
 from inspector.training.options import Options
-from inspector.training.result import Learning, TrainingResult
+from inspector.training.result import Learning, Round, TrainingResult
 from inspector.training.run import prepare_merging, queue_for
 from inspector.training.unigram.pruning import pruning
 
@@ -28,8 +28,18 @@ EXAMPLES = {
     "hug, pug, pun, hugs": "hug×10 pug×5 pun×12 hugs×5",
     "low, lower, lowest": "low low low lower lowest",
 }
-_WITH_COUNT = re.compile(r"(\S+?)(?:\s*[×*]\s*|:?[ \t]+x?)(\d{1,9})(?:,|(?!\S))|(\S+)")
-_MOST_WORDS, _MOST_CHARACTERS, _MOST_STEPS = 1_000_000, 1500, 200
+_WORD_AND_COUNT = re.compile(
+    r"""
+    (\S+?) (?: \s*[×*]\s* | :?[ \t]+x? ) (\d{1,9}) (?: , | (?!\S) )  # a word and its count
+    | (\S+)                                                          # or a word alone
+    """,
+    re.VERBOSE,
+)
+_MAX_WORDS = 1_000_000
+_MAX_CHARACTERS = 1500  # of the distinct words
+_MAX_STEPS = 200
+_AMPLE_VOCABULARY = 100_000  # more than a lesson can reach
+_RIVALS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -40,18 +50,21 @@ class Candidate:
     count: int
     share: float
     score: float | None  # WordPiece's, or Unigram's usefulness
-    chosen: bool
+    chosen: bool  # to be merged or pruned in this step
 
 
 @dataclass(frozen=True)
 class LessonStep:
-    words: list[tuple[list[str], int]]
+    """The state of training before one merge or one round of pruning, and why the trainer chooses as it does."""
+
+    words: list[tuple[list[str], int]]  # each word's tokens, and its count
     vocabulary: list[str]
     candidates: list[Candidate]
     verdict: str
 
     @property
     def length(self) -> int:
+        """The length of the whole corpus, in tokens."""
         return sum(len(word) * count for word, count in self.words)
 
 
@@ -61,35 +74,34 @@ def _corpus(text: str) -> Corpus:
         raise InspectorError(
             f"The corpus holds {text_label(invalid[0])}, which is no character. Take it out."
         )
-    words = [(word or alone, int(count or 1)) for word, count, alone in _WITH_COUNT.findall(text)]
-    if sum(count for _, count in words) > _MOST_WORDS or sum(map(len, dict(words))) > _MOST_CHARACTERS:
+    words = [(word or alone, int(count or 1)) for word, count, alone in _WORD_AND_COUNT.findall(text)]
+    total_words = sum(count for _, count in words)
+    distinct_words = {word for word, _ in words}
+    if total_words > _MAX_WORDS or sum(map(len, distinct_words)) > _MAX_CHARACTERS:
         raise InspectorError(
-            f"Stepping is for tiny corpora: {_MOST_CHARACTERS:,} characters of different words, "
-            f"and {_MOST_WORDS:,} words "
-            "in all. Shorten it, or train on it as a corpus."
+            f"Stepping is for tiny corpora: {_MAX_CHARACTERS:,} characters of different words, "
+            f"and {_MAX_WORDS:,} words in all. Shorten it, or train on it as a corpus."
         )
     return Corpus(texts=("".join(f"{word} " * count for word, count in words),))
 
 
-def _pair_verdict(ranked: list[Candidate], most_frequent: Candidate) -> str:
-    best = ranked[0]
+def _merge_verdict(ranked: list[Candidate], most_frequent: Candidate) -> str:
+    """Say why the first of the pairs wins."""
+    best, *others = ranked
     if best.score is None:
-        verdict, rivals = (
-            f"{best.label} is the most frequent pair, with {best.count:,}.",
-            [c for c in ranked[1:] if c.count == best.count],
-        )
+        verdict = f"{best.label} is the most frequent pair, with {best.count:,}."
+        rivals = [other for other in others if other.count == best.count]
     else:
-        verdict, rivals = (
-            f"{best.label} has the highest score, {best.score:.4f}.",
-            [c for c in ranked[1:] if c.score == best.score],
-        )
-        verdict += (
-            " By frequency it would win too."
-            if most_frequent is best
-            else f" By frequency {most_frequent.label} would win, with {most_frequent.count:,}."
-        )
+        verdict = f"{best.label} has the highest score, {best.score:.4f}."
+        rivals = [other for other in others if other.score == best.score]
+        if most_frequent is best:
+            verdict += " By frequency it would win too."
+        else:
+            verdict += f" By frequency {most_frequent.label} would win, with {most_frequent.count:,}."
     if rivals:
-        names = ", ".join(rival.label for rival in rivals[:3]) + " and others" * (len(rivals) > 3)
+        names = ", ".join(rival.label for rival in rivals[:_RIVALS_NAMED])
+        if len(rivals) > _RIVALS_NAMED:
+            names += " and others"
         verdict += (
             f" It wins a tie with {names}: the pair whose left token has the lower ID goes first, "
             "and then the right."
@@ -97,99 +109,114 @@ def _pair_verdict(ranked: list[Candidate], most_frequent: Candidate) -> str:
     return verdict
 
 
-def _candidates(pairs: Pairs, rows: Indices, labels: list[str], scores: Scores | None) -> list[Candidate]:
-    total = int(pairs.counts[rows].sum())
-    return [
-        Candidate(
-            " + ".join(labels[part] for part in divmod(int(pairs.keys[row]), 1 << 32)),
-            int(pairs.counts[row]),
-            pairs.counts[row] / total,
-            None if scores is None else float(scores[row]),
-            number == 0,
+def _best_first(pairs: Pairs, values: Indices | Scores) -> list[int]:
+    """Return the rows of the pairs that still occur: the highest value first, and on a tie the smallest key."""
+    rows = np.flatnonzero(pairs.counts[: pairs.size] > 0)
+    ranked: list[int] = rows[np.lexsort((pairs.keys[rows], -values[rows]))].tolist()
+    return ranked
+
+
+def _merge_candidates(
+    pairs: Pairs, labels: list[str], scores: Scores | None
+) -> tuple[list[Candidate], Candidate]:
+    """Return the pairs in the trainer's order, and the one that would win by frequency."""
+    by_count = _best_first(pairs, pairs.counts)
+    ranked = by_count if scores is None else _best_first(pairs, scores)
+    total = int(pairs.counts[ranked].sum())
+    candidates = {}
+    for row in ranked:
+        left, right = symbols_of(int(pairs.keys[row]))
+        candidates[row] = Candidate(
+            label=f"{labels[left]} + {labels[right]}",
+            count=int(pairs.counts[row]),
+            share=pairs.counts[row] / total,
+            score=None if scores is None else float(scores[row]),
+            chosen=row == ranked[0],
         )
-        for number, row in enumerate(rows.tolist())
-    ]
+    return list(candidates.values()), candidates[by_count[0]]
 
 
-def _merging(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
+def _merging_steps(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
     pairs, spellings = finish(prepare_merging(counted_corpus, options))
-    queue, weights = queue_for(pairs, options), counted_corpus.own.counts.tolist()
-    for step in range(_MOST_STEPS + 1):
-        labels, can_go_on = (
-            list(map(text_label, spellings.tokens)),
-            len(queue.best()) > 0 and step < _MOST_STEPS,
-        )
+    queue = queue_for(pairs, options)
+    word_counts = counted_corpus.own.counts.tolist()
+    for step in range(_MAX_STEPS + 1):
+        labels = [text_label(token) for token in spellings.tokens]
         words = [
             ([labels[symbol] for symbol in word], count)
-            for word, count in zip(pairs.words(), weights, strict=True)
+            for word, count in zip(pairs.words(), word_counts, strict=True)
         ]
-        if not can_go_on:
-            yield LessonStep(
-                words,
-                labels,
-                [],
-                "Every word is one token now, so nothing is left to merge."
-                if step < _MOST_STEPS
-                else "The lesson stops here.",
-            )
+        if step == _MAX_STEPS:
+            yield LessonStep(words, labels, [], "The lesson stops here.")
             return
-        rows = np.flatnonzero(pairs.counts[: pairs.size] > 0)
+        if not len(queue.best()):  # Asking also brings the queue's scores up to date.
+            yield LessonStep(words, labels, [], "Every word is one token now, so nothing is left to merge.")
+            return
         scores = queue.scores if isinstance(queue, LikelihoodQueue) else None
-        by_count = rows[np.lexsort((pairs.keys[rows], -pairs.counts[rows]))[0]]
-        rows = rows[np.lexsort((pairs.keys[rows], -(pairs.counts if scores is None else scores)[rows]))]
-        ranked = _candidates(pairs, rows, labels, scores)
-        yield LessonStep(words, labels, ranked, _pair_verdict(ranked, ranked[rows.tolist().index(by_count)]))
-        next(learn_merges(pairs, queue, spellings, 1), None)
+        candidates, most_frequent = _merge_candidates(pairs, labels, scores)
+        yield LessonStep(words, labels, candidates, _merge_verdict(candidates, most_frequent))
+        next(learn_merges(pairs, queue, spellings, wanted=1), None)
 
 
-def _pruning(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
-    learned, corpus = TrainingResult(options), counted_corpus.own
+def _pruning_steps(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
+    learned = TrainingResult(options)
     learned.take(Learning("", 0, 0, corpus_counts=counted_corpus.corpus_counts))
     reports = [each for each in pruning(counted_corpus, options, list_all=True) if isinstance(each, Learning)]
     for report, following in zip(reports, [*reports[1:], None], strict=True):
         learned.take(report)
-        pipeline, ranking = Pipeline(learned.definition("")), learned.ranking
-        label, total = pipeline.vocabulary.label, learned.rounds[-1].length
-        words = [
-            ([label(t[0]) for t in pipeline.model.encode_piece(piece)], count)
-            for piece, count in zip(corpus.pieces.tolist(), corpus.counts.tolist(), strict=True)
-        ]
-        kept = following.round.tokens if following and following.round else len(ranking.counts)
-        candidates = [
-            Candidate(learned.describe(rank)[0], count, count / total, ranking.usefulness[rank], rank >= kept)
-            for rank, count in enumerate(ranking.counts)
-        ]
-        verdict = (
-            "EM has estimated each token's probability, "
-            f"at a log-likelihood of {learned.rounds[-1].likelihoods[-1]:,.1f}. "
+        yield _pruning_step(learned, counted_corpus, following.round if following else None)
+
+
+def _pruning_step(learned: TrainingResult, counted_corpus: Counted, next_round: Round | None) -> LessonStep:
+    """Show the latest round. The size of the next one tells which tokens are about to be pruned."""
+    pipeline = Pipeline(learned.definition(""))
+    label = pipeline.vocabulary.label
+    corpus = counted_corpus.own
+    words = [
+        ([label(token) for token, *_ in pipeline.model.encode_piece(piece)], count)
+        for piece, count in zip(corpus.pieces.tolist(), corpus.counts.tolist(), strict=True)
+    ]
+    vocabulary = [label(token) for token in range(learned.size - len(learned.options.reserved))]
+
+    ranking = learned.ranking
+    this_round = learned.rounds[-1]
+    kept = next_round.tokens if next_round else len(ranking.counts)
+    candidates = [
+        Candidate(
+            label=learned.describe(rank)[0],
+            count=count,
+            share=count / this_round.length,
+            score=ranking.usefulness[rank],
+            chosen=rank >= kept,
         )
+        for rank, count in enumerate(ranking.counts)
+    ]
+    candidates.reverse()  # Those to be pruned come first.
+
+    likelihood = this_round.likelihoods[-1]
+    verdict = f"EM has estimated each token's probability, at a log-likelihood of {likelihood:,.1f}. "
+    if next_round:
         pruned = counted(len(candidates) - kept, "token")
-        verdict += (
-            f"Next it prunes the least useful {pruned}. Single characters always stay."
-            if following
-            else "The size is reached, so there is no more to prune."
-        )
-        yield LessonStep(
-            words, [label(i) for i in range(learned.size - len(options.reserved))], candidates[::-1], verdict
-        )
+        verdict += f"Next it prunes the least useful {pruned}. Single characters always stay."
+    else:
+        verdict += "The size is reached, so there is no more to prune."
+    return LessonStep(words, vocabulary, candidates, verdict)
 
 
 def lesson(text: str, model: str, end_of_word: str = "none") -> list[LessonStep]:
-    """`model` is "char-bpe", "wordpiece" or "unigram"."""
+    """Train on a list of words, and return every step. `model` is "char-bpe", "wordpiece" or "unigram"."""
     corpus = _corpus(text)
     options = Options(
-        model,
-        100_000,
-        1,
+        model=model,
+        vocab_size=_AMPLE_VOCABULARY,
+        min_frequency=1,
         end_of_word=end_of_word if model == "char-bpe" else "none",
         split="words" if model == "unigram" else "whitespace",
     )
-    counted_corpus = finish(count_corpus(corpus, options, None))
+    counted_corpus = finish(count_corpus(corpus, options, executor=None))
     if model != "unigram":
-        return list(_merging(counted_corpus, options))
-    size = (
-        len(counted_corpus.corpus_counts.alphabet)
-        + len(options.reserved)
-        + max(len(counted_corpus.own.counts) // 2, 2)
-    )
-    return list(_pruning(counted_corpus, replace(options, vocab_size=size)))
+        return list(_merging_steps(counted_corpus, options))
+    # With a token for only every second word, the words have to share some.
+    wanted = max(len(counted_corpus.own.counts) // 2, 2)
+    size = len(counted_corpus.corpus_counts.alphabet) + len(options.reserved) + wanted
+    return list(_pruning_steps(counted_corpus, replace(options, vocab_size=size)))

@@ -11,17 +11,30 @@ from inspector.progress import Work
 from inspector.training.options import Options
 from inspector.training.run import train_in_steps
 
+_MAX_WORKERS = 32
+
 
 def _stays_in_numpy(options: Options) -> bool:
-    _, normalizers, stages = options.front
-    by_pattern = any(isinstance(stage, Split) and not stage.pattern.name for stage in stages)
-    return not (normalizers or by_pattern)
+    """Say whether splitting needs only numpy, which releases the GIL. The named patterns are written in it."""
+    stages = options.front
+    has_own_pattern = any(
+        isinstance(stage, Split) and not stage.pattern.name for stage in stages.pre_tokenizers
+    )
+    return not stages.normalizers and not has_own_pattern
 
 
 def train_on_all_cores(corpus: Corpus, options: Options) -> Work[None]:
-    """`train_in_steps` for our own entry points. A user's script may not be safe to import in a worker."""
+    """Like `train_in_steps`, but count in worker processes where that is quicker.
+
+    It is for the window and the command only: a worker imports the main script, and a user's may not be
+    safe to import.
+    """
     if _stays_in_numpy(options) or CORES == 1 or not corpus.sources:
         yield from train_in_steps(corpus, options)
         return
-    with ProcessPoolExecutor(min(CORES, 32), multiprocessing.get_context("spawn"), serve_parent) as executor:
+    with ProcessPoolExecutor(
+        max_workers=min(CORES, _MAX_WORKERS),
+        mp_context=multiprocessing.get_context("spawn"),
+        initializer=serve_parent,
+    ) as executor:
         yield from train_in_steps(corpus, options, executor)

@@ -24,147 +24,175 @@ from inspector.training.counts.symbols import Words, as_words
 from inspector.training.options import Options
 from inspector.training.result import CorpusCounts, SourceSample, TextSize
 
-COUNTING, PREPARING = "Counting", "Indexing"
-_BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are folded
+COUNTING = "Counting"
+PREPARING = "Indexing"
+_BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are added up
 
 
 @dataclass(frozen=True)
 class Counted:
-    corpus_counts: CorpusCounts
-    words: Words  # those that are learned from, and then the held-out ones
-    own: PieceCounts
-    held: PieceCounts
+    """A counted corpus, as a trainer needs it."""
+
+    corpus_counts: CorpusCounts  # the summary that is reported to the user
+    words: Words  # the pieces of `own` and then those of `held`, in base symbols
+    own: PieceCounts  # the text that is learned from
+    held: PieceCounts  # the held-out text, which is only measured
     characters: list[str]  # that must be tokens
 
     def wanted(self, options: Options) -> int:
         """Return how many tokens are left to learn."""
-        return (
-            options.new_merges
-            if options.base
-            else options.vocab_size - len({*self.corpus_counts.alphabet, *options.reserved})
-        )
+        if options.base:
+            return options.new_merges
+        return options.vocab_size - len({*self.corpus_counts.alphabet, *options.reserved})
 
 
-class _Tallies:
-    """Sources are kept apart only if they are weighted, since a piece in several then takes room in each."""
+class _SourceCounter:
+    """The running piece counts of a corpus, with the size and a sample of each of its sources.
+
+    Sources share one counter unless they are weighted. With a counter each, a piece that occurs in
+    several of them takes memory in every one.
+    """
 
     def __init__(self, corpus: Corpus, options: Options) -> None:
-        count = len(corpus.names)
-        self._corpus, self._options = corpus, options
-        self._apart = count > 1 and (options.temperature != 1 or len(set(corpus.weights)) > 1)
-        budget = (
-            options.memory_mb and max(options.memory_mb // count, 1) if self._apart else options.memory_mb
-        )
-        self.own = [PieceCounter(budget) for _ in range(count if self._apart else 1)]
-        self._held = [PieceCounter() for _ in self.own]
-        self._sizes, self._samplers = [0] * count, [sources.Sampler() for _ in range(count)]
+        source_count = len(corpus.names)
+        self._corpus = corpus
+        self._options = options
+        self._weighted = source_count > 1 and (options.temperature != 1 or len(set(corpus.weights)) > 1)
+        counter_count = source_count if self._weighted else 1
+        memory_mb = max(options.memory_mb // counter_count, 1) if options.memory_mb else None
+        self.own = [PieceCounter(memory_mb) for _ in range(counter_count)]
+        self._held = [PieceCounter() for _ in range(counter_count)]
+        self._sizes = [0] * source_count
+        self._samplers = [sources.Sampler() for _ in range(source_count)]
 
-    def watched(self, blocks: Iterator[Block]) -> Iterator[Block]:
+    def sampled(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """Pass the blocks on, and show each to its source's sampler on the way."""
         for block in blocks:
             self._samplers[block.source].see(block.documents)
             yield block
 
     def add(self, source: int, own: PieceCounts, held: PieceCounts) -> None:
+        counter = source if self._weighted else 0
         self._sizes[source] += own.text_bytes
-        self.own[source * self._apart].add(own)
-        self._held[source * self._apart].add(held)
+        self.own[counter].add(own)
+        self._held[counter].add(held)
+
+    def totals(self) -> tuple[PieceCounts, PieceCounts]:
+        """Return the weighted counts of the text that is learned from, and of the held-out text."""
+        return self._total(self.own), self._total(self._held)
+
+    def samples(self) -> tuple[SourceSample, ...]:
+        """Return a sample of each source, without the delimiter, which the tokenizer will never see."""
+        delimiter = self._options.delimiter.strip()
+        texts = (sampler.text.replace(delimiter, "") for sampler in self._samplers)
+        return tuple(map(SourceSample, self._corpus.names, self._shares, texts))
 
     @property
     def _shares(self) -> list[float]:
         return sources.shares(self._sizes, self._corpus.weights, self._options.temperature)
 
-    def totals(self) -> Iterator[PieceCounts]:
-        for tallies in (self.own, self._held):
-            repeats = zip(tallies, sources.repeats(self._sizes, self._shares), strict=True)
-            yield (
-                PieceCounts.folded([sources.repeated(tally.total(), n) for tally, n in repeats])
-                if self._apart
-                else tallies[0].total()
-            )
-
-    def samples(self) -> tuple[SourceSample, ...]:
-        texts = (
-            sampler.text.replace(self._options.delimiter.strip() or "\0", "") for sampler in self._samplers
-        )
-        return tuple(map(SourceSample, self._corpus.names, self._shares, texts))
+    def _total(self, counters: list[PieceCounter]) -> PieceCounts:
+        if not self._weighted:
+            return counters[0].total()
+        repeats = zip(counters, sources.repeats(self._sizes, self._shares), strict=True)
+        return PieceCounts.summed([sources.repeated(counter.total(), times) for counter, times in repeats])
 
 
 def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) -> Work[Counted]:
-    """Blocks are counted on the executor, or else on threads."""
+    """Read and count the whole corpus. Its blocks are counted on the executor, or else on threads."""
     check_fallback(corpus.encoding)
     sources.check_weights(corpus.weights, len(corpus.names))
-    reader, tallies = (
-        Reader(corpus, (yield from find_files(corpus.sources)), options.front.splitter),
-        _Tallies(corpus, options),
-    )
-    yield Progress(COUNTING, 0, reader.total, "bytes")
-    count = partial(count_block, options.front, options.held_out, options.delimiter)
-    with (
-        nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,
-        closing(map_in_order(pool, count, tallies.watched(reader.blocks()), _BLOCKS_AHEAD)) as results,
-    ):
-        for result in results:
-            tallies.add(*result)
-            yield Progress(COUNTING, reader.done, reader.total, "bytes")
+    listing = yield from find_files(corpus.sources)
+    reader = Reader(corpus, listing, options.front.splitter)
+    counter = _SourceCounter(corpus, options)
+    yield from _count_blocks(reader, counter, options, executor)
+
     yield Progress(PREPARING, 0, 0)
-    own, held = tallies.totals()
+    own, held = counter.totals()
     return_freed_memory()
+    first_held = len(own.pieces)
     if not len(own.pieces) and options.model != "byte":
-        raise _empty(reader, options, own)
+        raise _empty_corpus_error(reader, options, own)
     characters = [] if options.base else coverage.guaranteed(own.pieces, own.counts, options)
     words = _words(own, held, characters, options)
     corpus_counts = CorpusCounts(
-        tuple(words.alphabet),
-        reader.files_read,
-        len(own.pieces),
-        _measure(own, words.tokens[: len(own.pieces)]),
-        _measure(held, words.tokens[len(own.pieces) :]),
-        tuple(reader.skipped),
-        tuple(_notes(corpus, reader, tallies.own, own)),
-        tallies.samples(),
+        alphabet=tuple(words.alphabet),
+        files=reader.files_read,
+        distinct_pieces=len(own.pieces),
+        learned_from=_text_size(own, words.token_counts[:first_held]),
+        held_out=_text_size(held, words.token_counts[first_held:]),
+        skipped=tuple(reader.skipped),
+        notes=tuple(_notes(corpus, reader, counter.own, own)),
+        sources=counter.samples(),
     )
     return Counted(corpus_counts, words, own, held, characters)
 
 
-def _measure(counts: PieceCounts, lengths: Indices) -> TextSize:
-    return TextSize(counts.text_bytes, int(np.dot(counts.counts, lengths)) + counts.special_tokens)
+def _count_blocks(
+    reader: Reader, counter: _SourceCounter, options: Options, executor: Executor | None
+) -> Work[None]:
+    yield Progress(COUNTING, 0, reader.total, "bytes")
+    count = partial(count_block, options.front, options.held_out, options.delimiter)
+    blocks = counter.sampled(reader.blocks())
+    with (
+        nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,
+        closing(map_in_order(pool, count, blocks, _BLOCKS_AHEAD)) as results,
+    ):
+        for source, own, held in results:
+            counter.add(source, own, held)
+            yield Progress(COUNTING, reader.done, reader.total, "bytes")
 
 
-def _empty(reader: Reader, options: Options, own: PieceCounts) -> InspectorError:
+def _text_size(counts: PieceCounts, tokens_in_piece: Indices) -> TextSize:
+    tokens = int(np.dot(counts.counts, tokens_in_piece)) + counts.special_tokens
+    return TextSize(counts.text_bytes, tokens)
+
+
+def _empty_corpus_error(reader: Reader, options: Options, own: PieceCounts) -> InspectorError:
     skipped = "".join(f" {path} was skipped: {reason}." for path, reason in reader.skipped[:3])
     remedy = "Raise the memory budget" if options.memory_mb and own.text_bytes else "Add files that hold text"
     return InspectorError(f"The corpus is empty: there is no text to learn from.{skipped} {remedy}.")
 
 
 def _words(own: PieceCounts, held: PieceCounts, characters: list[str], options: Options) -> Words:
-    if options.family.trainer == "words":  # Each piece is a token, known or not.
+    if options.family.trainer == "words":
+        # Each piece is one token, known or not, so only characters that were asked for are in the alphabet.
         ones = np.ones(len(own.pieces) + len(held.pieces), np.intp)
-        return Words(characters if options.characters or options.scripts else [], ones, ones, ones)
+        alphabet = characters if options.characters or options.scripts else []
+        return Words(alphabet, symbols=ones, lengths=ones, token_counts=ones)
     words = as_words(Strings.joined([own.pieces, held.pieces]), characters, options)
+    _check_trainable(words, options)
+    return words
+
+
+def _check_trainable(words: Words, options: Options) -> None:
     if options.family.trainer != "none" and not options.base and not (words.symbols >= 0).any():
         raise InspectorError(
             "The corpus holds only invalid bytes, and this model learns from characters. "
             "Give the files' encoding, or choose byte-level BPE."
         )
-    if (smallest := len({*words.alphabet, *options.reserved})) > options.vocab_size and not options.base:
+    smallest = len({*words.alphabet, *options.reserved})
+    if smallest > options.vocab_size and not options.base:
         raise InspectorError(
             f"The corpus's characters and the special tokens alone make {smallest:,} tokens. "
             "Choose a vocabulary at least that large, a lower character coverage, or byte-level BPE."
         )
+    # The trainers number every symbol, and a separator after each word, in 32 bits.
     if len(words.symbols) + len(words.lengths) >= limits.TEXT_CHARACTERS:
         raise InspectorError(
             "The corpus's distinct pieces add up to over 2 GB. Split it more finely, or set a memory budget."
         )
-    return words
 
 
-def _notes(corpus: Corpus, reader: Reader, tallies: list[PieceCounter], counts: PieceCounts) -> Iterator[str]:
+def _notes(corpus: Corpus, reader: Reader, counters: list[PieceCounter], kept: PieceCounts) -> Iterator[str]:
+    """Yield what was decided for the user while counting."""
     if reader.fields and corpus.field is None:
-        yield f"No field was chosen, so the text was taken from {', '.join(map(quoted, sorted(reader.fields)[:5]))}."
-    if pieces := sum(tally.dropped_pieces for tally in tallies):
-        dropped = sum(tally.dropped_occurrences for tally in tallies)
+        fields = ", ".join(map(quoted, sorted(reader.fields)[:5]))
+        yield f"No field was chosen, so the text was taken from {fields}."
+    if pieces := sum(counter.dropped_pieces for counter in counters):
+        occurrences = sum(counter.dropped_occurrences for counter in counters)
+        share = occurrences / (occurrences + int(kept.counts.sum()))
         yield (
             f"To stay within the memory budget, {counted(pieces, 'rare piece')} were dropped: "
-            f"{dropped / (dropped + int(counts.counts.sum())):.2%} of all occurrences. "
-            "Counts and bytes per token are estimates."
+            f"{share:.2%} of all occurrences. Counts and bytes per token are estimates."
         )

@@ -2,64 +2,86 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 
 import numpy as np
 
 from inspector.errors import InspectorError
 from inspector.training.counts.counting import PieceCounts
 
-_STRETCH, _MOST_STRETCHES = 20_000, 8
+_MAX_WEIGHT = 1_000_000
+_MAX_STRETCHES = 8
+_STRETCH_CHARACTERS = 20_000
+_STRETCH_DOCUMENTS = 500
 
 
 def shares(sizes: Sequence[int], weights: Sequence[float], temperature: float) -> list[float]:
-    """
+    """Return each source's share of the training text. A source without a weight has a weight of 1.
+
     >>> [round(share, 2) for share in shares([100, 1], [], 2)]
     [0.91, 0.09]
     """
-    masses = [
-        size ** (1 / temperature) * weight
-        for size, weight in zip(sizes, [*weights, *[1] * len(sizes)], strict=False)
-    ]
-    return [mass / (sum(masses) or 1) for mass in masses]
+    weighted_sizes = zip(sizes, chain(weights, repeat(1)), strict=False)
+    masses = [size ** (1 / temperature) * weight for size, weight in weighted_sizes]
+    total = sum(masses) or 1
+    return [mass / total for mass in masses]
 
 
-def check_weights(weights: Sequence[float], sources: int) -> None:
-    if weights and (
-        len(weights) != sources or not all(0 <= weight <= 1e6 for weight in weights) or not any(weights)
-    ):
+def check_weights(weights: Sequence[float], source_count: int) -> None:
+    if not weights:
+        return
+    in_range = all(0 <= weight <= _MAX_WEIGHT for weight in weights)
+    if len(weights) != source_count or not in_range or not any(weights):
         raise InspectorError(
-            f"Give one weight from 0 to 1,000,000 for each of the {sources} sources, and not all 0."
+            f"Give one weight from 0 to {_MAX_WEIGHT:,} for each of the {source_count} sources, and not all 0."
         )
 
 
-def repeats(sizes: Sequence[int], wanted: Sequence[float]) -> list[float]:
-    """Return how often to count each source for it to get its share. None is counted less than once."""
-    ratios = [share / size if size else 0 for size, share in zip(sizes, wanted, strict=True)]
-    return [ratio / min(filter(None, ratios), default=1) for ratio in ratios]
+def repeats(sizes: Sequence[int], wanted_shares: Sequence[float]) -> list[float]:
+    """Return how often to count each source for it to get its share.
+
+    A source that has a share is counted at least once, so that none of its pieces is rounded away.
+    """
+    ratios = [share / size if size else 0 for size, share in zip(sizes, wanted_shares, strict=True)]
+    smallest = min((ratio for ratio in ratios if ratio), default=1)
+    return [ratio / smallest for ratio in ratios]
 
 
 def repeated(counted: PieceCounts, times: float) -> PieceCounts:
-    """Rounding a running total keeps a count of 1.4 from always becoming 1."""
+    """Return the counts as if the text had been read this many times."""
     if times == 1:
         return counted
+    # The running total is rounded. Rounding each count would turn every 1.4 into 1, and lose the weight.
     counts = np.diff(np.floor(np.cumsum(counted.counts) * times + 0.5), prepend=0).astype(np.int64)
-    totals = {name: round(getattr(counted, name) * times) for name in ("text_bytes", "special_tokens")}
-    return replace(counted, counts=counts, **totals).only(counts > 0)
+    scaled = replace(
+        counted,
+        counts=counts,
+        text_bytes=round(counted.text_bytes * times),
+        special_tokens=round(counted.special_tokens * times),
+    )
+    return scaled.only(counts > 0)
 
 
 class Sampler:
-    """Keeps stretches from all over a source of unknown length, by keeping ever fewer of its blocks."""
+    """A few stretches of text from all over a source whose length is not known in advance.
+
+    It keeps the start of every nth block. Whenever that makes too many, it drops every second one and doubles n.
+    """
 
     def __init__(self) -> None:
-        self._stretches, self._seen, self._every = list[str](), 0, 1
+        self._stretches: list[str] = []
+        self._blocks_seen = 0
+        self._stride = 1
 
     def see(self, documents: list[str]) -> None:
-        if self._seen % self._every == 0:
-            self._stretches.append("\n".join(filter(None, documents[:500]))[:_STRETCH])
-            if len(self._stretches) > _MOST_STRETCHES:
-                self._stretches, self._every = self._stretches[::2], self._every * 2
-        self._seen += 1
+        if self._blocks_seen % self._stride == 0:
+            stretch = "\n".join(document for document in documents[:_STRETCH_DOCUMENTS] if document)
+            self._stretches.append(stretch[:_STRETCH_CHARACTERS])
+            if len(self._stretches) > _MAX_STRETCHES:
+                self._stretches = self._stretches[::2]
+                self._stride *= 2
+        self._blocks_seen += 1
 
     @property
     def text(self) -> str:
-        return "\n".join(filter(None, self._stretches))
+        return "\n".join(stretch for stretch in self._stretches if stretch)

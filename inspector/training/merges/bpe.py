@@ -7,26 +7,29 @@ import numpy as np
 
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.models.bpe.merge_table import MergeTable
-from inspector.training.counts.symbols import BYTE_IDS
-from inspector.training.merges.pairs import Pairs
+from inspector.engine.text import byte_level
+from inspector.training.merges.pairs import Pairs, symbols_of
 from inspector.training.merges.queues import LikelihoodQueue, Queue
 
-_LARGEST_ROUND = 256
+_MAX_MERGES_PER_ROUND = 256
 
 
 class Merge(NamedTuple):
+    """A learned merge, with how common its pair was. In `aaa` the pair occurs twice, but the merge fires once."""
+
     left: int
     right: int
-    frequency: int  # In `aaa` the pair counts twice,
-    fired: int = 0  # but is merged once.
+    frequency: int
+    fired: int = 0
     fired_held_out: int = 0
 
 
 class Spellings:
-    """The tokens so far. Two tokens with one spelling could not both be saved."""
+    """The tokens so far. Each has a spelling of its own, since a file could not hold two that share one."""
 
     def __init__(self, alphabet: Sequence[str], reserved: Sequence[str] = (), prefix: str = "") -> None:
-        self.tokens, self._prefix = list(alphabet), prefix
+        self.tokens = list(alphabet)
+        self._prefix = prefix  # WordPiece's `##`, which a right part loses when it is merged
         self._taken = {*alphabet, *reserved}
 
     def add(self, left: int, right: int) -> bool:
@@ -43,20 +46,28 @@ def learn_merges(
     pairs: Pairs, queue: Queue | LikelihoodQueue, spellings: Spellings, wanted: int
 ) -> Iterator[list[Merge]]:
     """Yield the merges a round at a time, until there are enough or no pair is frequent enough."""
-    while wanted > 0 and len(best := queue.best()[: min(wanted, _LARGEST_ROUND)]):
-        merges: list[Merge] = []
+    while wanted > 0:
+        best = queue.best()[: min(wanted, _MAX_MERGES_PER_ROUND)]
+        if not len(best):
+            return
+        chosen: list[Merge] = []
         for merge in _independent(pairs.keys[best], pairs.counts[best]):
             if not spellings.add(merge.left, merge.right):
-                pairs.counts[best[len(merges)]] = 0
+                refused = best[len(chosen)]
+                pairs.counts[refused] = 0  # This takes it out of the queue for good.
                 break
-            merges.append(merge)
-        if merges:
-            fired = zip(*pairs.merge(best[: len(merges)]), strict=True)
-            wanted -= len(merges)
-            merges = [Merge(*merge[:3], *counts) for merge, counts in zip(merges, fired, strict=True)]
-            for merge in merges:
-                queue.merged(merge.left, merge.right, merge.fired)
-            yield merges
+            chosen.append(merge)
+        if not chosen:
+            continue
+        fired, fired_held_out = pairs.merge(best[: len(chosen)])
+        merges = [
+            Merge(merge.left, merge.right, merge.frequency, own, held)
+            for merge, own, held in zip(chosen, fired, fired_held_out, strict=True)
+        ]
+        for merge in merges:
+            queue.merged(merge.left, merge.right, merge.fired)
+        wanted -= len(merges)
+        yield merges
 
 
 def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
@@ -66,9 +77,10 @@ def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
     is at most as frequent as an overlapping pair further down the queue, and loses a tie to it
     by its new, higher ID. That fails only after (x, x), which overlaps itself.
     """
-    lefts, rights = set(), set()
+    lefts = set()
+    rights = set()
     for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
-        left, right = divmod(key, 1 << 32)
+        left, right = symbols_of(key)
         if left in rights or right in lefts:
             return
         yield Merge(left, right, count)
@@ -81,32 +93,45 @@ def _independent(keys: Indices, counts: Indices) -> Iterator[Merge]:
 def run_merges(pairs: Pairs, spellings: Spellings, symbol: int, longest: int) -> Iterator[Merge]:
     """Make every run of one symbol up to this length a single token, whether the corpus has it or not.
 
-    Doublings come first, so that long runs stay cheap. Once every shorter run is one token, the
+    Powers of two come first, so that long runs stay cheap. Once every shorter run is one token, the
     merges so far leave a run in two parts, and those are merged.
     """
-    made: list[tuple[int, int, int]] = []
-    for length in sorted(range(2, longest + 1), key=lambda length: (length.bit_count() > 1, length)):
-        table = MergeTable(*np.array(made, np.intp).reshape(-1, 3).T)
+    lengths = range(2, longest + 1)
+    powers_of_two = [length for length in lengths if length.bit_count() == 1]
+    other_lengths = [length for length in lengths if length.bit_count() > 1]
+    rules: list[tuple[int, int, int]] = []  # left, right and merged token
+    for length in powers_of_two + other_lengths:
+        table = MergeTable(*np.array(rules, np.intp).reshape(-1, 3).T)
         left, right = (token for token in table.merge([symbol] * length) if token >= 0)
         if not spellings.add(left, right):
             return
-        made.append((left, right, len(spellings.tokens) - 1))
-        (fired,), (fired_held_out,) = pairs.force(indices([left]), indices([right]))
-        yield Merge(left, right, fired, fired, fired_held_out)
+        rules.append((left, right, len(spellings.tokens) - 1))
+        yield from _forced(pairs, [(left, right)])
 
 
 def character_merges(pairs: Pairs, spellings: Spellings, characters: Sequence[str]) -> Iterator[list[Merge]]:
     """Make each character one token, by joining its bytes from the left before any other merge can take one."""
-    ids = {bytes([byte]): int(BYTE_IDS[byte]) for byte in range(256)}
+    token_of = {bytes([byte]): token for token, byte in enumerate(byte_level.BYTE_ORDER)}
+    encoded = [character.encode() for character in characters]
     for length in (2, 3, 4):
-        starts = sorted(
-            {data[:length] for character in characters if len(data := character.encode()) >= length}
-        )
         chosen = []
-        for start in starts:
-            if start[:-1] in ids and spellings.add(*(pair := (ids[start[:-1]], ids[start[-1:]]))):
-                ids[start] = len(spellings.tokens) - 1
-                chosen.append(pair)
+        for prefix in sorted({data[:length] for data in encoded if len(data) >= length}):
+            if prefix[:-1] not in token_of:
+                continue  # The shorter prefix was refused, because its spelling is taken.
+            left = token_of[prefix[:-1]]
+            right = token_of[prefix[-1:]]
+            if spellings.add(left, right):
+                token_of[prefix] = len(spellings.tokens) - 1
+                chosen.append((left, right))
         if chosen:
-            fired = zip(chosen, *pairs.force(*indices(chosen).T), strict=True)
-            yield [Merge(left, right, own, own, held) for (left, right), own, held in fired]
+            yield _forced(pairs, chosen)
+
+
+def _forced(pairs: Pairs, chosen: list[tuple[int, int]]) -> list[Merge]:
+    """Merge these pairs however rare they are. They were never counted, so each reports how often it fired."""
+    lefts, rights = indices(chosen).T
+    fired, fired_held_out = pairs.force(lefts, rights)
+    return [
+        Merge(left, right, frequency=own, fired=own, fired_held_out=held)
+        for (left, right), own, held in zip(chosen, fired, fired_held_out, strict=True)
+    ]

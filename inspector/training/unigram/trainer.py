@@ -11,116 +11,150 @@ from inspector.engine.arrays.trie import Trie
 from inspector.engine.models.unigram.lattice import Lattice, Scores
 from inspector.parallel import on_threads
 from inspector.training.counts.symbols import NO_SYMBOL
+from inspector.training.unigram.seeds import Seeds
 
-KEPT_EACH_ROUND, EM_STEPS = 0.8, 2
-# Sums of probabilities are kept as they are, not as logarithms, which is several times quicker. Cutting
-# long words, and scaling each probability by its token's length, keeps every product within a float's range.
-LONGEST_WORD, _SCALE = 40, 100.0
-_LEAST_COUNT = 0.5
-_BATCH = 1 << 18
+# Probabilities are summed as they are, not as logarithms, which is several times quicker. Two things keep
+# every product within a float's range: long words are cut, and a token's probability is scaled up for each
+# of its symbols. All paths through a word are scaled alike, so the expected counts do not change.
+LONGEST_WORD = 40
+_SCALE_PER_SYMBOL = 100.0
+_MIN_COUNT = 0.5  # A token that was never used counts as this, so that its probability is not 0.
+_SYMBOLS_PER_BATCH = 1 << 18
 
 
-def chunks(symbols: Indices, lengths: Indices) -> tuple[Indices, Indices, Indices]:
-    """Cut words at unknown characters and at the longest length. Return the symbols, lengths, and each one's word."""
-    known, is_last = symbols != NO_SYMBOL, np.zeros(len(symbols), bool)
-    is_last[np.cumsum(lengths) - 1] = True
-    is_last |= concatenated_ranges(np.ones_like(lengths), lengths) % LONGEST_WORD == 0
-    starts, ends = (
-        np.flatnonzero(known & ~before(known & ~is_last)),
-        np.flatnonzero(known & (is_last | ~after(known))) + 1,
-    )
-    return symbols[known], ends - starts, np.searchsorted(np.cumsum(lengths), starts, side="right")
+def cut_words(symbols: Indices, lengths: Indices) -> tuple[Indices, Indices, Indices]:
+    """Cut words at unknown characters, which are dropped, and after every LONGEST_WORD symbols.
+
+    Return the parts' symbols, their lengths, and the word that each is from.
+    """
+    known = symbols != NO_SYMBOL
+    cut_after = np.zeros(len(symbols), bool)
+    cut_after[np.cumsum(lengths) - 1] = True
+    cut_after |= concatenated_ranges(np.ones_like(lengths), lengths) % LONGEST_WORD == 0
+    starts = np.flatnonzero(known & ~before(known & ~cut_after))
+    ends = np.flatnonzero(known & (cut_after | ~after(known))) + 1
+    word_of_part = np.searchsorted(np.cumsum(lengths), starts, side="right")
+    return symbols[known], ends - starts, word_of_part
+
+
+def _word_of_node(lattice: Lattice, nodes: Indices) -> Indices:
+    """Return which of the lattice's words each node lies in."""
+    return np.searchsorted(lattice.lasts, nodes)
 
 
 @dataclass(frozen=True)
 class _Batch:
-    lattice: Lattice
-    weights: Indices
-    held_weights: Indices
+    """Some words of the corpus, as one lattice. Its edges are tokens, whose numbers are in `lattice.words`."""
 
-    def expected_counts(self, scaled: Scores) -> tuple[Scores, float]:
+    lattice: Lattice
+    weights: Indices  # each word's count in the text that is learned from
+    held_weights: Indices  # and in the held-out text
+
+    def expected_counts(self, scaled_probabilities: Scores) -> tuple[Scores, float]:
         """The forward-backward algorithm. Return each token's expected count, and the log-likelihood."""
-        lattice, steps = self.lattice, list(self.lattice.steps())
-        chances, forward, backward = scaled[lattice.words], np.zeros(lattice.size), np.zeros(lattice.size)
+        lattice = self.lattice
+        steps = list(lattice.steps())
+        edge_probabilities = scaled_probabilities[lattice.words]
+
+        # The edges of one step all end at different nodes, so `+=` loses none of them.
+        forward = np.zeros(lattice.size)
         forward[lattice.firsts] = 1
         for step in steps:
-            forward[lattice.ends[step]] += forward[lattice.starts[step]] * chances[step]
-        totals = np.maximum(forward[lattice.lasts], np.finfo(float).tiny)
-        backward[lattice.lasts] = self.weights / totals
-        for step in reversed(steps):
-            chances[step] *= backward[lattice.ends[step]]
-            np.add.at(backward, lattice.starts[step], chances[step])
-        likelihoods = np.log(totals) - (lattice.lasts - lattice.firsts) * np.log(_SCALE)
-        counts = np.bincount(lattice.words, chances * forward[lattice.starts], len(scaled))
-        return counts.astype(float), float((self.weights * likelihoods).sum())
+            forward[lattice.ends[step]] += forward[lattice.starts[step]] * edge_probabilities[step]
+        word_probabilities = np.maximum(forward[lattice.lasts], np.finfo(float).tiny)
 
-    def tokens(self, scores: Scores) -> tuple[int, int]:
+        # Starting from count / P(word), not from 1, makes forward × edge × backward an expected count.
+        # Each edge takes in its backward factor on the way. Edges do share starts, so this needs `add.at`.
+        backward = np.zeros(lattice.size)
+        backward[lattice.lasts] = self.weights / word_probabilities
+        for step in reversed(steps):
+            edge_probabilities[step] *= backward[lattice.ends[step]]
+            np.add.at(backward, lattice.starts[step], edge_probabilities[step])
+
+        log_scales = (lattice.lasts - lattice.firsts) * np.log(_SCALE_PER_SYMBOL)
+        log_likelihood = float((self.weights * (np.log(word_probabilities) - log_scales)).sum())
+        edge_counts = edge_probabilities * forward[lattice.starts]
+        counts = np.bincount(lattice.words, edge_counts, len(scaled_probabilities))
+        return counts.astype(float), log_likelihood
+
+    def token_counts(self, scores: Scores) -> tuple[int, int]:
+        """Return how many tokens the best paths have, in the text that is learned from and in the held-out text."""
         lattice = self.lattice
-        owners = np.searchsorted(lattice.lasts, lattice.ends[lattice.best_edges(scores[lattice.words])])
-        return int(self.weights[owners].sum()), int(self.held_weights[owners].sum())
+        words = _word_of_node(lattice, lattice.ends[lattice.best_edges(scores[lattice.words])])
+        return int(self.weights[words].sum()), int(self.held_weights[words].sum())
+
+    def with_only(self, alive: Mask) -> "_Batch":
+        """Return the batch without the edges of tokens that were pruned."""
+        return replace(self, lattice=self.lattice.only(alive[self.lattice.words]))
 
 
 class UnigramTrainer:
-    """Tokens are numbered with the alphabet first, and keep their numbers when others are pruned."""
+    """The candidate tokens of a Unigram model, their estimated counts, and the corpus as lattices of them.
 
-    def __init__(self, base: int, seeds: tuple[Indices, Indices, Indices]) -> None:
-        self.base = base
-        self.symbols, self.lengths = (
-            np.append(np.arange(base), seeds[0]),
-            np.append(np.ones(base, np.intp), seeds[1]),
-        )
-        self.counts: Scores = np.append(np.zeros(base), seeds[2])
+    Tokens are numbered with the alphabet first, and keep their numbers when others are pruned.
+    """
+
+    def __init__(self, base: int, seeds: Seeds) -> None:
+        self.base = base  # the size of the alphabet
+        self.symbols = np.append(np.arange(base), seeds.symbols)  # of all the tokens, end to end
+        self.lengths = np.append(np.ones(base, np.intp), seeds.lengths)
+        self.counts: Scores = np.append(np.zeros(base), seeds.counts)
         self.alive: Mask = np.ones(len(self.lengths), bool)
-        self._trie, self._batches = Trie(self.symbols, self.lengths), list[_Batch]()
-        own = Lattice.of(self._trie, self.symbols, self.lengths)
-        self._other_ways = own.only(
-            own.ends - own.starts < self.lengths[np.searchsorted(own.lasts, own.ends)]
-        )
+        self._trie = Trie(self.symbols, self.lengths)
+        self._batches: list[_Batch] = []
+        self._alternatives = self._lattice_of_alternatives()
+
+    def _lattice_of_alternatives(self) -> Lattice:
+        """Return every way to spell each token with shorter ones."""
+        lattice = Lattice.of(self._trie, self.symbols, self.lengths)
+        is_shorter = lattice.ends - lattice.starts < self.lengths[_word_of_node(lattice, lattice.ends)]
+        return lattice.only(is_shorter)
 
     def add_words(
         self, symbols: Indices, lengths: Indices, weights: Indices, held_weights: Indices
     ) -> Iterator[int]:
-        """Yield how many symbols are done."""
+        """Build the lattices of the corpus a batch at a time, and yield how many symbols are done."""
         self.counts[: self.base] += np.bincount(symbols, np.repeat(weights, lengths), self.base)
-        edges = np.append(offsets(lengths), len(symbols))
-        firsts = np.flatnonzero(np.diff(edges[:-1] // _BATCH, prepend=-1)).tolist()
+        bounds = np.append(offsets(lengths), len(symbols))  # Word w is symbols[bounds[w] : bounds[w + 1]].
+        first_words = np.flatnonzero(np.diff(bounds[:-1] // _SYMBOLS_PER_BATCH, prepend=-1)).tolist()
+        groups = [slice(start, stop) for start, stop in pairwise([*first_words, len(lengths)])]
 
-        def batch(rows: slice) -> _Batch:
-            lattice = Lattice.of(self._trie, symbols[edges[rows.start] : edges[rows.stop]], lengths[rows])
-            return _Batch(lattice, weights[rows], held_weights[rows])
+        def batch_of(words: slice) -> _Batch:
+            own_symbols = symbols[bounds[words.start] : bounds[words.stop]]
+            lattice = Lattice.of(self._trie, own_symbols, lengths[words])
+            return _Batch(lattice, weights[words], held_weights[words])
 
-        parts = [slice(first, last) for first, last in pairwise([*firsts, len(lengths)])]
-        for rows, made in zip(parts, on_threads(batch, parts), strict=True):
-            self._batches.append(made)
-            yield int(edges[rows.stop])
+        for words, batch in zip(groups, on_threads(batch_of, groups), strict=True):
+            self._batches.append(batch)
+            yield int(bounds[words.stop])
 
     def begin_round(self) -> None:
         """Give every token some chance again, since one that was not needed so far may be once others are pruned."""
-        self.counts = np.maximum(self.counts, _LEAST_COUNT) * self.alive
+        self.counts = np.maximum(self.counts, _MIN_COUNT) * self.alive
 
     def em_step(self) -> float:
         """Estimate the counts again. Return the log-likelihood of the corpus under the old ones."""
-        scaled = self.counts / self.counts.sum() * _SCALE**self.lengths
-        counts, likelihoods = zip(
-            *on_threads(lambda batch: batch.expected_counts(scaled), self._batches), strict=True
-        )
+        scaled_probabilities = self.counts / self.counts.sum() * _SCALE_PER_SYMBOL**self.lengths
+        results = on_threads(lambda batch: batch.expected_counts(scaled_probabilities), self._batches)
+        counts, log_likelihoods = zip(*results, strict=True)
         self.counts = np.sum(counts, axis=0)
-        return float(sum(likelihoods))
+        return float(sum(log_likelihoods))
 
     @property
     def scores(self) -> Scores:
-        counts = np.maximum(self.counts, _LEAST_COUNT)
+        """Each token's log-probability."""
+        counts = np.maximum(self.counts, _MIN_COUNT)
         scores: Scores = np.log(counts / counts[self.alive].sum())
         return scores
 
     def usefulness(self) -> Scores:
         """Return about how much log-likelihood would be lost if each token had to be spelled with others."""
-        lattice, scores = self._other_ways, self.scores
+        lattice = self._alternatives
+        scores = self.scores
         edges = lattice.best_edges(scores[lattice.words])
-        others = np.bincount(
-            np.searchsorted(lattice.lasts, lattice.ends[edges]), scores[lattice.words[edges]], len(scores)
-        )
-        losses: Scores = self.counts * (scores - others)
+        spelled_tokens = _word_of_node(lattice, lattice.ends[edges])
+        alternative_scores = np.bincount(spelled_tokens, scores[lattice.words[edges]], len(scores))
+        losses: Scores = self.counts * (scores - alternative_scores)
         return losses
 
     def ranked(self, usefulness: Scores) -> Indices:
@@ -130,15 +164,12 @@ class UnigramTrainer:
 
     def prune(self, tokens: Indices) -> None:
         self.alive[tokens] = False
-        self._other_ways = self._other_ways.only(self.alive[self._other_ways.words])
-        self._batches = list(
-            on_threads(
-                lambda b: replace(b, lattice=b.lattice.only(self.alive[b.lattice.words])), self._batches
-            )
-        )
+        self._alternatives = self._alternatives.only(self.alive[self._alternatives.words])
+        self._batches = list(on_threads(lambda batch: batch.with_only(self.alive), self._batches))
 
     def tokens_in_corpus(self) -> tuple[int, int]:
         """Return the length of the text that is learned from, and of the held-out text."""
         scores = self.scores
-        own, held = zip(*on_threads(lambda batch: batch.tokens(scores), self._batches), strict=True)
+        results = on_threads(lambda batch: batch.token_counts(scores), self._batches)
+        own, held = zip(*results, strict=True)
         return sum(own), sum(held)
