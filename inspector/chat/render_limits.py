@@ -3,103 +3,160 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, MappingView, Sequence, Sized
+from functools import partial
 from types import GeneratorType
 from typing import Any
 
 from inspector import limits
 from inspector.display import file_size
 
-_WIDTHS = re.compile(r"%[-+ #0]*(\d*)\.?(\d*)|:[^{}\d]*(\d+)\.?(\d*)")
+# The width and the precision of a field, in `%8.3f` or in `{:8.3f}`.
+_FIELD_WIDTHS = re.compile(r"%[-+ #0]*(\d*)\.?(\d*)|:[^{}\d]*(\d+)\.?(\d*)")
+_NESTED_FIELD = re.compile(r":[^{}]*\{")  # as in `{:{}}`, which takes its width from an argument
+_WIDTH_DIGITS = 12  # A width of this many is far past the limit already, so no more are read.
+_ITEM_SIZE = 8  # what a container counts for itself, and for each item beyond the item's own size
+_TOTAL_FACTOR = 32  # All that one rendering builds may be this many times the limit on one value.
 
 
 class Exceeded(Exception):
-    pass
+    """A template has run past the limit on time or on size."""
 
 
 def _too_large() -> Exceeded:
     return Exceeded(f"it built text past the limit of {file_size(limits.RENDERED_BYTES)}")
 
 
-def weight(value: Any) -> int:
+def _integer_cost(bits: int) -> int:
+    """Arithmetic on a long integer slows with the square of its length, so a long one counts for more."""
+    return bits * (1 + bits // 1000)
+
+
+def _size_of(value: Any) -> int:
     """Return about how long the value is when printed, counting shared parts each time. It gives up past the limit."""
-    total, waiting = 0, [value]
+    total = 0
+    waiting = [value]
     while waiting and total <= limits.RENDERED_BYTES:
         item = waiting.pop()
         if isinstance(item, str | bytes):
             total += len(item)
         elif isinstance(item, list | tuple | dict | MappingView):
-            total += 8 + 8 * len(item)
-            waiting += [*item, *item.values()] if isinstance(item, dict) else item  # type: ignore[arg-type]
+            total += _ITEM_SIZE * (1 + len(item))
+            waiting += item  # type: ignore[arg-type]
+            if isinstance(item, dict):
+                waiting += item.values()
         elif isinstance(item, int):
-            total += item.bit_length() * (1 + item.bit_length() // 1000)  # Arithmetic slows with the square.
+            total += _integer_cost(item.bit_length())
     return total
 
 
-def _number(values: Sequence[Any]) -> int:
+def _largest_integer(values: Sequence[Any]) -> int:
     return max((abs(value) for value in values if isinstance(value, int)), default=0)
 
 
-def _formatted_size(subject: Any, values: Sequence[Any]) -> int:
+# Each function from here to the table estimates the size of an operation's result before it is run.
+# The subject is a method's object, a filter's input or an operator's left side.
+
+
+def _padded_size(subject: Any, arguments: Sequence[Any]) -> int:
+    return _largest_integer(arguments)
+
+
+def _batched_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """`batch` and `slice` fill up to a given count with a given value."""
+    return _largest_integer(arguments) * _size_of(arguments)
+
+
+def _formatted_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """Any field may print the largest argument, and is padded to its width."""
     template = subject if isinstance(subject, str) else repr(subject)
-    widths = sum(int(width[:12] or 0) for match in _WIDTHS.findall(template) for width in match)
-    given = _number([*values, *(each for value in values if isinstance(value, tuple) for each in value)])
-    asks_for_width = "*" in template or re.search(r":[^{}]*\{", template)
-    return widths + (template.count("%") + template.count("{")) * (
-        max(map(weight, values), default=0) + given * bool(asks_for_width)
+    written_widths = sum(
+        int(width[:_WIDTH_DIGITS]) for match in _FIELD_WIDTHS.findall(template) for width in match if width
     )
+    field_count = template.count("%") + template.count("{")
+    field_size = max(map(_size_of, arguments), default=0)
+    takes_width_from_argument = "*" in template or _NESTED_FIELD.search(template)
+    if takes_width_from_argument:
+        in_tuples = [item for argument in arguments if isinstance(argument, tuple) for item in argument]
+        field_size += _largest_integer([*arguments, *in_tuples])
+    return written_widths + field_count * field_size
 
 
-def _power_size(base: Any, values: Sequence[Any]) -> int:
-    bits = _number([base]).bit_length() * _number(values) * (_number([base]) > 1)
-    return bits * (1 + bits // 1000)
+def _interleaved_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """The text among the arguments may be put in again and again, all along the subject."""
+    inserted = [argument for argument in arguments if not isinstance(argument, int)]
+    return _size_of(subject) * _size_of(inserted) // _ITEM_SIZE
 
 
-def _repeated_size(subject: Any, values: Sequence[Any]) -> int:
-    sides = ((subject, values[0]), (values[0], subject))
-    return max(weight(side) * _number([times]) * (not isinstance(side, int)) for side, times in sides)
+def _power_size(base: Any, arguments: Sequence[Any]) -> int:
+    magnitude = _largest_integer([base])
+    if magnitude <= 1:
+        return 0
+    return _integer_cost(magnitude.bit_length() * _largest_integer(arguments))
 
 
-def _joined_size(subject: Any, values: Sequence[Any]) -> int:
-    """The method has the separator first, and the filter the items."""
-    other = values[0] if values else ""
-    orders = ((subject, other), (other, subject))
-    return max(
-        len(a) * len(b) if isinstance(a, str | bytes) and isinstance(b, Sized) else 0 for a, b in orders
-    )
+def _rounded_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """Rounding works out 10 to the power of the precision."""
+    return _power_size(10, arguments)
 
 
-def _replaced_size(subject: Any, values: Sequence[Any]) -> int:
-    places = (
-        subject.count(values[0])
-        if isinstance(subject, str) and values and isinstance(values[0], str)
-        else weight(subject)
-    )
-    return places * weight(values[1:])
+def _summed_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """With a start value, `sum` can add lists, and copies all that it has so far for each one.
+
+    Each copy is freed at once and costs only time, so it counts for a thousandth.
+    """
+    copied = _size_of(subject) * len(subject) // 1000
+    return copied if arguments else 0
 
 
-def _per_part_size(subject: Any, values: Sequence[Any], separator: str = "") -> int:
-    parts = (
-        subject.count(separator) + 1
-        if isinstance(subject, str) and separator
-        else weight(subject) // (1 if isinstance(subject, str | bytes) else 8)
-    )
-    return parts * max([_number(values), *map(weight, values)])
+def _repeated_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """Either side of `*` may be the count."""
+    other = arguments[0]
+    if isinstance(subject, int) and not isinstance(other, int):
+        return _size_of(other) * abs(subject)
+    if isinstance(other, int) and not isinstance(subject, int):
+        return _size_of(subject) * abs(other)
+    return 0
 
 
-# The operations that can build far more than they are given, each with a bound on how much.
-_BOUNDS: dict[str, Callable[[Any, Sequence[Any]], int]] = {
-    **dict.fromkeys(("center", "ljust", "rjust", "zfill", "to_bytes"), lambda _, values: _number(values)),
-    **dict.fromkeys(("batch", "slice"), lambda _, values: _number(values) * weight(values)),
+def _joined_size(subject: Any, arguments: Sequence[Any]) -> int:
+    """Return the size of the separators. The method has the separator first, and the filter the items."""
+    other = arguments[0] if arguments else ""
+    for separator, items in ((subject, other), (other, subject)):
+        if isinstance(separator, str | bytes) and isinstance(items, Sized):
+            return len(separator) * len(items)
+    return 0
+
+
+def _replaced_size(subject: Any, arguments: Sequence[Any]) -> int:
+    if isinstance(subject, str) and arguments and isinstance(arguments[0], str):
+        places = subject.count(arguments[0])
+    else:
+        places = _size_of(subject)
+    return places * _size_of(arguments[1:])
+
+
+def _indented_size(subject: Any, arguments: Sequence[Any], separator: str = "") -> int:
+    """Each part of the subject gets an indent, which is given as a width or as text."""
+    if isinstance(subject, str) and separator:
+        parts = subject.count(separator) + 1
+    elif isinstance(subject, str | bytes):
+        parts = len(subject)
+    else:
+        parts = _size_of(subject) // _ITEM_SIZE
+    return parts * max([_largest_integer(arguments), *map(_size_of, arguments)])
+
+
+# The operations that can build far more than they are given.
+_RESULT_SIZES: dict[str, Callable[[Any, Sequence[Any]], int]] = {
+    **dict.fromkeys(("center", "ljust", "rjust", "zfill", "to_bytes"), _padded_size),
+    **dict.fromkeys(("batch", "slice"), _batched_size),
     **dict.fromkeys(("%", "format", "format_map"), _formatted_size),
-    **dict.fromkeys(
-        ("translate", "wordwrap", "urlize"),
-        lambda subject, values: weight(subject) * weight([v for v in values if not isinstance(v, int)]) // 8,
-    ),
-    "tojson": _per_part_size,
-    "indent": lambda subject, values: _per_part_size(subject, values, "\n"),
-    "expandtabs": lambda subject, values: _per_part_size(subject, values, "\t"),
-    "round": lambda _, values: _power_size(10, values),
-    "sum": lambda subject, values: weight(subject) * len(subject) // 1000 * bool(values),
+    **dict.fromkeys(("translate", "wordwrap", "urlize"), _interleaved_size),
+    "tojson": _indented_size,
+    "indent": partial(_indented_size, separator="\n"),
+    "expandtabs": partial(_indented_size, separator="\t"),
+    "round": _rounded_size,
+    "sum": _summed_size,
     "*": _repeated_size,
     "**": _power_size,
     "join": _joined_size,
@@ -108,11 +165,13 @@ _BOUNDS: dict[str, Callable[[Any, Sequence[Any]], int]] = {
 
 
 class RenderLimits:
+    """The time and the size that one rendering has left. Each method raises Exceeded when one runs out."""
+
     def __init__(self) -> None:
         self._deadline = time.monotonic() + limits.RENDERING_SECONDS
         self._spent = 0
 
-    def tick(self) -> None:
+    def check_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise Exceeded(
                 f"it ran past the limit of {limits.RENDERING_SECONDS} s, so it probably loops for ever"
@@ -121,22 +180,29 @@ class RenderLimits:
     def spend(self, size: int) -> None:
         """Count what was built. Many values that are each within the limit could still fill the memory."""
         self._spent += size
-        if size > limits.RENDERED_BYTES or self._spent > 32 * limits.RENDERED_BYTES:
+        if size > limits.RENDERED_BYTES or self._spent > _TOTAL_FACTOR * limits.RENDERED_BYTES:
             raise _too_large()
 
-    def foresee(self, name: str, subject: Any, values: Sequence[Any]) -> None:
-        if name in _BOUNDS and _BOUNDS[name](subject, values) > limits.RENDERED_BYTES:
+    def check_operation(self, name: str, subject: Any, arguments: Sequence[Any]) -> None:
+        """Refuse an operation whose result would be too large, before it can take the memory."""
+        if name in _RESULT_SIZES and _RESULT_SIZES[name](subject, arguments) > limits.RENDERED_BYTES:
             raise _too_large()
 
     def checked(self, value: Any) -> Any:
-        self.tick()
+        """Count a value that was built, and return it. A generator's items are counted as they come."""
+        self.check_time()
         if isinstance(value, GeneratorType):
-            return self.each(value, weighed=True)
-        self.spend(len(value) if isinstance(value, str) else weight(value))
+            return self._counted(value)
+        self.spend(len(value) if isinstance(value, str) else _size_of(value))
         return value
 
-    def each(self, items: Iterable[Any], *, weighed: bool = False) -> Iterator[Any]:
+    def timed(self, items: Iterable[Any]) -> Iterator[Any]:
+        """Yield the items of a loop for as long as there is time."""
         for item in items:
-            self.tick()
-            self.spend(weight(item) if weighed else 0)
+            self.check_time()
+            yield item
+
+    def _counted(self, items: Iterable[Any]) -> Iterator[Any]:
+        for item in self.timed(items):
+            self.spend(_size_of(item))
             yield item

@@ -27,19 +27,35 @@ from inspector.engine.definition import ChatTemplate
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 
+# Compiled templates are cached and shared, so the limits of the rendering in hand are kept apart from them.
 _render_limits: ContextVar[RenderLimits] = ContextVar("render_limits")
-_CUTTING = {"strip", "lstrip", "rstrip", "trim", "removeprefix", "removesuffix", "safe", "string"}
-_CUTTING |= {"split", "rsplit", "splitlines", "partition", "rpartition"}
+
+# Methods and filters whose result is their subject or a part of it,
+_STRIPPING = {"strip", "lstrip", "rstrip", "trim", "removeprefix", "removesuffix", "safe", "string"}
+# or several parts of it,
+_SPLITTING = {"split", "rsplit", "splitlines", "partition", "rpartition"}
+# or holds their inputs unchanged among other text.
+_EMBEDDING = {"join", "format", "%", "indent"}
+
+# Our own filters, under names that no template can write.
+_LOOP_FILTER = "<loop>"
+_CONCAT_FILTER = "<concat>"
+_LITERAL_FILTER = "<literal>"
+
+_MAX_REASON_CHARACTERS = 400
+_MAX_BYTES_PER_CHARACTER = 4
 
 
 class TemplateProblem(InspectorError):
+    """A template that could not be rendered, with the line at fault if that is known."""
+
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.line = line
 
 
 class _Refusal(Exception):
-    pass
+    """What a template raises with `raise_exception`, for a conversation that it does not accept."""
 
 
 def _refuse(message: object) -> None:
@@ -53,17 +69,22 @@ def _to_json(
     separators: Any = None,
     sort_keys: bool = False,
 ) -> str:
+    """The `tojson` of `transformers`. Jinja's own escapes HTML and sorts the keys."""
     return json.dumps(
         value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
 
 
 class _Namespace(Namespace):
+    """A namespace that does not print its contents, since they can grow after its size was checked."""
+
     def __repr__(self) -> str:
-        return "<Namespace>"  # Its contents can grow after it was weighed.
+        return "<Namespace>"
 
 
 class _Generation(Extension):
+    """The `{% generation %}` block, with which a template marks the text that the assistant writes."""
+
     tags: ClassVar[set[str]] = {"generation"}  # type: ignore[misc]
 
     def parse(self, parser: Parser) -> nodes.Node:
@@ -76,85 +97,116 @@ class _Generation(Extension):
         return tracked.marked(text, [*marks_of(text), Mark(0, len(text), GENERATED)])
 
 
-def _followed(name: str, subject: Any, values: list[Any], result: Any) -> Any:
+def _with_marks(name: str, subject: Any, arguments: list[Any], result: Any) -> Any:
     """Carry the marks of an operation's inputs over to its result."""
-    if name in _CUTTING and marks_of(subject):
-        return tracked.cut_from(subject, result, name, *values[:1])
+    first = arguments[0] if arguments else None
+    if (name in _STRIPPING or name in _SPLITTING) and marks_of(subject):
+        return tracked.cut_from(subject, result, name, separator=first)
     if not isinstance(result, str):
         return result
-    if name == "+" and (marks_of(subject) or marks_of(values[0])):
-        return tracked.added(result, subject, values[0])
-    if name == "replace" and marks_of(subject) and values and isinstance(values[0], str) and values[0]:
-        return tracked.found_in(
-            result, tracked.cut_from(subject, subject.split(values[0]), "split", values[0])
-        )
-    if name in ("tojson", "join", "format", "%", "indent"):
-        return tracked.found_in(result, [subject, *values], '"' * (name == "tojson"))
+    if name == "+" and (marks_of(subject) or marks_of(first)):
+        return tracked.added(result, subject, arguments[0])
+    if name == "replace" and marks_of(subject) and isinstance(first, str) and first:
+        unreplaced = tracked.cut_from(subject, subject.split(first), "split", separator=first)
+        return tracked.found_in(result, unreplaced)
+    if name == "tojson":
+        return tracked.found_in(result, [subject, *arguments], quote='"')
+    if name in _EMBEDDING:
+        return tracked.found_in(result, [subject, *arguments])
     return result
 
 
-def _guarded(name: str, subject: Any, values: list[Any], operation: Callable[[], Any]) -> Any:
+def _guarded(name: str, subject: Any, arguments: list[Any], operation: Callable[[], Any]) -> Any:
+    """Run an operator, a filter or a call within the limits, and keep the marks.
+
+    The subject is the operator's left side, the filter's input or the method's object.
+    """
     render_limits = _render_limits.get()
-    render_limits.foresee(name, subject, values)
-    return _followed(name, subject, values, render_limits.checked(operation()))
+    render_limits.check_operation(name, subject, arguments)
+    result = render_limits.checked(operation())
+    return _with_marks(name, subject, arguments, result)
 
 
-def _settled(name: str, arguments: Iterable[Any]) -> list[Any]:
-    """These operations have to see all their items before they start."""
-    return [
-        list(each) if name in ("join", "sum") and isinstance(each, GeneratorType) else each
-        for each in arguments
-    ]
+def _with_generators_listed(name: str, arguments: Iterable[Any]) -> list[Any]:
+    """The size of a `join` or a `sum` can be estimated only once all its items are known."""
+    if name not in ("join", "sum"):
+        return list(arguments)
+    return [list(each) if isinstance(each, GeneratorType) else each for each in arguments]
 
 
 def _guarded_filter(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    skipped = int(hasattr(function, "jinja_pass_arg"))
+    # Jinja passes some filters its context or its environment ahead of their input.
+    subject_index = 1 if hasattr(function, "jinja_pass_arg") else 0
 
     @wraps(function)
     def guarded(*given: Any, **named: Any) -> Any:
-        arguments = _settled(name, given)
-        subject, *values = arguments[skipped:]
-        return _guarded(name, subject, [*values, *named.values()], lambda: function(*arguments, **named))
+        positional = _with_generators_listed(name, given)
+        subject, *arguments = positional[subject_index:]
+        arguments += named.values()
+        return _guarded(name, subject, arguments, lambda: function(*positional, **named))
 
     return guarded
 
 
 class _Guards(NodeTransformer):
-    """Sends loops, `~` and literal containers, which Jinja has no hooks for, through filters of ours."""
+    """A rewrite of a parsed template that sends loops, `~` and literal containers through filters of ours.
 
-    def _through(self, name: str, node: nodes.Expr) -> nodes.Expr:
+    Jinja's sandbox has no hooks for these.
+    """
+
+    def _filtered(self, node: nodes.Expr, name: str) -> nodes.Expr:
         return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno, environment=node.environment)
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node)
         if isinstance(node, nodes.For):
-            node.iter = self._through("<each>", cast(nodes.Expr, node.iter))
+            node.iter = self._filtered(cast(nodes.Expr, node.iter), _LOOP_FILTER)
         if isinstance(node, nodes.Concat):
-            return self._through(
-                "<joined>", nodes.List(node.nodes, lineno=node.lineno, environment=node.environment)
-            )
-        if isinstance(node, nodes.List | nodes.Dict) or (
-            isinstance(node, nodes.Tuple) and node.ctx == "load"
-        ):
-            return self._through("<checked>", node)
+            parts = nodes.List(node.nodes, lineno=node.lineno, environment=node.environment)
+            return self._filtered(parts, _CONCAT_FILTER)
+        if isinstance(node, nodes.List | nodes.Dict):
+            return self._filtered(node, _LITERAL_FILTER)
+        if isinstance(node, nodes.Tuple) and node.ctx == "load":  # Other tuples are assigned to.
+            return self._filtered(node, _LITERAL_FILTER)
         return node
 
 
 def _concatenated(parts: Iterable[str]) -> str:
-    render_limits, kept, size = _render_limits.get(), [], 0
+    """Join output and keep its marks. The parts are made on demand, so it stops asking once past the limit."""
+    kept = []
+    size = 0
     for part in parts:
         kept.append(part)
-        if (size := size + len(part)) > limits.RENDERED_BYTES:
+        size += len(part)
+        if size > limits.RENDERED_BYTES:
             break
-    render_limits.spend(size)
+    _render_limits.get().spend(size)
     return tracked.joined(kept)
 
 
-def _printed(value: Any) -> Any:
+def _checked(value: Any) -> Any:
     return _render_limits.get().checked(value)
 
 
+# These three take the context only because Jinja never runs such a filter ahead of time, on constants.
+@jinja2.pass_context
+def _loop_filter(_context: Context, items: Iterable[Any]) -> Iterable[Any]:
+    return _render_limits.get().timed(items)
+
+
+@jinja2.pass_context
+def _concat_filter(_context: Context, parts: list[Any]) -> str:
+    return _concatenated(map(str, _checked(parts)))
+
+
+@jinja2.pass_context
+def _literal_filter(_context: Context, value: Any) -> Any:
+    return _checked(value)
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """The environment of `transformers`, in which all that can build a large value goes through our guards."""
+
     intercepted_binops = frozenset(["+", "*", "**", "%"])
     concat = staticmethod(_concatenated)
 
@@ -163,34 +215,30 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             trim_blocks=True,
             lstrip_blocks=True,
             extensions=[_Generation, loopcontrols],
-            finalize=_printed,
+            finalize=_checked,
             optimized=False,
         )
-        self.filters = {
-            name: _guarded_filter(name, each) for name, each in (self.filters | {"tojson": _to_json}).items()
-        }
-        # With the context as an argument, a filter is never run ahead of time on constants.
-        self.filters["<each>"] = jinja2.pass_context(lambda _, items: _render_limits.get().each(items))
-        self.filters["<checked>"] = jinja2.pass_context(lambda _, value: _printed(value))
-        self.filters["<joined>"] = jinja2.pass_context(
-            lambda _, parts: _concatenated(map(str, _printed(parts)))
-        )
+        self.filters["tojson"] = _to_json
+        self.filters = {name: _guarded_filter(name, function) for name, function in self.filters.items()}
+        self.filters[_LOOP_FILTER] = _loop_filter
+        self.filters[_CONCAT_FILTER] = _concat_filter
+        self.filters[_LITERAL_FILTER] = _literal_filter
         self.globals |= {"raise_exception": _refuse, "namespace": _Namespace}
-        del self.globals["lipsum"]  # random text of any length
+        del self.globals["lipsum"]  # It makes random text of any length.
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         return _guarded(operator, left, [right], lambda: self.binop_table[operator](left, right))
 
     def call(self, context: Context, function: Any, /, *given: Any, **named: Any) -> Any:
-        method, call = getattr(function, "__wrapped__", function), super().call
+        sandboxed_call = super().call
+        method = getattr(function, "__wrapped__", function)  # Jinja hands out `str.format` in a wrapper.
         name = str(getattr(method, "__name__", ""))
-        arguments = _settled(name, given)
-        values = [*arguments, *(value for key, value in named.items() if not key.startswith("_"))]
+        subject = getattr(method, "__self__", None)
+        positional = _with_generators_listed(name, given)
+        # Keywords such as `_loop_vars` are Jinja's own, and never reach the function.
+        arguments = [*positional, *(value for key, value in named.items() if not key.startswith("_"))]
         return _guarded(
-            name,
-            getattr(method, "__self__", None),
-            values,
-            lambda: call(context, function, *arguments, **named),
+            name, subject, arguments, lambda: sandboxed_call(context, function, *positional, **named)
         )
 
 
@@ -207,35 +255,41 @@ def _line_of(error: BaseException) -> int | None:
     return lines[-1] if lines else None
 
 
+def _as_reason(message: object) -> str:
+    return shortened(str(message), _MAX_REASON_CHARACTERS).rstrip(".")
+
+
 def _explained(error: Exception) -> str:
+    """Say what went wrong, and what to do."""
     if isinstance(error, Exceeded):
         return f"the template was stopped: {error}. Mend it there."
     if isinstance(error, _Refusal):
-        return f"the template refuses this conversation: {shortened(str(error), 400).rstrip('.')}. Change the messages."
+        return f"the template refuses this conversation: {_as_reason(error)}. Change the messages."
     if isinstance(error, RecursionError):
         return "the template nests too deeply, or a macro calls itself for ever. Mend it there."
-    reason = shortened(str(getattr(error, "message", None) or error), 400).rstrip(".")
-    remedy = (
-        "Mend it there"
-        if isinstance(error, jinja2.TemplateSyntaxError)
-        else "Check the template, and the fields that it expects"
-    )
-    return f"{reason}. {remedy}."
+    reason = _as_reason(getattr(error, "message", None) or error)
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return f"{reason}. Mend it there."
+    return f"{reason}. Check the template, and the fields that it expects."
 
 
 def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) -> str:
-    """The result has marks if the variables had, or if the template has `generation` blocks."""
-    token = _render_limits.set(RenderLimits())
+    """Render a template. The result has marks if the variables had, or if there are `generation` blocks."""
+
+    def strftime_now(format: str) -> str:
+        return now.strftime(format)
+
+    render_limits = RenderLimits()
+    previous = _render_limits.set(render_limits)
     try:
-        text = _compiled(template.text).render(
-            {"strftime_now": lambda format: now.strftime(format), **variables}
-        )
-        _render_limits.get().spend(len(to_bytes(text)) if len(text) > limits.RENDERED_BYTES // 4 else 0)
+        text = _compiled(template.text).render({"strftime_now": strftime_now, **variables})
+        # Only characters were counted so far, and the limit is on bytes.
+        if len(text) * _MAX_BYTES_PER_CHARACTER > limits.RENDERED_BYTES:
+            render_limits.spend(len(to_bytes(text)))
         return text
     except Exception as error:  # A stranger's template can fail in any way at all.
         line = _line_of(error)
-        raise TemplateProblem(
-            f"{template.source}{f', line {line}' if line else ''}: {_explained(error)}", line
-        ) from None
+        where = f"{template.source}, line {line}" if line else template.source
+        raise TemplateProblem(f"{where}: {_explained(error)}", line) from None
     finally:
-        _render_limits.reset(token)
+        _render_limits.reset(previous)
