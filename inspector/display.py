@@ -7,10 +7,12 @@ WHITESPACE_MARKS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
 _UNSEEN = regex.compile(r"[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]")
 _MARK = regex.compile(r"\p{M}")
 _UNSAFE = regex.compile(r"[[\p{Cc}\p{Cs}\p{Bidi_Control}]--\n]", regex.V1)
+_MAX_QUOTED_CHARACTERS = 60
 
 
 def escaped_byte(character: str) -> int | None:
     """Return the invalid UTF-8 byte that this character stands for, if it stands for one."""
+    # Python's surrogateescape keeps the bytes 80 to FF as U+DC80 to U+DCFF.
     return ord(character) - 0xDC00 if "\udc80" <= character <= "\udcff" else None
 
 
@@ -28,8 +30,10 @@ def text_label(text: str) -> str:
     >>> text_label(" a\u00a0b\n")
     '·a‹U+00A0›b↵'
     """
-    # `regex` would give up the GIL for each call, and a table makes hundreds in one paint.
+    # By default `regex` gives up the GIL in each call and must then wait for it. A table makes hundreds of
+    # calls in one paint, so it would stall whenever another thread is busy.
     label = _UNSEEN.sub(lambda match: character_label(match[0]), text, concurrent=False)
+    # A combining mark at the start gets a dotted circle to sit on.
     return "◌" + label if _MARK.match(label, concurrent=False) else label
 
 
@@ -62,12 +66,14 @@ def harmless(text: str) -> str:
 
 def quoted(text: str) -> str:
     """Return a user's text for use inside a message."""
-    return '"' + harmless(shortened(text, 60)).replace("\n", "↵") + '"'
+    return '"' + harmless(shortened(text, _MAX_QUOTED_CHARACTERS)).replace("\n", "↵") + '"'
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     """Return `1 token` or `1,024 tokens`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def file_size(size: int) -> str:
@@ -79,10 +85,14 @@ def file_size(size: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    """
+    """Return a rough time, in the unit that suits it.
+
     >>> duration(0.2), duration(200), duration(9000)
     ('1 s', '3 min', '2.5 h')
     """
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    minutes = seconds / 60
+    if minutes < 90:
+        return f"{minutes:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -2,19 +2,20 @@
 
 MEGABYTE = 1_000_000
 
-PANE_BYTES = 50 * MEGABYTE
+PANE_BYTES = 50 * MEGABYTE  # of text in the window's editor
 TOKENIZER_FILE_BYTES = 256 * MEGABYTE
 VOCABULARY_TOKENS = 2_000_000
 # Tables are indexed by ID, so gaps cost memory too.
 TOKEN_ID = 2 * VOCABULARY_TOKENS
 # For tokens whose merges or prefixes must be worked out, which takes time with the square of the length.
 TOKEN_LENGTH = 4096
+# For one rendering of a chat template.
 RENDERING_SECONDS = 5
 RENDERED_BYTES = 16 * MEGABYTE
-# Spans are 32-bit.
+# Places in a text are kept as 32-bit integers.
 TEXT_CHARACTERS = 2**31 - 1
 
 
 def pattern_seconds(characters: int) -> float:
-    """Return how long a pattern may search this much text: some fifty times what sound ones need."""
+    """Return how long a pattern may search this much text: about fifty times what a sound pattern needs."""
     return 2 + characters * 1e-5

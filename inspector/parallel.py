@@ -18,7 +18,7 @@ _THREADS = min(CORES, 4)
 def map_in_order(
     executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int
 ) -> Generator[R, None, None]:
-    """Like `Executor.map`, which would first read the whole corpus into its queue."""
+    """Like `Executor.map`, but take only `ahead` items in advance, where that would queue the whole corpus."""
     running: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -42,6 +42,8 @@ def on_threads(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, N
 
 
 def return_freed_memory() -> None:
-    """glibc keeps what a thread has freed for that thread, even after it has ended."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """Give freed memory back to the system. glibc would keep it for the thread that freed it, even a dead one."""
+    if sys.platform == "linux":
+        malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # Other C libraries lack it.
+        if malloc_trim:
+            malloc_trim(0)

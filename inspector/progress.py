@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress:
+    """How far some work has come in its current phase."""
+
     phase: str
     done: int
     total: int  # 0 when it is not known

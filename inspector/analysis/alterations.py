@@ -14,10 +14,16 @@ from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes, to_text
 
-_LONGEST_COMPARED, _CONTEXT = 200, 20
+_LONGEST_COMPARED = 200  # characters. A diff takes time with the square of the length.
+_CONTEXT_CHARACTERS = (
+    20  # on each side of a place, since what a stage does there can depend on its neighbours
+)
+_SHOWN_CHARACTERS = 24
 
 
 class How(StrEnum):
+    """The ways in which tokens can differ from their text."""
+
     CHANGED = "changed"
     INSERTED = "inserted"
     DROPPED = "dropped"
@@ -29,15 +35,16 @@ _BY_OPCODE = {"replace": How.CHANGED, "insert": How.INSERTED, "delete": How.DROP
 
 @dataclass(frozen=True)
 class Alteration:
+    """A range of the text that its tokens do not spell. For an insertion the range is empty."""
+
     how: How
     start: int
     end: int
     became: str = ""
 
     def describe(self, text: str) -> str:
-        old, new = (
-            f"“{text_label(shortened(each, 24))}”" for each in (text[self.start : self.end], self.became)
-        )
+        old = _shown(text[self.start : self.end])
+        new = _shown(self.became)
         return {
             How.CHANGED: f"{old} is changed to {new}",
             How.INSERTED: f"{new} is inserted",
@@ -46,73 +53,98 @@ class Alteration:
         }[self.how]
 
 
-def _sharing(encoding: Encoding, start: int, end: int) -> range:
+def _shown(text: str) -> str:
+    return f"“{text_label(shortened(text, _SHOWN_CHARACTERS))}”"
+
+
+def _tokens_touching(encoding: Encoding, start: int, end: int) -> range:
     """Return the tokens that touch this range, and any others that share characters with them."""
-    spans = encoding.spans
-    first, last = count_below(spans[:, 1], start), count_below(spans[:, 0], end + 1)
-    while 0 < first < len(spans) and spans[first, 0] < spans[first - 1, 1]:
+    starts, ends = encoding.spans.T
+
+    def overlaps_previous(token: int) -> bool:
+        return 0 < token < len(starts) and bool(starts[token] < ends[token - 1])
+
+    first = count_below(ends, start)
+    while overlaps_previous(first):
         first -= 1
-    while 0 < last < len(spans) and spans[last, 0] < spans[last - 1, 1]:
-        last += 1
-    return range(first, last)
+    stop = count_below(starts, end + 1)
+    while overlaps_previous(stop):
+        stop += 1
+    return range(first, stop)
 
 
-def _compare(original: str, spelled: str, start: int) -> Iterator[Alteration]:
+def _token_groups(encoding: Encoding, tokens: range) -> Iterator[tuple[list[int], int, int]]:
+    """Yield IDs with their range of the text. Tokens that share a character spell it only together."""
+    ids = encoding.ids[tokens.start : tokens.stop].tolist()
+    starts, ends = encoding.spans[tokens.start : tokens.stop].T.tolist()
+    firsts = [index for index in range(len(ids)) if index == 0 or starts[index] >= ends[index - 1]]
+    for first, stop in pairwise([*firsts, len(ids)]):
+        yield ids[first:stop], starts[first], ends[stop - 1]
+
+
+def _differences(original: str, spelled: str, start: int) -> Iterator[Alteration]:
+    """Compare a stretch of the text, which lies at `start`, with what its tokens spell."""
     if max(len(original), len(spelled)) > _LONGEST_COMPARED:
         yield Alteration(How.CHANGED, start, start + len(original), spelled)
         return
-    for opcode, a, b, c, d in SequenceMatcher(None, original, spelled, autojunk=False).get_opcodes():
+    matcher = SequenceMatcher(a=original, b=spelled, autojunk=False)
+    for opcode, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if opcode != "equal":
-            yield Alteration(_BY_OPCODE[opcode], start + a, start + b, spelled[c:d])
+            became = spelled[new_start:new_end]
+            yield Alteration(_BY_OPCODE[opcode], start + old_start, start + old_end, became)
 
 
 def _around(pipeline: Pipeline, text: str, encoding: Encoding, start: int, end: int) -> Iterator[Alteration]:
-    tokens = _sharing(encoding, start, end)
-    ids, spans = (array[tokens.start : tokens.stop].tolist() for array in (encoding.ids, encoding.spans))
-    firsts = [n for n in range(len(ids)) if n == 0 or spans[n][0] >= spans[n - 1][1]]
+    """Yield the alterations of all the tokens that touch a range. Some may lie outside it."""
     covered = start
-    for first, last in pairwise([*firsts, len(ids)]):
-        low, high = spans[first][0], spans[last - 1][1]
-        if low > covered:
-            yield Alteration(How.DROPPED, covered, low)
-        covered, data = max(covered, high), b"".join(map(pipeline.vocabulary.bytes_of, ids[first:last]))
-        if data == to_bytes(text[low:high]):
+    for ids, group_start, group_end in _token_groups(encoding, _tokens_touching(encoding, start, end)):
+        if group_start > covered:
+            yield Alteration(How.DROPPED, covered, group_start)
+        covered = max(covered, group_end)
+        original = text[group_start:group_end]
+        spelled = b"".join(map(pipeline.vocabulary.bytes_of, ids))
+        if spelled == to_bytes(original):
             continue
-        if pipeline.model.unknown_id in ids[first:last]:
-            yield Alteration(How.UNKNOWN, low, high)
+        if pipeline.model.unknown_id in ids:
+            yield Alteration(How.UNKNOWN, group_start, group_end)
         else:
-            yield from _compare(text[low:high], to_text(data), low)
+            yield from _differences(original, to_text(spelled), group_start)
     if covered < end:
         yield Alteration(How.DROPPED, covered, end)
 
 
 def alterations(pipeline: Pipeline, text: str, encoding: Encoding, start: int, end: int) -> list[Alteration]:
-    """Return those in a range of the text, which should be short."""
-    found = _around(pipeline, text, encoding, start, end)
-    return [
-        each
-        for each in found
-        if (start <= each.start <= end if each.how == How.INSERTED else each.start < end and each.end > start)
-    ]
+    """Return the alterations in a range of the text, which should be short."""
+
+    def in_range(alteration: Alteration) -> bool:
+        if alteration.how == How.INSERTED:  # It has no width, so it counts at either edge too.
+            return start <= alteration.start <= end
+        return alteration.start < end and alteration.end > start
+
+    return [each for each in _around(pipeline, text, encoding, start, end) if in_range(each)]
 
 
-def _now_spelled(pieces: Pieces, start: int, end: int, mark: str) -> str:
+def _current_text(pieces: Pieces, start: int, end: int, space_mark: str) -> str:
+    """Return what a range of the original text has become, or for an empty range what was inserted there."""
     origins = pieces.all_origins()
-    mine = (origins[:, 0] < end) & (origins[:, 1] > start) if start < end else (origins == start).all(axis=1)
-    return "".join(pieces.text[at] for at in np.flatnonzero(mine & pieces.inside()).tolist()).replace(
-        mark or " ", " "
-    )
+    overlapping = (origins[:, 0] < end) & (origins[:, 1] > start)
+    from_range = overlapping if start < end else (origins == start).all(axis=1)
+    text = "".join(pieces.text[place] for place in np.flatnonzero(from_range & pieces.inside()).tolist())
+    # A mark such as ▁ still spells a space, so writing it alters nothing.
+    return text.replace(space_mark, " ") if space_mark else text
 
 
 def cause_of(pipeline: Pipeline, text: str, alteration: Alteration) -> str:
-    """Name the first stage that touches an altered place."""
+    """Name the first stage that touches an altered place, by running the stages on an excerpt around it."""
     if alteration.how == How.UNKNOWN:
         return "the model"
-    low = max(alteration.start - _CONTEXT, 0)
-    start, end = alteration.start - low, min(alteration.end - low, _LONGEST_COMPARED)
-    pieces, mark = Pieces.whole(text[low : low + end + _CONTEXT]), pipeline.vocabulary.notation.space
-    before = _now_spelled(pieces, start, end, mark)
-    for stage, after in pipeline.splitter.steps(pieces, parse_special=True):
-        if _now_spelled(after, start, end, mark) != before:
+    offset = max(alteration.start - _CONTEXT_CHARACTERS, 0)
+    start = alteration.start - offset
+    end = min(alteration.end - offset, _LONGEST_COMPARED)
+    excerpt = Pieces.whole(text[offset : offset + end + _CONTEXT_CHARACTERS])
+    space_mark = pipeline.vocabulary.notation.space
+    original = _current_text(excerpt, start, end, space_mark)
+    for stage, pieces in pipeline.splitter.steps(excerpt, parse_special=True):
+        if _current_text(pieces, start, end, space_mark) != original:
             return f"the step “{stage.describe()}”" if stage else "an added token"
     return "the post-processor" if alteration.how == How.INSERTED else "the model, which lacks a token for it"

@@ -16,15 +16,19 @@ from inspector.engine.text import to_bytes, to_text
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
 
-_TOKENS_BETWEEN_CHECKS = 100
+_TOKENS_BETWEEN_CHECKS = 100  # of the deadline
+# A time-out costs more than the search itself, and no pattern can take long on so few characters.
+_LONGEST_WITHOUT_TIMEOUT = 13
 _UNMARK = str.maketrans({mark: character for character, mark in WHITESPACE_MARKS.items()})
-_NUMBER = regex.compile(r"\s*(#?)(\d[\d,]{0,14})\s*")
-_PAIR = regex.compile(r"( ?[^ ]+) (?:\+ )?( ?[^ ]+)")
-_HEX_PREFIX = regex.compile(r"0x|\\x|[‹›<>,]", regex.IGNORECASE)
+_NUMBER = regex.compile(r"\s*(#?)(\d[\d,]{0,14})\s*")  # With `#` in front it is a rank.
+_PAIR = regex.compile(r"( ?[^ ]+) (?:\+ )?( ?[^ ]+)")  # a merge, as `a b` or `a + b`
+_AROUND_HEX = regex.compile(r"0x|\\x|[‹›<>,]", regex.IGNORECASE)
 _CLEARLY_HEX = regex.compile(r"(?i)\s*(?:(?:0x|\\x)[0-9a-f]{2}.*|[0-9a-f]{2}(?: [0-9a-f]{2})+\s*)")
 
 
 class Mode(StrEnum):
+    """How a query is to be read."""
+
     ANY = "Anything"
     TEXT = "Text"
     ID = "ID"
@@ -42,6 +46,8 @@ class SearchResult:
 
 
 class TokenSearch:
+    """A search over one vocabulary. What it needs of the tokens is built at the first use, and kept."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
 
@@ -63,22 +69,35 @@ class TokenSearch:
         ranks: Indices,
         parts: tuple[Indices, Indices] | None = None,
     ) -> SearchResult:
-        """Search rows that each have a token and a rank, counted from 0 and -1 for none, and perhaps two parts."""
+        """Search the rows of a table of tokens or merges.
+
+        Each row has a token's ID and a rank, counted from 0 or -1 for none. For merges, `parts` has the
+        IDs of the left and the right parts.
+        """
+        matching = np.zeros(len(ids), bool)
+        exact = np.zeros(len(ids), bool)
         if not query:
-            return SearchResult(np.ones(len(ids), bool), np.zeros(len(ids), bool))
-        matching, exact = np.zeros((2, len(ids)), bool)
+            return SearchResult(~matching, exact)
         if mode == Mode.REGEX:
             return SearchResult(self._by_regex(query)[ids], exact)
-        for needle in self._needles(query, mode):
-            holds = self._holding(needle)[ids]
-            matching |= holds
-            exact |= holds & (self._vocabulary.byte_lengths[ids] == len(needle))
-        if mode in (Mode.ANY, Mode.TEXT) and not matching.any() and not (query.isascii() and query.isalnum()):
-            # Only as a fallback: the spelling of one token is often the text of quite another.
-            matching, exact = (mask[ids] for mask in self._by_spelling(query))
-        if parts and mode in (Mode.ANY, Mode.TEXT) and (pair := _PAIR.fullmatch(query)):
-            named = self._being(pair[1])[parts[0]] & self._being(pair[2])[parts[1]]
-            matching, exact = matching | named, exact | named
+        for needle in _needles(query, mode):
+            contains = self._containing(needle)[ids]
+            matching |= contains
+            exact |= contains & (self._vocabulary.byte_lengths[ids] == len(needle))
+        if mode in (Mode.ANY, Mode.TEXT):
+            # Spellings such as `Ġthe` are only a fallback: that of one token is often the text of quite
+            # another. Plain letters and digits are spelled as they are, so they need no second search.
+            is_plain = query.isascii() and query.isalnum()
+            if not matching.any() and not is_plain:
+                spelled = self._by_spelling(query)
+                matching = spelled.matching[ids]
+                exact = spelled.exact[ids]
+            pair = _PAIR.fullmatch(query)
+            if parts and pair:
+                lefts, rights = parts
+                is_pair = self._equal_to(pair[1])[lefts] & self._equal_to(pair[2])[rights]
+                matching |= is_pair
+                exact |= is_pair
         numbered = _by_number(query, mode, ids, ranks)
         return SearchResult(matching | numbered, numbered if numbered.any() else exact)
 
@@ -89,40 +108,36 @@ class TokenSearch:
         owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         return np.frombuffer(b"".join(self._vocabulary.all_bytes), np.uint8), owners
 
-    def _holding(self, needle: bytes) -> Mask:
-        (data, owners), found = self._packed, np.zeros(len(self._vocabulary.spellings), bool)
+    def _containing(self, needle: bytes) -> Mask:
+        """Return which tokens contain these bytes.
+
+        All tokens are searched as one string. A match counts only if its first and last bytes belong to
+        the same token, since otherwise it runs from one into the next.
+        """
+        data, owners = self._packed
+        found = np.zeros(len(self._vocabulary.spellings), bool)
         if 0 < len(needle) <= len(data):
             starts = np.flatnonzero(data[: len(data) - len(needle) + 1] == needle[0])
             for offset, byte in enumerate(needle):
                 starts = starts[data[starts + offset] == byte]
-            found[owners[starts[owners[starts] == owners[starts + len(needle) - 1]]]] = True
+            in_one_token = owners[starts] == owners[starts + len(needle) - 1]
+            found[owners[starts[in_one_token]]] = True
         return found
 
-    def _being(self, text: str) -> Mask:
-        """Which tokens are this one, as people read it or as the file spells it."""
+    def _equal_to(self, text: str) -> Mask:
+        """Return which tokens are this one, as people read it or else as the file spells it."""
         needle = to_bytes(text.translate(_UNMARK))
-        found: Mask = self._holding(needle) & (self._vocabulary.byte_lengths == len(needle))
+        found: Mask = self._containing(needle) & (self._vocabulary.byte_lengths == len(needle))
         if not found.any() and text in self._vocabulary.id_of:
             found[self._vocabulary.id_of[text]] = True
         return found
 
-    def _needles(self, query: str, mode: Mode) -> set[bytes]:
-        needles = (
-            {to_bytes(query), to_bytes(query.translate(_UNMARK))} if mode in (Mode.ANY, Mode.TEXT) else set()
-        )
-        if mode == Mode.HEX or (mode == Mode.ANY and _CLEARLY_HEX.fullmatch(query)):
-            try:
-                needles.add(bytes.fromhex(_HEX_PREFIX.sub(" ", query)))
-            except ValueError:
-                if mode == Mode.HEX:
-                    raise InspectorError(
-                        f"{quoted(query)} is not hex. Type two digits a byte, like E2 80."
-                    ) from None
-        return needles
-
-    def _by_spelling(self, query: str) -> tuple[Mask, Mask]:
+    def _by_spelling(self, query: str) -> SearchResult:
         spellings = self._vocabulary.spellings
-        return _mask([query in (s or "") for s in spellings]), _mask([query == s for s in spellings])
+        return SearchResult(
+            matching=_mask([query in (spelling or "") for spelling in spellings]),
+            exact=_mask([query == spelling for spelling in spellings]),
+        )
 
     def _by_regex(self, query: str) -> Mask:
         search = compiled(query).search
@@ -131,12 +146,13 @@ class TokenSearch:
         found: list[bool] = []
         try:
             for first in range(0, len(self._texts), _TOKENS_BETWEEN_CHECKS):
-                # A time-out costs more than the search itself, and a few characters cannot take long.
-                found += [
-                    (search(text, 0, None, False) if len(text) < 14 else search(text, timeout=seconds))
-                    is not None
-                    for text in self._texts[first : first + _TOKENS_BETWEEN_CHECKS]
-                ]
+                for text in self._texts[first : first + _TOKENS_BETWEEN_CHECKS]:
+                    if len(text) <= _LONGEST_WITHOUT_TIMEOUT:
+                        # These are pos, endpos and concurrent, which keywords would make slower.
+                        match = search(text, 0, None, False)
+                    else:
+                        match = search(text, timeout=seconds)
+                    found.append(match is not None)
                 if time.monotonic() > deadline:
                     raise TimeoutError
         except TimeoutError:
@@ -147,18 +163,38 @@ class TokenSearch:
 
 
 def _mask(values: list[bool]) -> Mask:
+    """Going through `bytes` is quicker than `np.array`. The result is read-only."""
     return np.frombuffer(bytes(values), bool)
+
+
+def _needles(query: str, mode: Mode) -> set[bytes]:
+    """Return the bytes that a query may mean: as typed, with marks such as · read as whitespace, or as hex."""
+    needles = set()
+    if mode in (Mode.ANY, Mode.TEXT):
+        needles.add(to_bytes(query))
+        needles.add(to_bytes(query.translate(_UNMARK)))
+    if mode == Mode.HEX or (mode == Mode.ANY and _CLEARLY_HEX.fullmatch(query)):
+        try:
+            needles.add(bytes.fromhex(_AROUND_HEX.sub(" ", query)))
+        except ValueError:
+            if mode == Mode.HEX:
+                raise InspectorError(
+                    f"{quoted(query)} is not hex. Type two digits a byte, like E2 80."
+                ) from None
+    return needles
 
 
 def _by_number(query: str, mode: Mode, ids: Indices, ranks: Indices) -> Mask:
     found = np.zeros(len(ids), bool)
-    if not (match := _NUMBER.fullmatch(query)):
+    match = _NUMBER.fullmatch(query)
+    if not match:
         if mode in (Mode.ID, Mode.RANK):
             raise InspectorError(f"{quoted(query)} is not a number. Type digits, or search by Text.")
         return found
-    number = int(match[2].replace(",", ""))
-    if mode == Mode.ID or (mode == Mode.ANY and not match[1]):
+    rank_sign, digits = match.groups()
+    number = int(digits.replace(",", ""))
+    if mode == Mode.ID or (mode == Mode.ANY and not rank_sign):
         found |= ids == number
     if mode in (Mode.RANK, Mode.ANY) and number > 0:
-        found |= ranks == number - 1
+        found |= ranks == number - 1  # Users count ranks from 1.
     return found

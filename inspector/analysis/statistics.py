@@ -14,11 +14,14 @@ from inspector.engine.text import to_bytes, to_text
 from inspector.engine.text.characters import is_whitespace
 from inspector.progress import Progress, Work
 
-_STEP = 1 << 16
+_STEP = 1 << 16  # characters or tokens between two reports of progress
+_SHOWN_BYTES = 12
 
 
 @dataclass(frozen=True)
 class Counts:
+    """The length of a text, in each unit."""
+
     tokens: int
     words: int  # runs of anything but whitespace
     characters: int  # code points
@@ -34,13 +37,17 @@ class Counts:
 
 
 def count(text: str, tokens: int) -> Work[Counts]:
-    words = size = 0
-    in_word = False
+    words = 0
+    size = 0
+    ended_in_word = False
     for start in range(0, len(text), _STEP):
         part = text[start : start + _STEP]
-        solid = ~is_whitespace(part)
-        words += int(np.count_nonzero(solid & ~before(solid))) - bool(in_word and solid[0])
-        in_word, size = solid[-1], size + len(to_bytes(part))
+        in_word = ~is_whitespace(part)
+        words += int(np.count_nonzero(in_word & ~before(in_word)))
+        if ended_in_word and in_word[0]:  # This word began in the part before, and was counted there.
+            words -= 1
+        ended_in_word = in_word[-1]
+        size += len(to_bytes(part))
         yield Progress("Counting", start, len(text), "characters")
     return Counts(tokens, words, len(text), size)
 
@@ -61,21 +68,28 @@ class Loss:
 
 
 def round_trip(pipeline: Pipeline, text: str, encoding: Encoding) -> Work[Loss | None]:
-    parts = []
-    # Other decoders treat the first and the last token differently, so they need all at once.
+    """Decode the tokens, and return the first loss, or None if the text comes back byte for byte."""
+    # Only a decoder of plain bytes can work in steps. Others treat the first and the last token differently.
     step = _STEP if pipeline.decodes_to_bytes else len(encoding) + 1
+    parts = []
     for first in range(0, len(encoding), step):
         parts.append(pipeline.decode_own(encoding.ids[first : first + step]))
         yield Progress("Decoding", first, len(encoding), "tokens")
-    original, decoded = to_bytes(text), b"".join(parts)
+    original = to_bytes(text)
+    decoded = b"".join(parts)
     if original == decoded:
         return None
-    same = _common_length(original, decoded)
-    had, got = token_label(original[same : same + 12]), token_label(decoded[same : same + 12])
-    position = len(commonprefix([text[: same + 1], to_text(original[:same])]))
+
+    same_bytes = _common_length(original, decoded)
+    # The bytes may part inside a character, so the position is found by comparing characters.
+    position = len(commonprefix([text[: same_bytes + 1], to_text(original[:same_bytes])]))
     nearby = alterations(pipeline, text, encoding, position, min(position + 1, len(text)))
-    if culprit := next((each for each in nearby if each.how != How.INSERTED), next(iter(nearby), None)):
+    if nearby:
+        # An insertion, such as a leading space, is often undone by the decoder. So it is blamed last.
+        culprit = next((each for each in nearby if each.how != How.INSERTED), nearby[0])
         return Loss(position, culprit.describe(text), cause_of(pipeline, text, culprit))
+    had = token_label(original[same_bytes : same_bytes + _SHOWN_BYTES])
+    got = token_label(decoded[same_bytes : same_bytes + _SHOWN_BYTES])
     return Loss(position, f"“{had}” comes back as “{got}”", "the decoder")
 
 

@@ -18,8 +18,8 @@ class Encoded(NamedTuple):
 
     text: str
     ids: Indices
-    opens: bool = True
-    closes: bool = True
+    opens: bool = True  # whether its document starts with it
+    closes: bool = True  # and ends with it
 
 
 def regrouped(parts: Iterable[str], size: int) -> Iterator[str]:
@@ -35,9 +35,17 @@ def regrouped(parts: Iterable[str], size: int) -> Iterator[str]:
 
 
 def _in_parts(pipeline: Pipeline, parts: Iterable[str], parse_special: bool) -> Iterator[Encoded]:
-    for number, (text, following) in enumerate(pairwise(chain(pipeline.splitter.recut(parts), [""]))):
+    """Encode one long document, cut only where that changes no token."""
+    safe_parts = pipeline.splitter.recut(parts)
+    for number, (text, following) in enumerate(pairwise(chain(safe_parts, [""]))):
         ids = pipeline.encode(text, parse_special=parse_special, continued=number > 0).ids
-        yield Encoded(text, ids, number == 0, not following)
+        yield Encoded(text, ids, opens=number == 0, closes=not following)
+
+
+def _together(pipeline: Pipeline, texts: list[str], parse_special: bool) -> Iterator[Encoded]:
+    """Encode many short documents in one call, which is far quicker than a call for each."""
+    encodings = pipeline.encode_documents(texts, parse_special=parse_special)
+    return map(Encoded, texts, (encoding.ids for encoding in encodings))
 
 
 def encoded(
@@ -47,20 +55,21 @@ def encoded(
     parse_special: bool = True,
     part_size: int = _PART_CHARACTERS,
 ) -> Iterator[Encoded]:
-    def flushed(group: list[str]) -> Iterator[Encoded]:
-        encodings = pipeline.encode_documents(group, parse_special=parse_special)
-        return map(Encoded, group, (encoding.ids for encoding in encodings))
-
-    group, size, short = list[str](), 0, min(part_size, BLOCK_CHARACTERS)
+    """Yield the documents in order: a short one whole, and a long one in parts of about `part_size` characters."""
+    group_limit = min(part_size, BLOCK_CHARACTERS)
+    group: list[str] = []
+    group_size = 0
     for document in documents:
         parts = regrouped(document.parts, part_size)
         first = next(parts, "")
-        if len(first) >= short or size >= short:
-            yield from flushed(group)
-            group, size = [], 0
-        if len(first) >= short:
+        is_long = len(first) >= group_limit  # If not, this part is the whole document.
+        if is_long or group_size >= group_limit:
+            yield from _together(pipeline, group, parse_special)
+            group = []
+            group_size = 0
+        if is_long:
             yield from _in_parts(pipeline, chain([first], parts), parse_special)
         else:
             group.append(first)
-            size += len(first) + _COST_OF_DOCUMENT
-    yield from flushed(group)
+            group_size += len(first) + _COST_OF_DOCUMENT
+    yield from _together(pipeline, group, parse_special)
