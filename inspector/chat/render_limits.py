@@ -104,8 +104,9 @@ def _summed_size(subject: Any, arguments: Sequence[Any]) -> int:
 
     Each copy is freed at once and costs only time, so it counts for a thousandth.
     """
-    copied = _size_of(subject) * len(subject) // 1000
-    return copied if arguments else 0
+    if not arguments:
+        return 0
+    return _size_of(subject) * len(subject) // 1000
 
 
 def _repeated_size(subject: Any, arguments: Sequence[Any]) -> int:

@@ -1,12 +1,11 @@
 """Jinja as `transformers` sets it up, with limits, and with tracked strings passed through."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from datetime import datetime
 from functools import lru_cache, wraps
 from traceback import walk_tb
-from types import GeneratorType
 from typing import Any, ClassVar, cast
 
 import jinja2
@@ -127,11 +126,11 @@ def _guarded(name: str, subject: Any, arguments: list[Any], operation: Callable[
     return _with_marks(name, subject, arguments, result)
 
 
-def _with_generators_listed(name: str, arguments: Iterable[Any]) -> list[Any]:
+def _with_iterators_listed(name: str, arguments: Iterable[Any]) -> list[Any]:
     """The size of a `join` or a `sum` can be estimated only once all its items are known."""
     if name not in ("join", "sum"):
         return list(arguments)
-    return [list(each) if isinstance(each, GeneratorType) else each for each in arguments]
+    return [list(each) if isinstance(each, Iterator) else each for each in arguments]
 
 
 def _guarded_filter(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -140,7 +139,7 @@ def _guarded_filter(name: str, function: Callable[..., Any]) -> Callable[..., An
 
     @wraps(function)
     def guarded(*given: Any, **named: Any) -> Any:
-        positional = _with_generators_listed(name, given)
+        positional = _with_iterators_listed(name, given)
         subject, *arguments = positional[subject_index:]
         arguments += named.values()
         return _guarded(name, subject, arguments, lambda: function(*positional, **named))
@@ -234,7 +233,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         method = getattr(function, "__wrapped__", function)  # Jinja hands out `str.format` in a wrapper.
         name = str(getattr(method, "__name__", ""))
         subject = getattr(method, "__self__", None)
-        positional = _with_generators_listed(name, given)
+        positional = _with_iterators_listed(name, given)
         # Keywords such as `_loop_vars` are Jinja's own, and never reach the function.
         arguments = [*positional, *(value for key, value in named.items() if not key.startswith("_"))]
         return _guarded(
