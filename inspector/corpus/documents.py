@@ -42,7 +42,8 @@ def _divided(text: Iterable[str], unit: str) -> Iterator[tuple[Iterable[str], in
         return
     start = 0
     for is_blank, lines in groupby(files.lines(text), key=str.isspace):
-        stretches = lines if is_blank or unit == "line" else ["".join(lines)]
+        is_paragraph = unit == "paragraph" and not is_blank
+        stretches = ["".join(lines)] if is_paragraph else lines  # noqa: B031 (only one branch runs)
         for stretch in stretches:
             if not is_blank:
                 yield (_LINE_END.sub("", stretch),), start
