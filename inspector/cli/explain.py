@@ -16,10 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pipeline, text = (
-        terminal.open_tokenizer(arguments),
-        "".join(terminal.read_input(arguments.text, arguments.file)),
-    )
+    pipeline = terminal.open_tokenizer(arguments)
+    text = "".join(terminal.read_input(arguments.text, arguments.file))
     trace = Trace(explain(pipeline, text, parse_special=not arguments.no_parse_special))
     print(json.dumps(trace.as_json()) if arguments.json else harmless(str(trace)))
     return 0

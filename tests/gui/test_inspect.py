@@ -9,8 +9,10 @@ from inspector.gui.dialogs import TextDialog
 
 from helpers import ids
 
-Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
-CTRL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
+Key = Qt.Key
+LEFT = Qt.MouseButton.LeftButton
+CTRL = Qt.KeyboardModifier.ControlModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 def test_the_first_launch_shows_a_coloured_sample_and_warns_about_the_starter(app):
@@ -18,7 +20,7 @@ def test_the_first_launch_shows_a_coloured_sample_and_warns_about_the_starter(ap
     assert "not those of any real model" in app.window.notes.text()
 
 
-def test_hover_and_selection_link_both_ways(app):
+def test_hovering_and_clicking_a_card_reaches_the_text(app):
     app.show("one two three")
     cards = app.inspect.views["Cards"]
     card = dict(cards.cards())[1].center().toPoint()
@@ -26,15 +28,17 @@ def test_hover_and_selection_link_both_ways(app):
     assert app.document.hover == 1
     app.bot.mouseClick(cards.viewport(), LEFT, pos=card)
     assert app.pane.textCursor().selectedText() == " two"
+
+
+def test_hovering_and_clicking_the_text_selects_its_token(app):
+    app.show("one two three")
     box = app.pane.boxes()[2].rect.center().toPoint()
     app.bot.mouseMove(app.pane.viewport(), box)
     app.bot.mouseClick(app.pane.viewport(), LEFT, pos=box)
     app.settle()
-    assert (app.document.hover, app.document.selection.current, app.inspect.details.token.chip.text()) == (
-        2,
-        2,
-        "·three",
-    )
+    assert app.document.hover == 2
+    assert app.document.selection.current == 2
+    assert app.inspect.details.token.chip.text() == "·three"
 
 
 @pytest.mark.parametrize("view", ["Cards", "Table", "IDs"])
@@ -44,12 +48,9 @@ def test_keys_step_select_and_copy_in_every_view(app, view):
     app.bot.keyClick(app.pane, Key.Key_Escape)
     widget = app.inspect.views[view]
     assert widget.hasFocus()
-    for key, modifier in (
-        (Key.Key_Right, Qt.KeyboardModifier.NoModifier),
-        (Key.Key_Right, SHIFT),
-        (Key.Key_C, CTRL),
-    ):
-        app.bot.keyClick(widget, key, modifier)
+    app.bot.keyClick(widget, Key.Key_Right)
+    app.bot.keyClick(widget, Key.Key_Right, SHIFT)
+    app.bot.keyClick(widget, Key.Key_C, CTRL)
     app.settle()
     assert json.loads(QApplication.clipboard().text()) == app.ids[1:3]
     assert app.window.status.selected_tokens.text() == "2 selected"
@@ -102,11 +103,14 @@ def test_the_png_export_shows_the_colours(app, tmp_path, choose):
     assert "#ffe3a8" in {image.pixelColor(x, 30).name() for x in range(image.width())}
 
 
-def test_empty_and_error_states(launch, monkeypatch):
-    monkeypatch.setattr("inspector.limits.pattern_seconds", lambda _: 0.05)
-    app = launch(tokenizer="starter", preset="(a|aa)+$")
+def test_an_empty_text_asks_for_some(app):
     app.show("")
     assert "Type or paste" in app.document.empty_message
+
+
+def test_a_pattern_that_times_out_is_reported_until_the_text_changes(launch, monkeypatch):
+    monkeypatch.setattr("inspector.limits.pattern_seconds", lambda _: 0.05)
+    app = launch(tokenizer="starter", preset="(a|aa)+$")
     app.show("a" * 60 + "b")
     assert "time limit" in app.document.empty_message
     assert app.window.status.tokens.text() == "No count"

@@ -20,7 +20,9 @@ from inspector.errors import InspectorError
 T = TypeVar("T")
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
 
-BATCH_BYTES = 1 << 19  # small enough to stay in the processor's cache
+BATCH_BYTES = (
+    1 << 19
+)  # Pieces are encoded in batches of this size, small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class PieceTokens:
     ids: Indices
     starts: Indices
     ends: Indices
-    counts: Indices  # one for each piece
+    counts: Indices  # how many tokens each piece has
 
     @classmethod
     def of(cls, pieces: Sequence[Sequence[Token]]) -> "PieceTokens":
@@ -40,11 +42,18 @@ class PieceTokens:
 
     @classmethod
     def joined(cls, groups: Sequence["PieceTokens"]) -> "PieceTokens":
-        columns = zip(*((g.ids, g.starts, g.ends, g.counts) for g in [cls.of([]), *groups]), strict=True)
-        return cls(*map(np.concatenate, columns))
+        """Return the pieces of all these groups, in order."""
+        groups = [cls.of([]), *groups]  # numpy cannot concatenate an empty list.
+        return cls(
+            ids=np.concatenate([group.ids for group in groups]),
+            starts=np.concatenate([group.starts for group in groups]),
+            ends=np.concatenate([group.ends for group in groups]),
+            counts=np.concatenate([group.counts for group in groups]),
+        )
 
     @cached_property
     def firsts(self) -> Indices:
+        """The index of each piece's first token."""
         return offsets(self.counts)
 
     def tolist(self) -> list[list[Token]]:
@@ -52,6 +61,7 @@ class PieceTokens:
         return [list(islice(tokens, count)) for count in self.counts.tolist()]
 
     def of_pieces(self, pieces: Indices) -> "PieceTokens":
+        """Return the tokens of these pieces, which may come in any order and more than once."""
         counts = self.counts[pieces]
         rows = concatenated_ranges(self.firsts[pieces], counts)
         return PieceTokens(self.ids[rows], self.starts[rows], self.ends[rows], counts)
@@ -71,40 +81,54 @@ class PieceTokens:
 
 
 def missing_unknown(text: str, unknown: str | None) -> InspectorError:
+    """Return the error for a text that has no token, where no unknown token can stand in either."""
     lacking = "names no unknown token" if unknown is None else f"lacks its unknown token, {quoted(unknown)}"
     return InspectorError(
         f"There is no token for {quoted(text)}, and the vocabulary {lacking}. Add one to the file."
     )
 
 
-class Memo(Generic[T]):
-    """Results by piece. An `lru_cache` around a method would tie its model in a cycle, to be freed much later."""
+class PieceCache(Generic[T]):
+    """A cache of results by piece, which is emptied when it is full.
+
+    An `lru_cache` around a method would tie its model in a reference cycle, to be freed much later.
+    """
 
     def __init__(self, size: int) -> None:
-        self._size, self._results = size, dict[str, T]()
+        self._size = size
+        self._results: dict[str, T] = {}
 
     def get(self, piece: str, compute: Callable[[str], T]) -> T:
-        if (result := self._results.get(piece)) is None:
+        result = self._results.get(piece)
+        if result is None:
             if len(self._results) >= self._size:
                 self._results.clear()
-            result = self._results[piece] = compute(piece)
+            result = compute(piece)
+            self._results[piece] = result
         return result
 
 
 @dataclass(frozen=True)
 class Working:
-    """How a model arrived at some tokens of a piece. Each model adds what it recorded on the way."""
+    """How a model arrived at some tokens of a piece.
+
+    A model that records its steps does so in a subclass, which needs an explainer in `analysis/explaining`.
+    """
 
     tokens: Sequence[Token]
 
 
 class Model(ABC):
+    """A runnable model. Only `encode_piece` is required; the rest makes it faster or lets it tell more."""
+
     unknown_id: int | None = None
 
     @abstractmethod
-    def encode_piece(self, piece: str) -> Sequence[Token]: ...
+    def encode_piece(self, piece: str) -> Sequence[Token]:
+        """Return the tokens of one piece that the pre-tokenizers cut."""
 
     def encode_many(self, pieces: Strings) -> PieceTokens:
+        """Return exactly what `encode_piece` gives for each piece. Override it to vectorise."""
         return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
 
     def trace_piece(self, piece: str) -> Sequence[Working]:
@@ -116,7 +140,11 @@ class Model(ABC):
         raise InspectorError("Only BPE and Unigram can sample: this model spells each text in one way only.")
 
     def joined_before(self, mark: str) -> frozenset[str] | None:
-        """Return the characters that a token can have before this mark, if pieces may be cut after any other."""
+        """Return the characters that can come just before this word mark within one token.
+
+        After any other character, a long piece can be cut at the mark without changing its tokens.
+        None means that no such cut is known to be safe.
+        """
         return None
 
     @property
@@ -134,27 +162,34 @@ class Model(ABC):
 
 
 def characters_before(mark: str, tokens: Iterable[str]) -> frozenset[str]:
-    inner = (token for token in tokens if token.find(mark, 1) > 0)
-    return frozenset(before for token in inner for before, character in pairwise(token) if character == mark)
+    """Return every character that some token has just before this mark."""
+    marked_inside = (token for token in tokens if token.find(mark, 1) > 0)
+    return frozenset(
+        before for token in marked_inside for before, character in pairwise(token) if character == mark
+    )
 
 
 def check_lengths(tokens: Iterable[str]) -> None:
-    if len(longest := max(tokens, key=len, default="")) > limits.TOKEN_LENGTH:
+    """Refuse a vocabulary with a token that is past the limit on length."""
+    longest = max(tokens, key=len, default="")
+    if len(longest) > limits.TOKEN_LENGTH:
         raise InspectorError(
             f"The token {quoted(longest)} is past the limit of {limits.TOKEN_LENGTH:,} symbols. Remove it."
         )
 
 
 class ModelSettings(ABC):
-    """A model as plain data."""
+    """A model as plain data, as a file describes it. Only `build` and `describe` are required."""
 
     has_merges: ClassVar[bool] = False
 
     @abstractmethod
-    def build(self, tokens: Mapping[str, int]) -> Model: ...
+    def build(self, tokens: Mapping[str, int]) -> Model:
+        """Return the runnable model for a vocabulary, which maps spellings to IDs."""
 
     @property
     def notation(self) -> Notation:
+        """How the tokens are spelled: as bytes or characters, and with which marks."""
         return Notation()
 
     @abstractmethod

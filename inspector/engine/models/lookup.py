@@ -8,6 +8,8 @@ from inspector.engine.models.base import Model, ModelSettings, Token, missing_un
 
 @dataclass(frozen=True)
 class LookupSettings(ModelSettings):
+    """The settings of a WordLevel model."""
+
     unknown: str = "<unk>"
 
     def build(self, tokens: Mapping[str, int]) -> "Lookup":
@@ -25,10 +27,15 @@ class LookupSettings(ModelSettings):
 
 
 class Lookup(Model):
+    """The WordLevel model, which looks each piece up whole."""
+
     def __init__(self, tokens: Mapping[str, int], unknown: str) -> None:
-        self._tokens, self._unknown, self.unknown_id = tokens, unknown, tokens.get(unknown)
+        self._tokens = tokens
+        self._unknown = unknown
+        self.unknown_id = tokens.get(unknown)
 
     def encode_piece(self, piece: str) -> Sequence[Token]:
-        if (token_id := self._tokens.get(piece, self.unknown_id)) is None:
+        token_id = self._tokens.get(piece, self.unknown_id)
+        if token_id is None:
             raise missing_unknown(piece, self._unknown)
         return [(token_id, 0, len(piece))]

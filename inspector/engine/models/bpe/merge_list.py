@@ -9,14 +9,17 @@ from inspector.engine.arrays import Indices
 
 
 class NumberedMerges(Sequence[tuple[str, str]]):
-    """Each row has a merge's left part, right part and result, as places in `spellings`.
+    """A sequence of (left, right) merges that are spelled out only when they are read.
+
+    Each row has a merge's left part, right part and result, as places in `spellings`.
 
     >>> list(NumberedMerges(["a", "b", "ab"], np.array([[0, 1, 2]])))
     [('a', 'b')]
     """
 
     def __init__(self, spellings: Sequence[str], rows: Indices) -> None:
-        self._spellings, self._rows = spellings, rows
+        self._spellings = spellings
+        self._rows = rows
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -28,10 +31,12 @@ class NumberedMerges(Sequence[tuple[str, str]]):
     def __getitem__(self, rule: int | slice) -> "tuple[str, str] | NumberedMerges":
         if isinstance(rule, slice):
             return NumberedMerges(self._spellings, self._rows[rule])
-        return self._spellings[self._rows[rule, 0]], self._spellings[self._rows[rule, 1]]
+        left, right, _ = self._rows[rule].tolist()
+        return self._spellings[left], self._spellings[right]
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        lefts, rights = (map(self._spellings.__getitem__, part.tolist()) for part in self._rows.T[:2])
+        lefts = map(self._spellings.__getitem__, self._rows[:, 0].tolist())
+        rights = map(self._spellings.__getitem__, self._rows[:, 1].tolist())
         return zip(lefts, rights, strict=True)
 
     def __eq__(self, other: object) -> bool:

@@ -11,16 +11,19 @@ from inspector.engine.arrays import Indices, Mask
 from inspector.engine.arrays.pair_table import ABSENT, PairTable
 
 NO_RULE = ABSENT
-# Above any ID, and odd: a dict goes by a key's low bits, and those must depend on both IDs.
+# A pair's key is left * _STRIDE + right. The stride is above any ID, so that keys are distinct. It is odd
+# because a dict goes by a key's low bits, and those must depend on both IDs.
 _STRIDE = 16_777_619
 
 
 class MergeTable:
-    """Rule `r` joins `lefts[r]` and `rights[r]` into `results[r]`. The lowest rule goes first."""
+    """BPE's merges in the order of their rank: rule `r` joins `lefts[r]` and `rights[r]` into `results[r]`."""
 
     def __init__(self, lefts: Indices, rights: Indices, results: Indices, ties: Sequence[int] = ()) -> None:
         """With `ties`, each rule has the priority of the rule that it names there."""
-        self.lefts, self.rights, self.results = lefts, rights, results
+        self.lefts = lefts
+        self.rights = rights
+        self.results = results
         self.limit = len(results)  # Rules from here on are switched off.
         self._priorities = ties or range(len(results))
         self._ties = np.array([*ties, NO_RULE], np.int32) if ties else None
@@ -40,6 +43,7 @@ class MergeTable:
 
     @cached_property
     def _results(self) -> list[int]:
+        """`results` as a list, which is quicker to index one at a time."""
         results: list[int] = self.results.tolist()
         return results
 
@@ -54,9 +58,13 @@ class MergeTable:
         Each token is left at the place of its first symbol, and -1 at the places that it took over.
         `record` is told the rule and the place of each merge. `skip` can pass one over until the next is made.
         """
-        rule_of, results, priority = self.rule_of, self._results, self._priorities
-        ids = [*symbols, -1]
-        following, preceding = list(range(1, len(ids) + 1)), list(range(-1, len(ids)))
+        rule_of = self.rule_of
+        results = self._results
+        priority = self._priorities
+        ids = [*symbols, -1]  # No rule has -1 as a part, so the last symbol needs no special case.
+        # The places that still hold a token form a doubly linked list.
+        following = list(range(1, len(ids) + 1))
+        preceding = list(range(-1, len(ids)))
         found = (rule_of.get(ids[place] * _STRIDE + ids[place + 1]) for place in range(len(symbols)))
         queue = [(priority[rule], place, rule) for place, rule in enumerate(found) if rule is not None]
         heapify(queue)
@@ -71,46 +79,49 @@ class MergeTable:
                 continue
             while skipped:
                 heappush(queue, skipped.pop())
-            ids[place], ids[right] = results[rule], -1
+            ids[place] = results[rule]
+            ids[right] = -1
             following[place] = following[right]
             preceding[following[right]] = place
             if record:
                 record(rule, place)
             for left in (preceding[place], place):
-                if left >= 0 and (key := ids[left] * _STRIDE + ids[following[left]]) in rule_of:
-                    heappush(queue, (priority[rule_of[key]], left, rule_of[key]))
+                if left >= 0:
+                    new_rule = rule_of.get(ids[left] * _STRIDE + ids[following[left]])
+                    if new_rule is not None:
+                        heappush(queue, (priority[new_rule], left, new_rule))
         return ids[:-1]
 
     @cached_property
     def pairs(self) -> PairTable:
+        """The rule for each pair, for whole arrays at once."""
         return PairTable(self.lefts, self.rights, np.arange(len(self)))
 
     def rules_for(self, lefts: Indices, rights: Indices) -> Indices:
+        """Return the rule that joins each pair, or NO_RULE."""
         rules = self.pairs.get(lefts, rights)
         return rules if self.limit == len(self) else np.where(rules < self.limit, rules, NO_RULE)
 
     def first(self, count: int) -> "MergeTable":
-        _ = (
-            self.rule_of,
-            self.pairs,
-            self.overtaken,
-            self._results,
-        )  # Built first, they are shared with the copy.
+        """Return a table in which only the first rules apply."""
+        # What is cached before the copy is made is shared with it, and need not be built for every count.
+        _ = self.rule_of, self.pairs, self.out_of_order, self._results
         table = copy(self)
         table.limit = count
         return table
 
     def priorities(self, rules: Indices) -> Indices:
+        """Return each rule's priority, of which the lowest goes first. That of NO_RULE is NO_RULE."""
         return rules if self._ties is None else self._ties.take(rules, mode="clip")
 
     @cached_property
-    def overtaken(self) -> Mask:
+    def out_of_order(self) -> Mask:
         """Which rules make a token that an earlier rule uses, or tie with another. Trainers write neither."""
-        first_use = np.full(
-            max(a.max(initial=0) for a in (self.lefts, self.rights, self.results)) + 1, NO_RULE
-        )
+        highest_id = max(ids.max(initial=0) for ids in (self.lefts, self.rights, self.results))
         priorities = self.priorities(np.arange(len(self)))
+        first_use = np.full(highest_id + 1, NO_RULE)
         np.minimum.at(first_use, self.lefts, priorities)
         np.minimum.at(first_use, self.rights, priorities)
-        overtaken: Mask = (first_use[self.results] <= priorities) | (np.bincount(priorities)[priorities] > 1)
-        return overtaken
+        used_earlier: Mask = first_use[self.results] <= priorities
+        tied: Mask = np.bincount(priorities)[priorities] > 1
+        return used_earlier | tied

@@ -16,20 +16,30 @@ from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.token_details import TokenDetails
 
 _AFTER_TYPING_MS = 40  # The pane shows a keystroke first, and the details follow.
+_MAX_ALTERATIONS = 3
 
 
 class DetailsPanel(basics.TabPanel):
+    """The tabs beside the text: Token, Pipeline, Characters and What if."""
+
     def __init__(self, session: Session, ids_only: QCheckBox) -> None:
-        self.why, self.stages, self.characters = Why(session), StagesView(), CharactersView(session)
-        self.token, self.what_if = TokenDetails(session, above_tree=self.why), WhatIfView(session, ids_only)
-        scrolling = {"Pipeline": self.stages, "Characters": self.characters, "What if": self.what_if}
-        super().__init__(
-            "Details",
-            {"Token": self.token} | {title: basics.scrolled(view) for title, view in scrolling.items()},
-        )
-        self._session, self._document, self._jobs = session, session.document, Jobs(self)
+        self.why = Why(session)
+        self.stages = StagesView()
+        self.characters = CharactersView(session)
+        self.token = TokenDetails(session, above_tree=self.why)
+        self.what_if = WhatIfView(session, ids_only)
+        tabs = {
+            "Token": self.token,
+            "Pipeline": basics.scrolled(self.stages),
+            "Characters": basics.scrolled(self.characters),
+            "What if": basics.scrolled(self.what_if),
+        }
+        super().__init__("Details", tabs)
+        self._session = session
+        self._document = session.document
+        self._jobs = Jobs(self)
         self.timer = basics.delayed(self, _AFTER_TYPING_MS, self._refresh)
-        self._document.encoding_changed.connect(self._outdate)
+        self._document.encoding_changed.connect(self._refresh_soon)
         self._jobs.failed.connect(lambda _error: self._show(None))
         for signal in (
             self._document.selection_changed,
@@ -40,12 +50,14 @@ class DetailsPanel(basics.TabPanel):
             signal.connect(self._refresh)
         self._refresh()
 
-    def _outdate(self) -> None:
+    def _refresh_soon(self) -> None:
         self._jobs.cancel()
         self.timer.start()
 
     def _refresh(self, *_: object) -> None:
-        if self.current != "Characters" and (request := FocusRequest.of(self._document)):
+        needs_trace = self.current != "Characters"
+        request = FocusRequest.of(self._document) if needs_trace else None
+        if request:
             self._jobs.start(in_one_step(request.answer), self._show)
         else:
             self._jobs.cancel()
@@ -54,24 +66,33 @@ class DetailsPanel(basics.TabPanel):
     def _show(self, focus: Focus | None) -> None:
         if self.current == "Characters":
             self.characters.show_selection()
-        elif self.current != "Token":
-            (self.stages if self.current == "Pipeline" else self.what_if).show_focus(focus)
-        elif (index := self._document.selection.current) is not None and self._session.opened:
+        elif self.current == "Pipeline":
+            self.stages.show_focus(focus)
+        elif self.current == "What if":
+            self.what_if.show_focus(focus)
+        else:
+            self._show_token_tab(focus)
+
+    def _show_token_tab(self, focus: Focus | None) -> None:
+        index = self._document.selection.current
+        if index is not None and self._session.opened:
             self.why.show_focus(focus)
             self._show_token(self._session.opened, index)
+        elif len(self._document.encoding):
+            self.token.show_nothing("Click a token to see why the text splits there.")
         else:
-            has_tokens = len(self._document.encoding) > 0
-            self.token.show_nothing(
-                "Click a token to see why the text splits there." if has_tokens else "No token is selected."
-            )
+            self.token.show_nothing("No token is selected.")
 
     def _show_token(self, opened: Opened, index: int) -> None:
-        document, encoding = self._document, self._document.encoding
-        token_id, (start, end) = int(encoding.ids[index]), encoding.spans[index].tolist()
+        document = self._document
+        encoding = document.encoding
+        token_id = int(encoding.ids[index])
+        start, end = encoding.spans[index].tolist()
         place = f"at {start:,}–{end:,}"
         if document.settled:
             uses = counted(int(np.count_nonzero(encoding.ids == token_id)), "use")
             place = f"token {index + 1:,} of {len(encoding):,}, {place}; {uses}"
             altered = alterations(opened.pipeline, document.text, document.bare, start, end)
-            place += "".join(f"\n{each.describe(document.text)}" for each in altered[:3])
+            for alteration in altered[:_MAX_ALTERATIONS]:
+                place += f"\n{alteration.describe(document.text)}"
         self.token.show_token(opened, token_id, place, colour=index)

@@ -7,7 +7,6 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
 from inspector.display import shortened
-from inspector.engine.models.bpe.model import Bpe
 from inspector.gui import samples
 from inspector.gui.controls import basics
 from inspector.gui.editor.find_bar import FindBar
@@ -23,6 +22,8 @@ from inspector.gui.transfer import Transfer
 
 
 class InspectPage(Page):
+    """The text above its tokens, with the details of the selected one beside them."""
+
     name = "inspect"
 
     def __init__(self, session: Session) -> None:
@@ -38,7 +39,8 @@ class InspectPage(Page):
         self.transfer = Transfer(self, session, self.text)
         self.ids_only = basics.check_box("Replace the text by its IDs", False, self._show_ids_only)
         self.details = DetailsPanel(session, self.ids_only)
-        self._text_panel, self._tokens_panel = self._make_text_panel(), self._make_tokens_panel()
+        self._text_panel = self._make_text_panel()
+        self._tokens_panel = self._make_tokens_panel()
         left = basics.splitter(
             "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 42), (self._tokens_panel, 58)
         )
@@ -51,7 +53,7 @@ class InspectPage(Page):
         document.text_changed.connect(lambda: self.caption.say(""))
         document.encoding_changed.connect(self._describe_experiment)
 
-    def _make_text_panel(self) -> basics.Panel:
+    def _make_check_boxes(self) -> None:
         settings = self.session.settings
         self.whitespace = basics.check_box("Show whitespace", settings.show_whitespace, self._show_whitespace)
         self.parse_special = basics.check_box(
@@ -61,50 +63,52 @@ class InspectPage(Page):
             "On: text such as <|endoftext|> becomes that special token.\nOff: it is encoded like any other text.",
         )
         self.add_special = basics.check_box(
-            "",
+            "",  # Its text names the tokens, so it is set with each tokenizer.
             settings.add_special,
             self.session.set_add_special,
             "Put around the text what the tokenizer adds to every input.",
         )
-        self._legend = Legend()
-        self.samples = QMenu("&Samples", self)
-        self.samples.setToolTipsVisible(True)
+
+    def _make_samples_menu(self) -> QMenu:
+        menu = QMenu("&Samples", self)
+        menu.setToolTipsVisible(True)
         for group in (samples.TEXTS, samples.LESSONS):
             for sample in group:
-                basics.add_action(self.samples, sample.title, partial(self._show_sample, sample)).setToolTip(
-                    sample.caption
-                )
-            self.samples.addSeparator()
-        basics.add_action(self.samples, "Training, step by step", self.session.lesson_requested.emit)
+                action = basics.add_action(menu, sample.title, partial(self._show_sample, sample))
+                action.setToolTip(sample.caption)
+            menu.addSeparator()
+        basics.add_action(menu, "Training, step by step", self.session.lesson_requested.emit)
+        return menu
+
+    def _make_text_panel(self) -> basics.Panel:
+        self._make_check_boxes()
+        self._legend = Legend()
+        self.samples = self._make_samples_menu()
         self.caption = basics.Notice(basics.tool_button("Close", lambda: self.caption.say(""), "link"))
         self.experiment = basics.Notice(basics.tool_button("Back to normal", self._end_experiment, "link"))
         self._as_ids = TokenCards(self.session, self.document, ids_only=True)
         self._as_ids.hide()
         self.marks = FindBar(self.document)
         panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
-        basics.fill(
-            panel.body,
-            self.caption,
-            self.experiment,
-            self.marks,
-            self.text,
-            self._as_ids,
-            footer := basics.row(self._legend, self.add_special),
-        )
+        footer = basics.row(self._legend, self.add_special)
+        basics.fill(panel.body, self.caption, self.experiment, self.marks, self.text, self._as_ids, footer)
         footer.setStretch(0, 1)
         footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
         self._describe_tokenizer()
         return panel
 
     def _make_tokens_panel(self) -> basics.Panel:
-        self._stack, group = QStackedWidget(), QButtonGroup(self)
+        self._stack = QStackedWidget()
+        group = QButtonGroup(self)
         self.view_buttons = {}
         for name, view in self.views.items():
             self._stack.addWidget(view)
-            self.view_buttons[name] = choice = basics.tool_button(name, partial(self.show_view, name))
-            choice.setCheckable(True)
-            group.addButton(choice)
-        self.show_view(self.session.settings.view if self.session.settings.view in self.views else "Cards")
+            button = basics.tool_button(name, partial(self.show_view, name))
+            button.setCheckable(True)
+            group.addButton(button)
+            self.view_buttons[name] = button
+        saved_view = self.session.settings.view
+        self.show_view(saved_view if saved_view in self.views else "Cards")
         panel = basics.Panel(
             "Tokens",
             basics.tool_button("Decode IDs…", self.transfer.ask_for_ids),
@@ -123,9 +127,11 @@ class InspectPage(Page):
 
     def _describe_tokenizer(self) -> None:
         pipeline = self.document.pipeline
-        added = (
-            [pipeline.vocabulary.label(i) for i in pipeline.definition.post_processor.ids] if pipeline else []
-        )
+        added = []
+        if pipeline:
+            added = [
+                pipeline.vocabulary.label(token_id) for token_id in pipeline.definition.post_processor.ids
+            ]
         self.add_special.setText(basics.caption(shortened(f"Add {' '.join(added)}", 36)))
         self.add_special.setVisible(bool(added))
         self._legend.setVisible(pipeline is not None and pipeline.can_alter)
@@ -148,9 +154,12 @@ class InspectPage(Page):
 
     def _describe_experiment(self) -> None:
         """An experiment that is left on must never pass for the real thing."""
-        model, notes = self.document.pipeline.model if self.document.pipeline else None, []
-        if isinstance(model, Bpe) and model.table.limit < len(model.table):
-            notes.append(f"Only the first {model.table.limit:,} of {len(model.table):,} merges are in use.")
+        notes = []
+        model = self.document.pipeline.model if self.document.pipeline else None
+        if model and model.merges_in_use < model.merge_count:
+            notes.append(
+                f"Only the first {model.merges_in_use:,} of {model.merge_count:,} merges are in use."
+            )
         if self.ids_only.isChecked():
             notes.append("This is all that the model gets. Try counting letters in it.")
         self.experiment.say(" ".join(notes))
@@ -175,7 +184,8 @@ class InspectPage(Page):
         """Take the keys that the token views leave. Escape is the way out of the text, where Tab types."""
         view = self.views[self.session.settings.view]
         if event.key() == Qt.Key.Key_Escape:
-            (view if self.text.hasFocus() else self.text).setFocus()
+            other = view if self.text.hasFocus() else self.text
+            other.setFocus()
         elif view.hasFocus() and event.matches(QKeySequence.StandardKey.Copy):
             self.transfer.copy_ids()
         elif view.hasFocus() and event.matches(QKeySequence.StandardKey.Paste):

@@ -1,6 +1,5 @@
 """The Vocabulary page: every token, by ID."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -9,65 +8,65 @@ from numpy.typing import NDArray
 
 from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Mask, Spans
-from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding
-from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.browser import Browser, BrowserRows
 
+_MAX_BYTES_SHOWN = 64
+
 
 def _vocabulary(listing: BrowserRows) -> Vocabulary:
     return listing.opened.pipeline.vocabulary
 
 
-def _scores(definition: Definition) -> Sequence[float]:
-    return definition.model.scores if isinstance(definition.model, UnigramSettings) else ()
+def _kind_text(listing: BrowserRows, token_id: int) -> str:
+    return _vocabulary(listing).kind(token_id)
+
+
+def _length_text(listing: BrowserRows, token_id: int) -> str:
+    return str(_vocabulary(listing).byte_lengths[token_id])
+
+
+def _script_text(listing: BrowserRows, token_id: int) -> str:
+    return token_script(_vocabulary(listing).bytes_of(token_id))
 
 
 def _score_text(listing: BrowserRows, token_id: int) -> str:
-    scores = _scores(listing.opened.pipeline.definition)
+    scores = listing.opened.pipeline.definition.model.token_scores
     return f"{scores[token_id]:.3f}" if token_id < len(scores) else ""
 
 
+def _bytes_text(listing: BrowserRows, token_id: int) -> str:
+    return hex_bytes(_vocabulary(listing).bytes_of(token_id)[:_MAX_BYTES_SHOWN])
+
+
 class VocabularyPage(Browser):
-    name, noun = "vocabulary", "token"
+    """A table of every token, in which a row's key is the token's ID."""
+
+    name = "vocabulary"
+    noun = "token"
 
     def __init__(self, session: Session) -> None:
-        cell = self.cell
         columns = [
-            Column("ID", str, 72, number=True),
-            Column("Token", self.token_text, 190, chip=lambda token: self.token_colours(token, token)),
-            Column("Kind", cell(lambda listing, token: _vocabulary(listing).kind(token)), 150, muted=True),
-            Column(
-                "Length",
-                cell(lambda listing, token: str(_vocabulary(listing).byte_lengths[token])),
-                78,
-                number=True,
-            ),
-            Column(
-                "Script",
-                cell(lambda listing, token: token_script(_vocabulary(listing).bytes_of(token))),
-                100,
-                muted=True,
-            ),
-            Column("Score", cell(_score_text), 84, number=True, falling=True),
-            Column("Uses", self.uses_text, 70, number=True, falling=True),
-            Column(
-                "Bytes",
-                cell(lambda listing, token: hex_bytes(_vocabulary(listing).bytes_of(token)[:64])),
-                100,
-                muted=True,
-            ),
+            Column("ID", str, width=72, number=True),
+            Column("Token", self.token_text, width=190, chip=lambda token: self.token_colours(token, token)),
+            Column("Kind", self.cell(_kind_text), width=150, muted=True),
+            Column("Length", self.cell(_length_text), width=78, number=True),
+            Column("Script", self.cell(_script_text), width=100, muted=True),
+            Column("Score", self.cell(_score_text), width=84, number=True, falling=True),
+            Column("Uses", self.uses_text, width=70, number=True, falling=True),
+            Column("Bytes", self.cell(_bytes_text), width=100, muted=True),
         ]
         super().__init__(session, columns, list(Kind))
         session.tokenizer_changed.connect(self._choose_columns)
         self._choose_columns()
 
     def _choose_columns(self) -> None:
-        self.show_column("Score", bool(self.session.definition and _scores(self.session.definition)))
+        definition = self.session.definition
+        self.show_column("Score", bool(definition and definition.model.token_scores))
 
     @staticmethod
     def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
@@ -82,10 +81,13 @@ class VocabularyPage(Browser):
             if title == "Script":
                 return np.array([token_script(data) for data in vocabulary.all_bytes], object)
             if title == "Score":
-                scores = _scores(opened.pipeline.definition)
-                return np.array([*scores, *[-np.inf] * (len(ids) - len(scores))])
+                scores = opened.pipeline.definition.model.token_scores
+                unscored = [-np.inf] * (len(ids) - len(scores))  # added tokens, which sort last
+                return np.array([*scores, *unscored])
+            if title in ("Token", "Bytes"):
+                return opened.search.byte_order
             numbers = {"ID": ids, "Length": vocabulary.byte_lengths, "Uses": uses}
-            return opened.search.byte_order if title in ("Token", "Bytes") else numbers[title]
+            return numbers[title]
 
         def of_kind(kind: str) -> Mask:
             return np.asarray(sort_keys("Kind") == kind, bool)
@@ -93,12 +95,12 @@ class VocabularyPage(Browser):
         return BrowserRows(
             opened,
             encoding,
-            np.isin(ids, vocabulary.ids),
-            ids,
-            opened.graph.first_rules,
-            uses,
-            sort_keys,
-            of_kind,
+            exists=np.isin(ids, vocabulary.ids),
+            ids=ids,
+            ranks=opened.graph.first_rules,
+            uses=uses,
+            sort_keys=sort_keys,
+            groups=of_kind,
         )
 
     @staticmethod
