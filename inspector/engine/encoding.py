@@ -39,7 +39,8 @@ EMPTY = Encoding(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 def joined(parts: Sequence[Encoding], shifts: Sequence[int] = ()) -> Encoding:
     """Lay encodings end to end. Each one's spans move by its shift, if there are any."""
     ids = np.concatenate([EMPTY.ids, *(part.ids for part in parts)], dtype=np.int32)
-    spans, first = np.concatenate([EMPTY.spans, *(part.spans for part in parts)], dtype=np.int32), 0
+    spans = np.concatenate([EMPTY.spans, *(part.spans for part in parts)], dtype=np.int32)
+    first = 0
     for part, shift in zip(parts, shifts, strict=False):
         if shift:
             spans[first : first + len(part)] += shift
@@ -48,6 +49,7 @@ def joined(parts: Sequence[Encoding], shifts: Sequence[int] = ()) -> Encoding:
 
 
 def sliced(encoding: Encoding, first: int, last: int | None = None) -> Encoding:
+    """Return the tokens from `first` up to but not including `last`, with no copy."""
     return Encoding(encoding.ids[first:last], encoding.spans[first:last])
 
 
@@ -59,6 +61,16 @@ def count_below(column: Indices, value: int) -> int:
     return bisect_left(column, value)
 
 
+def count_ending_by(encoding: Encoding, place: int) -> int:
+    """Return how many tokens end at or before this place in the text."""
+    return count_below(encoding.spans[:, 1], place + 1)
+
+
+def count_starting_before(encoding: Encoding, place: int) -> int:
+    """Return how many tokens start before this place in the text."""
+    return count_below(encoding.spans[:, 0], place)
+
+
 def tokens_in(encoding: Encoding, start: int, end: int) -> range:
     """Return the tokens that overlap this range of the text."""
-    return range(count_below(encoding.spans[:, 1], start + 1), count_below(encoding.spans[:, 0], end))
+    return range(count_ending_by(encoding, start), count_starting_before(encoding, end))

@@ -30,38 +30,46 @@ from inspector.parallel import on_threads
 from inspector.progress import Progress, Work, finish
 
 # Shorter texts are quicker without numpy's cost for each call.
-_VECTORISED_FROM = 2000
+_MIN_VECTORISED_CHARACTERS = 2000
 # The distinct pieces of this many blocks go to the model together: more save work, fewer save memory.
 _BLOCKS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class _Block:
-    start: int
-    pieces: Pieces  # in outline
-    distinct: Strings
+    """A stretch of a long text that has been split, and waits for the model."""
+
+    start: int  # in the whole text
+    outline: Pieces  # see `Pieces.outline`
+    distinct: Strings  # each different piece once
     places: Indices  # of each piece among the distinct ones
 
 
 class Pipeline:
-    """Immutable, so that threads can share one."""
+    """A Definition that has been built, and so can encode and decode. It is immutable, so threads can share one."""
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
         self.model = definition.model.build(definition.tokens)
         self.vocabulary = Vocabulary(definition, self.model.unknown_id)
         self.splitter = Splitter(
-            definition.added_tokens, definition.normalizers, definition.pre_tokenizers, self._shortcuts()
+            added_tokens=definition.added_tokens,
+            normalizers=definition.normalizers,
+            pre_tokenizers=definition.pre_tokenizers,
+            shortcuts=self._shortcuts(),
         )
-        if missing := [i for i in definition.post_processor.ids if i not in self.vocabulary]:
-            raise InspectorError(
-                f"The post-processor adds ID {missing[0]}, which is not in the vocabulary. Mend the file."
-            )
+        for token_id in definition.post_processor.ids:
+            if token_id not in self.vocabulary:
+                raise InspectorError(
+                    f"The post-processor adds ID {token_id}, which is not in the vocabulary. Mend the file."
+                )
 
     def _shortcuts(self) -> list[Stage]:
+        """With no split of its own, a whole text is one piece. Return a split into words that changes no token."""
+        if any(stage.separates for stage in self.definition.stages):
+            return []
         mark = self.vocabulary.notation.space or " "
-        has_split = any(stage.separates for stage in self.definition.stages)
-        joined_before = None if has_split else self.model.joined_before(mark)
+        joined_before = self.model.joined_before(mark)
         return [] if joined_before is None else [WordStarts(mark, joined_before)]
 
     def encode(
@@ -74,11 +82,12 @@ class Pipeline:
     def encode_in_steps(
         self, text: str, *, parse_special: bool = True, continued: bool = False
     ) -> Work[Encoding]:
+        """Like `encode`, with progress and without the post-processor."""
         if len(text) > limits.TEXT_CHARACTERS:
             raise InspectorError(
                 f"One text can have {limits.TEXT_CHARACTERS:,} characters. Encode it in parts."
             )
-        if len(text) < _VECTORISED_FROM:
+        if len(text) < _MIN_VECTORISED_CHARACTERS:
             return self.encode_plainly(text, parse_special=parse_special, continued=continued)
         return (yield from self.encode_vectorised(text, parse_special=parse_special, continued=continued))
 
@@ -89,6 +98,7 @@ class Pipeline:
     def encode_pieces(
         self, pieces: Pieces, encode_piece: Callable[[str], Sequence[Token]] | None = None
     ) -> Encoding:
+        """Encode text that has been split. `encode_piece` takes the place of the model's own."""
         encode_piece = encode_piece or self.model.encode_piece
         tokens = [
             (token_id, offset + start, offset + end)
@@ -96,7 +106,8 @@ class Pipeline:
             for token_id, start, end in encode_piece(piece)
         ]
         ids, starts, ends = indices(tokens).reshape(-1, 3).T
-        return joined([_with_matches(pieces, ids, starts, ends, 0)])
+        encoding = _with_added_tokens(pieces, ids, starts, ends, shift=0)
+        return joined([encoding])  # This makes the IDs 32-bit, as the vectorised path gives them.
 
     def encode_vectorised(
         self,
@@ -106,58 +117,76 @@ class Pipeline:
         continued: bool = False,
         block_size: int = BLOCK_CHARACTERS,
     ) -> Work[Encoding]:
-        """Encode each distinct piece once, and copy its tokens to wherever it occurs."""
+        """Encode each distinct piece once, and copy its tokens to wherever it occurs.
+
+        That is exact because blocks end at safe cuts, and a piece's tokens depend on nothing but its own text.
+        """
+
+        def split(stretch: tuple[int, str]) -> list[_Block]:
+            start, stretch_text = stretch
+            pieces = Pieces.whole(stretch_text, continued=continued or start > 0)
+            return self._split_into_blocks(
+                pieces, start=start, parse_special=parse_special, max_pieces=block_size
+            )
+
         parts: list[Encoding] = []
-
-        def prepare(part: tuple[int, str]) -> list[_Block]:
-            pieces = Pieces.whole(part[1], continued=continued or part[0] > 0)
-            return self._blocks(part[0], pieces, parse_special, block_size)
-
-        waiting = self.splitter.blocks(text, block_size)
-        while group := list(islice(waiting, _BLOCKS_AT_ONCE)):
+        stretches = self.splitter.blocks(text, block_size)
+        while group := list(islice(stretches, _BLOCKS_AT_ONCE)):
             blocks = []
-            for prepared in on_threads(prepare, group):
-                blocks += prepared
-                yield (progress := Progress("Encoding", blocks[-1].start, len(text), "characters"))
+            for new_blocks in on_threads(split, group):
+                blocks += new_blocks
+                progress = Progress("Encoding", blocks[-1].start, len(text), "characters")
+                yield progress
             for part in self._encode_blocks(blocks):
                 parts.append(part)
-                yield progress
+                yield progress  # again, as a chance to cancel
         return joined(parts)
 
     def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Encoding]:
-        """Encode each of many short texts, far sooner than one by one."""
+        """Encode each of many short texts, far sooner than one by one.
+
+        They are laid end to end as the pieces of one text. That is exact unless a stage treats the
+        very start of a text apart, for only the first document would be there.
+        """
         if not documents or any(stage.knows_the_start for stage in self.definition.stages):
             return [self.encode(text, parse_special=parse_special) for text in documents]
         pieces = Pieces.of(documents)
-        encoding = joined(list(self._encode_blocks(self._blocks(0, pieces, parse_special, BLOCK_CHARACTERS))))
-        starts = np.cumsum([0, *(len(text) + 1 for text in documents)], dtype=np.int32)
-        bounds = np.searchsorted(encoding.spans[:, 0], starts)
-        own = Encoding(encoding.ids, encoding.spans - np.repeat(starts[:-1], np.diff(bounds))[:, None])
-        return [sliced(own, first, last) for first, last in pairwise(bounds.tolist())]
+        parts = self._encode_blocks(
+            self._split_into_blocks(pieces, start=0, parse_special=parse_special, max_pieces=BLOCK_CHARACTERS)
+        )
+        return _by_document(joined(list(parts)), documents)
 
-    def _blocks(self, start: int, pieces: Pieces, parse_special: bool, most: int) -> list[_Block]:
+    def _split_into_blocks(
+        self, pieces: Pieces, *, start: int, parse_special: bool, max_pieces: int
+    ) -> list[_Block]:
         """Split a text. One that had no safe cuts can have too many pieces for one block."""
         pieces = self.splitter.split_further(pieces, parse_special=parse_special)
-        for stage in self.splitter.shortcuts:
-            pieces = stage.apply(pieces)
+        pieces = self.splitter.take_shortcuts(pieces)
         strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
-        if len(pieces) <= most:
-            return [_Block(start, pieces.outline(), *strings.distinct())]
-        groups = [slice(first, first + most) for first in range(0, len(pieces), most)]
-        return list(
-            on_threads(
-                lambda rows: _Block(start, pieces.group(rows).outline(), *strings[rows].packed().distinct()),
-                groups,
-            )
-        )
+        if len(pieces) <= max_pieces:
+            distinct, places = strings.distinct()
+            return [_Block(start, pieces.outline(), distinct, places)]
+
+        def block_of(rows: slice) -> _Block:
+            distinct, places = strings[rows].packed().distinct()
+            return _Block(start, pieces.group(rows).outline(), distinct, places)
+
+        groups = [slice(first, first + max_pieces) for first in range(0, len(pieces), max_pieces)]
+        return list(on_threads(block_of, groups))
 
     def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
+        """Give the model each piece once, however many of the blocks have it. Yield each block's encoding."""
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
         tokens = self.model.encode_many(distinct)
-        own = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
-        return on_threads(lambda n: _gather(blocks[n], tokens, own[n].astype(np.intp)), range(len(blocks)))
+        places_by_block = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
+
+        def gather(number: int) -> Encoding:
+            return _gather(blocks[number], tokens, places_by_block[number].astype(np.intp))
+
+        return on_threads(gather, range(len(blocks)))
 
     def with_first_merges(self, count: int) -> "Pipeline":
+        """Return the tokenizer as it was after this many merges. A model without merges stays as it is."""
         if not isinstance(self.model, Bpe) or count >= len(self.model.table):
             return self
         pipeline = copy(self)
@@ -165,19 +194,20 @@ class Pipeline:
         return pipeline
 
     def sample(self, text: str, seed: int | None, strength: float, *, parse_special: bool = True) -> Encoding:
-        pieces, chance = self.splitter.split(text, parse_special=parse_special), Random(seed)
+        """Encode in one of the other possible ways, at random: BPE dropout, or Unigram sampling."""
+        pieces = self.splitter.split(text, parse_special=parse_special)
+        chance = Random(seed)
         return self.encode_pieces(pieces, lambda piece: self.model.sample_piece(piece, chance, strength))
+
+    def _is_id(self, value: object) -> bool:
+        return isinstance(value, int | np.integer) and int(value) in self.vocabulary
 
     def checked_ids(self, ids: Iterable[int]) -> list[int]:
         """Return the IDs as a list, after making sure that the vocabulary has them all."""
         listed = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
-        if all(isinstance(i, int | np.integer) and int(i) in self.vocabulary for i in set(listed)):
+        if all(map(self._is_id, set(listed))):
             return listed
-        place, wrong = next(
-            (place, i)
-            for place, i in enumerate(listed, 1)
-            if not isinstance(i, int | np.integer) or int(i) not in self.vocabulary
-        )
+        place, wrong = next((place, value) for place, value in enumerate(listed, 1) if not self._is_id(value))
         raise InspectorError(
             f"ID {wrong!r}, number {place:,} in the list, is not in the vocabulary, whose highest ID is "
             f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
@@ -185,7 +215,7 @@ class Pipeline:
 
     @cached_property
     def can_alter(self) -> bool:
-        """False only if the tokens are sure to spell the text."""
+        """Whether encoding can change or lose text. False only if the tokens are sure to spell it."""
         definition = self.definition
         only_cuts = all(
             isinstance(stage, Split) and stage.behavior != Behavior.REMOVED for stage in definition.stages
@@ -194,19 +224,29 @@ class Pipeline:
         has_every_byte = definition.model.notation.byte_level and all(
             symbol in definition.tokens for symbol in byte_level.ALPHABET
         )
-        return strips or not (only_cuts and has_every_byte)
+        return strips or not only_cuts or not has_every_byte
 
     @property
     def decodes_to_bytes(self) -> bool:
         """Whether decoding just lays the tokens' bytes end to end."""
-        return self.definition.decoders == (decoders.ByteLevel(),) and self.vocabulary.notation == Notation(
-            byte_level=True
+        only_reads_bytes = self.definition.decoders == (decoders.ByteLevel(),)
+        return only_reads_bytes and self.vocabulary.notation == Notation(byte_level=True)
+
+    def _run_decoders(self, ids: Sequence[int], *, exact: bool) -> str:
+        return decoders.decode(
+            self.definition.decoders,
+            ids,
+            spelling_of=self.vocabulary.spelling,
+            id_of=self.vocabulary.id_of,
+            added_ids=self.vocabulary.added,
+            exact=exact,
         )
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
+        """Decode with no loss: bytes that are not valid UTF-8 stay as they are."""
         listed = self.checked_ids(ids)
         if not self.decodes_to_bytes:
-            return to_bytes(decoders.decode(self.definition.decoders, self.vocabulary, listed, exact=True))
+            return to_bytes(self._run_decoders(listed, exact=True))
         data = {token_id: self.vocabulary.bytes_of(token_id) for token_id in set(listed)}
         return b"".join(map(data.__getitem__, listed))
 
@@ -218,29 +258,44 @@ class Pipeline:
         return data[concatenated_ranges(starts[ids], self.vocabulary.byte_lengths[ids])].tobytes()
 
     def decode(self, ids: Iterable[int]) -> str:
+        """Decode as the reference libraries do: bytes that are not valid UTF-8 become U+FFFD."""
         if self.decodes_to_bytes:
             return self.decode_bytes(ids).decode("utf-8", "replace")
-        return decoders.decode(self.definition.decoders, self.vocabulary, self.checked_ids(ids), exact=False)
+        return self._run_decoders(self.checked_ids(ids), exact=False)
 
 
-def _gather(block: _Block, tokens: PieceTokens, own: Indices) -> Encoding:
-    """`own` has the place among the tokens' pieces of each of the block's distinct ones."""
-    places = own.take(block.places)
+def _by_document(encoding: Encoding, documents: Sequence[str]) -> list[Encoding]:
+    """Take apart the encoding of `Pieces.of(documents)`, so that spans count from each document's own start."""
+    starts = np.cumsum([0, *(len(text) + 1 for text in documents)], dtype=np.int32)
+    first_tokens = np.searchsorted(encoding.spans[:, 0], starts)
+    spans = encoding.spans - np.repeat(starts[:-1], np.diff(first_tokens))[:, None]
+    shifted = Encoding(encoding.ids, spans)
+    return [sliced(shifted, first, last) for first, last in pairwise(first_tokens.tolist())]
+
+
+def _gather(block: _Block, tokens: PieceTokens, places_in_tokens: Indices) -> Encoding:
+    """Copy the tokens of each of a block's pieces to where that piece lies.
+
+    `places_in_tokens` says, for each of the block's distinct pieces, which of the pieces in `tokens` it is.
+    """
+    places = places_in_tokens.take(block.places)
     counts = tokens.counts.take(places)
     rows = concatenated_ranges(tokens.firsts.take(places), counts)
-    piece_starts = np.repeat(block.pieces.starts, counts)
-    starts, ends = piece_starts + tokens.starts.take(rows), piece_starts + tokens.ends.take(rows)
-    return _with_matches(block.pieces, tokens.ids.take(rows), starts, ends, block.start)
+    piece_starts = np.repeat(block.outline.starts, counts)
+    starts = piece_starts + tokens.starts.take(rows)
+    ends = piece_starts + tokens.ends.take(rows)
+    return _with_added_tokens(block.outline, tokens.ids.take(rows), starts, ends, shift=block.start)
 
 
-def _with_matches(pieces: Pieces, ids: Indices, starts: Indices, ends: Indices, shift: int) -> Encoding:
+def _with_added_tokens(
+    pieces: Pieces, ids: Indices, starts: Indices, ends: Indices, *, shift: int
+) -> Encoding:
     """Put the added tokens back among the model's, and point every span into the original text."""
     spans = pieces.original_spans(starts, ends)
-    if len(pieces.matches.ids):
-        at = np.searchsorted(ends, pieces.matches.positions, side="right")
-        ids, spans = (
-            np.insert(ids, at, pieces.matches.ids),
-            np.insert(spans, at, pieces.matches.spans, axis=0),
-        )
+    matches = pieces.matches
+    if len(matches.ids):
+        rows = np.searchsorted(ends, matches.positions, side="right")
+        ids = np.insert(ids, rows, matches.ids)
+        spans = np.insert(spans, rows, matches.spans, axis=0)
     spans += shift
     return Encoding(ids, spans)

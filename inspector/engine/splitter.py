@@ -1,6 +1,9 @@
-"""The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone."""
+"""The front half of a pipeline: added tokens, normalizers and pre-tokenizers. Trainers use it alone.
 
-from collections import deque
+It also finds safe cuts: places where a text can be encoded in two halves with the same tokens as
+the whole. They let long texts be encoded in blocks, streams in parts, and edits without the rest.
+"""
+
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
@@ -16,48 +19,78 @@ from inspector.engine.text.characters import as_unicode_16
 # Arrays for this many characters stay in the processor's cache.
 BLOCK_CHARACTERS = 1 << 19
 
-# Left out are the letters that some normalizer removes or turns into a space.
+# A letter or digit, less those that some normalizer removes or turns into a space.
 _PLAIN = r"[\p{Ll}\p{Lu}\p{Lo}0-9](?<![\p{Default_Ignorable_Code_Point}\ufb50-\ufeff])"
 _CUT_PATTERNS = {
+    Cuts.NOWHERE: "(*FAIL)",
     Cuts.BETWEEN_WORDS: rf"(?<={_PLAIN})(?= {_PLAIN})",
-    # An apostrophe or a mark can continue a word.
+    # An apostrophe or a combining mark can continue a word.
     Cuts.AFTER_WORDS: r"(?<=\S)(?= )|(?<=\p{L})(?=[^\p{L}\p{M}'])|(?<=\p{N})(?=\P{N})",
 }
+# How many characters on each side of a cut these patterns read.
+_LOOKBEHIND = 1
+_LOOKAHEAD = 2
+
 # No cut lies inside such a run, and passing over one is fifty times quicker than searching it.
 _RUN = r"\p{L}+|\p{N}+|\s+|[^\s\p{L}\p{N}]+"
-_RUN_FORWARDS, _RUN_BACKWARDS = regex.compile(_RUN), regex.compile(_RUN, regex.REVERSE)
+_RUN_FORWARDS = regex.compile(_RUN)
+_RUN_BACKWARDS = regex.compile(_RUN, regex.REVERSE)
 
+# Where no cut is known to be safe, those after a line or before whitespace are tried, from the end.
 _LIKELY_CUTS = regex.compile(r"(?r)(?<=\n)|(?<=\S)(?=\s)")
-_TRIAL_REACH, _TRIALS = 2000, 40
+_TRIAL_REACH = 2000  # characters on each side
+_MAX_TRIALS = 40
+
+
+def _splits_at_spaces(stage: Stage) -> bool:
+    return isinstance(stage, Split) and stage.pattern.literal == " " and not stage.invert
 
 
 def _common_cuts(stages: Sequence[Stage]) -> Cuts:
-    cuts, mark = max(Cuts), ""
+    """Return the cuts that are safe for these stages together.
+
+    One stage must separate the text there, and it and all before it must tolerate the cut.
+    """
+    cuts = max(Cuts)
+    space_mark = ""
     for number, stage in enumerate(stages):
-        if mark and isinstance(stage, Split) and stage.pattern.literal == " " and not stage.invert:
+        if space_mark and _splits_at_spaces(stage):
             continue  # No space is left for it to find.
-        if mark and stage.space_mark != mark:
-            break
-        cuts, mark = min(cuts, stage.tolerates), stage.space_mark
+        if space_mark and stage.space_mark != space_mark:
+            return Cuts.NOWHERE  # What it promises about spaces does not hold for their mark.
+        cuts = min(cuts, stage.tolerates)
+        space_mark = stage.space_mark
         if stage.separates:
-            # An inserted token right at a cut could not be told from the last one before it.
-            inserts = any(later.inserts for later in stages[number + 1 :])
-            return Cuts.NOWHERE if inserts and not isinstance(stage, WhitespaceSplit) else cuts
+            # An inserted token right at a cut could not be told from the last one before it,
+            # unless dropped whitespace lies between the two.
+            later_inserts = any(later.inserts for later in stages[number + 1 :])
+            if later_inserts and not isinstance(stage, WhitespaceSplit):
+                return Cuts.NOWHERE
+            return cuts
     return Cuts.NOWHERE
 
 
-def _could_hide(token: AddedToken, normalizers: Sequence[Stage]) -> bool:
+def _could_hide_across_a_cut(token: AddedToken, normalizers: Sequence[Stage]) -> bool:
     """Say whether a token that is matched after the normalizers could cover a cut without showing in the raw text."""
-    # A cut has a single space, and these normalizers make no more of it.
-    harmless = (
-        len(token.text) > 1
-        and token.text.isspace()
-        and all(isinstance(s, NFC | NFD | Lowercase) for s in normalizers)
-    )
-    return token.rstrip or (not harmless and bool(regex.search(r"[\s▁]", token.text)))
+    if not normalizers or not token.normalized:
+        return False
+    if token.rstrip:
+        return True
+    # A run of whitespace cannot: a cut has a single space, and these normalizers make no more of it.
+    is_whitespace_run = len(token.text) > 1 and token.text.isspace()
+    if is_whitespace_run and all(isinstance(stage, NFC | NFD | Lowercase) for stage in normalizers):
+        return False
+    return bool(regex.search(r"[\s▁]", token.text))
+
+
+def _applied(stage: Stage, pieces: Pieces) -> Pieces:
+    """Stages may take it for granted that there is at least one piece."""
+    return stage.apply(pieces) if len(pieces) else pieces
 
 
 class Splitter:
+    """The stages that turn a text into the pieces that a model encodes, and the cuts that are safe for them."""
+
     def __init__(
         self,
         added_tokens: Sequence[AddedToken],
@@ -65,65 +98,87 @@ class Splitter:
         pre_tokenizers: Sequence[Stage],
         shortcuts: Sequence[Stage] = (),
     ) -> None:
-        """`shortcuts` cut further where that changes no token. Only the vectorised path takes them."""
-        self._normalizers, self._pre_tokenizers, self.shortcuts = normalizers, pre_tokenizers, shortcuts
-        self._raw = AddedTokenMatcher({t.text: t for t in added_tokens if not t.normalized})
-        self._normalized = AddedTokenMatcher(
-            {self.normalize(t.text): t for t in added_tokens if t.normalized}
+        """`shortcuts` cut further where that changes no token. They run only in `take_shortcuts`."""
+        self._normalizers = normalizers
+        self._pre_tokenizers = pre_tokenizers
+        self.shortcuts = shortcuts
+        self._raw_matcher = AddedTokenMatcher(
+            {token.text: token for token in added_tokens if not token.normalized}
         )
+        self._normalized_matcher = AddedTokenMatcher(
+            {self.normalize(token.text): token for token in added_tokens if token.normalized}
+        )
+
         self.cuts = _common_cuts([*normalizers, *pre_tokenizers, *shortcuts])
-        if normalizers and any(
-            token.normalized and _could_hide(token, normalizers) for token in added_tokens
-        ):
+        if any(_could_hide_across_a_cut(token, normalizers) for token in added_tokens):
             self.cuts = Cuts.NOWHERE
-        source = _CUT_PATTERNS.get(self.cuts, "(*FAIL)")
-        self._forwards, self._backwards = regex.compile(source), regex.compile(source, regex.REVERSE)
+        self._cuts_forwards = regex.compile(_CUT_PATTERNS[self.cuts])
+        self._cuts_backwards = regex.compile(_CUT_PATTERNS[self.cuts], regex.REVERSE)
         # How far to each side the text decides whether a place is a safe cut.
-        self.reach = max(self._raw.longest, self._normalized.longest) + 3
+        longest_token = max(self._raw_matcher.longest, self._normalized_matcher.longest)
+        self.reach = longest_token + _LOOKBEHIND + _LOOKAHEAD
 
     def normalize(self, text: str) -> str:
         pieces = Pieces.whole(text)
         for stage in self._normalizers:
-            pieces = stage.apply(pieces) if len(pieces) else pieces
+            pieces = _applied(stage, pieces)
         return "".join(piece for _, piece in pieces)
 
     def split(self, text: str, *, parse_special: bool = True, continued: bool = False) -> Pieces:
         return self.split_further(Pieces.whole(text, continued=continued), parse_special=parse_special)
 
     def split_further(self, pieces: Pieces, *, parse_special: bool = True) -> Pieces:
-        return deque(self.steps(pieces, parse_special=parse_special), maxlen=1)[0][1]
+        """Like `split`, for text that is in pieces already."""
+        for _, result in self.steps(pieces, parse_special=parse_special):
+            pieces = result
+        return pieces
 
     def steps(self, pieces: Pieces, *, parse_special: bool) -> Iterator[tuple[Stage | None, Pieces]]:
         """Yield each stage with what it made. None stands for the matching of added tokens."""
-        for matcher, stages in ((self._raw, self._normalizers), (self._normalized, self._pre_tokenizers)):
-            yield None, (pieces := matcher.take_from(pieces, parse_special=parse_special))
-            for stage in stages:
-                yield stage, (pieces := stage.apply(pieces) if len(pieces) else pieces)
+        pieces = self._raw_matcher.take_from(pieces, parse_special=parse_special)
+        yield None, pieces
+        for stage in self._normalizers:
+            pieces = _applied(stage, pieces)
+            yield stage, pieces
+        pieces = self._normalized_matcher.take_from(pieces, parse_special=parse_special)
+        yield None, pieces
+        for stage in self._pre_tokenizers:
+            pieces = _applied(stage, pieces)
+            yield stage, pieces
+
+    def take_shortcuts(self, pieces: Pieces) -> Pieces:
+        """Cut finished pieces into smaller ones that give the same tokens."""
+        for stage in self.shortcuts:
+            pieces = stage.apply(pieces)
+        return pieces
 
     def _first_safe(self, text: str, candidates: Iterable[regex.Match[str]]) -> int | None:
+        """Return the first of these cuts that no added token touches."""
         for candidate in candidates:
             place = candidate.start()
-            pair = text[place - 1 : place + 2]
-            touched = self._raw.touches(text, place) or self._normalized.touches(text, place)
-            if not touched and as_unicode_16(pair) == pair:
+            if self._raw_matcher.touches(text, place) or self._normalized_matcher.touches(text, place):
+                continue
+            # The search classes characters by the latest Unicode and the stages by Unicode 16: both must agree.
+            context = text[place - _LOOKBEHIND : place + _LOOKAHEAD]
+            if as_unicode_16(context) == context:
                 return place
         return None
 
     def cut_after(self, text: str, place: int) -> int:
         """Return the first place from here on where the text can be encoded in two halves, or its end."""
-        if not self.cuts or place >= len(text):
+        if self.cuts == Cuts.NOWHERE or place >= len(text):
             return len(text)
         if place and (run := _RUN_FORWARDS.match(text, place - 1)):
             place = run.end()
-        return self._first_safe(text, self._forwards.finditer(text, place)) or len(text)
+        return self._first_safe(text, self._cuts_forwards.finditer(text, place)) or len(text)
 
     def cut_before(self, text: str, place: int) -> int:
         """Return the last such place before this one, or 0."""
-        if not self.cuts or place <= 0:
+        if self.cuts == Cuts.NOWHERE or place <= 0:
             return 0
         if run := _RUN_BACKWARDS.match(text, 0, place):
-            place = min(place, run.start() + 2)  # A cut is judged by up to two characters after it.
-        return self._first_safe(text, self._backwards.finditer(text, 0, place)) or 0
+            place = min(place, run.start() + _LOOKAHEAD)
+        return self._first_safe(text, self._cuts_backwards.finditer(text, 0, place)) or 0
 
     def blocks(self, text: str, size: int = BLOCK_CHARACTERS) -> Iterator[tuple[int, str]]:
         """Yield parts of the text that can be encoded separately, each with its start."""
@@ -133,32 +188,42 @@ class Splitter:
             yield start, text[start:end]
             start = end
 
-    def tried_cut(self, text: str) -> int:
+    def _piece_texts(self, text: str) -> list[str]:
+        return [piece for _, piece in self.split(text)]
+
+    def _cut_by_trial(self, text: str) -> int:
         """Return a cut near the end that changes no piece around it, or 0.
 
         This serves stages that promise no safe cuts. It is wrong only for a pattern whose matches
         depend on text more than `_TRIAL_REACH` characters away.
         """
-        end = len(text) - _TRIAL_REACH
-        for candidate in islice(_LIKELY_CUTS.finditer(text, _TRIAL_REACH, max(end, _TRIAL_REACH)), _TRIALS):
-            left, right = text[: candidate.start()][-_TRIAL_REACH:], text[candidate.start() :][:_TRIAL_REACH]
-            whole, *halves = (
-                [piece for _, piece in self.split(part)] for part in (left + right, left, right)
-            )
-            if whole == halves[0] + halves[1] and not self._raw.touches(text, candidate.start()):
-                return candidate.start()
+        end = max(len(text) - _TRIAL_REACH, _TRIAL_REACH)
+        for candidate in islice(_LIKELY_CUTS.finditer(text, _TRIAL_REACH, end), _MAX_TRIALS):
+            place = candidate.start()
+            left = text[place - _TRIAL_REACH : place]
+            right = text[place : place + _TRIAL_REACH]
+            together = self._piece_texts(left + right)
+            apart = self._piece_texts(left) + self._piece_texts(right)
+            if together == apart and not self._raw_matcher.touches(text, place):
+                return place
         return 0
 
+    def _last_cut(self, part: str, *, by_trial: bool) -> int:
+        """Return a cut in a part of a stream, far enough from both its ends to be judged without the rest, or 0."""
+        cut = self.cut_before(part, len(part) - self.reach)
+        if cut <= self.reach and by_trial:
+            cut = self._cut_by_trial(part)
+        return cut if cut > self.reach else 0
+
     def recut(self, parts: Iterable[str], *, by_trial: bool = False) -> Iterator[str]:
-        """Yield a stream of text again, cut only where that is safe, or else if allowed where it seems so."""
+        """Yield a stream of text again, cut only where that is safe, or with `by_trial` where it seems so."""
         held: list[str] = []
-        for part, following in pairwise(chain(filter(None, parts), [""])):
-            cut = self.cut_before(part, len(part) - self.reach) if following else 0
-            if cut <= self.reach and by_trial and following:
-                cut = self.tried_cut(part)
-            if cut > self.reach:
+        non_empty = (part for part in parts if part)
+        for part, following in pairwise(chain(non_empty, [""])):
+            cut = self._last_cut(part, by_trial=by_trial) if following else 0
+            if cut:
                 yield "".join([*held, part[:cut]])
-                held, part = [], part[cut:]
-            held.append(part)
+                held = []
+            held.append(part[cut:])
         if held:
             yield "".join(held)

@@ -1,46 +1,57 @@
 """For each ID, its spelling in the file, its raw bytes and its kind."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from inspector.display import text_label
 from inspector.engine.arrays import Bytes, Indices, Mask, indices, offsets
+from inspector.engine.definition import Definition
 from inspector.engine.text import byte_level, to_bytes, to_text
 from inspector.engine.text.notation import Notation
 
-if TYPE_CHECKING:
-    from inspector.engine.definition import Definition
-
 
 class Kind(StrEnum):
+    """What sort of token an ID is, in the word that users are shown."""
+
     BYTE = "byte"
     CHARACTER = "character"
-    MERGED = "merged"
-    PARTIAL = "partial character"
-    PIECE = "piece"
+    MERGED = "merged"  # several symbols, in a model with merges
+    PARTIAL = "partial character"  # bytes that are not valid UTF-8 on their own
+    PIECE = "piece"  # several symbols, in a model without merges
     UNKNOWN = "unknown"
     SPECIAL = "special"
     ADDED = "added"
 
 
-class Vocabulary:
-    """IDs may have gaps, so lists that are indexed by ID can be longer than the vocabulary."""
+def _spellings_by_id(definition: Definition, added_ids: Mapping[str, int]) -> list[str | None]:
+    """None marks a gap. Where an added token has the ID of one of the model's, the added one counts."""
+    highest = max(chain(definition.tokens.values(), added_ids.values(), definition.shadowed), default=-1)
+    spellings: list[str | None] = [None] * (highest + 1)
+    for token_id, spelling in definition.shadowed.items():
+        spellings[token_id] = spelling
+    for spelling, token_id in chain(definition.tokens.items(), added_ids.items()):
+        spellings[token_id] = spelling
+    return spellings
 
-    def __init__(self, definition: "Definition", unknown_id: int | None) -> None:
+
+class Vocabulary:
+    """Every token of a tokenizer, the model's and the added ones, by ID and by spelling.
+
+    IDs may have gaps, so lists that are indexed by ID can be longer than the vocabulary.
+    """
+
+    def __init__(self, definition: Definition, unknown_id: int | None) -> None:
+        added_ids = {token.text: token.id for token in definition.added_tokens}
         self.added = {token.id: token for token in definition.added_tokens}
-        added = {token.text: token.id for token in definition.added_tokens}
-        self.id_of = {**definition.tokens, **added}
-        highest = max(chain(definition.tokens.values(), added.values(), definition.shadowed), default=-1)
-        self.spellings: list[str | None] = [None] * (highest + 1)
-        shadowed = zip(definition.shadowed.values(), definition.shadowed, strict=True)
-        for spelling, token_id in chain(shadowed, definition.tokens.items(), added.items()):
-            self.spellings[token_id] = spelling
-        self.notation, self.unknown_id = definition.notation, unknown_id
-        self._several = Kind.MERGED if definition.model.has_merges else Kind.PIECE
+        self.id_of = {**definition.tokens, **added_ids}
+        self.spellings = _spellings_by_id(definition, added_ids)
+        self.notation = definition.notation
+        self.unknown_id = unknown_id
+        self._kind_of_longer_tokens = Kind.MERGED if definition.model.has_merges else Kind.PIECE
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -50,6 +61,7 @@ class Vocabulary:
 
     @cached_property
     def ids(self) -> Indices:
+        """The IDs that have a token, in order."""
         return np.flatnonzero([spelling is not None for spelling in self.spellings])
 
     def spelling(self, token_id: int) -> str:
@@ -61,10 +73,15 @@ class Vocabulary:
 
     @cached_property
     def all_bytes(self) -> list[bytes]:
+        """`bytes_of` for every ID."""
         if self.notation != Notation(byte_level=True):
             return [self.bytes_of(token_id) for token_id in range(len(self.spellings))]
-        data = byte_level.unspell_all([spelling or "" for spelling in self.spellings])
-        return [self.bytes_of(i) if each is None or i in self.added else each for i, each in enumerate(data)]
+        # Plain byte-level spellings can be read in bulk, which leaves only the exceptions to `bytes_of`.
+        unspelled = byte_level.unspell_all([spelling or "" for spelling in self.spellings])
+        return [
+            self.bytes_of(token_id) if data is None or token_id in self.added else data
+            for token_id, data in enumerate(unspelled)
+        ]
 
     @cached_property
     def byte_lengths(self) -> Indices:
@@ -77,6 +94,7 @@ class Vocabulary:
 
     @cached_property
     def special(self) -> Mask:
+        """Which IDs are special tokens."""
         mask = np.zeros(len(self.spellings), bool)
         mask[[token.id for token in self.added.values() if token.special]] = True
         return mask
@@ -91,6 +109,7 @@ class Vocabulary:
         return [self.id_of[each] for each in dict.fromkeys(marked) if each in self.id_of]
 
     def label(self, token_id: int) -> str:
+        """Return the token as people read it."""
         spelling = self.spelling(token_id)
         return text_label(spelling) if token_id in self.added else self.notation.label(spelling)
 
@@ -103,6 +122,10 @@ class Vocabulary:
         if len(data) == 1 and self.notation.is_byte(self.spelling(token_id)):
             return Kind.BYTE
         try:
-            return self._several if len(data.decode()) > 1 or self.notation.byte_level else Kind.CHARACTER
+            text = data.decode()
         except UnicodeDecodeError:
             return Kind.PARTIAL
+        # In a byte-level vocabulary, even one character of several bytes is made of several symbols.
+        if len(text) > 1 or self.notation.byte_level:
+            return self._kind_of_longer_tokens
+        return Kind.CHARACTER

@@ -11,25 +11,31 @@ Indices = NDArray[np.integer[Any]]
 Spans = NDArray[np.integer[Any]]  # shape (n, 2)
 Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
-Words = NDArray[np.uint64]
+Uint64s = NDArray[np.uint64]
 
 GOLDEN_RATIO = 0x9E3779B97F4A7C15  # a multiplier that spreads numbers evenly over 64 bits
-_PART = 1 << 17
+_PART_LENGTH = 1 << 17  # Arrays of this many elements stay in the processor's cache.
 
 
 def indices(values: Any = ()) -> Indices:
+    """Return the values as an array of the type that numpy indexes with."""
     return np.asarray(values, dtype=np.intp)
 
 
 def in_parts(function: Callable[..., NDArray[T]], *arrays: NDArray[Any]) -> NDArray[T]:
     """Apply an element-wise function a part at a time, so that what it makes on the way stays in the cache."""
-    if len(arrays[0]) <= _PART:
+    length = len(arrays[0])
+    if length <= _PART_LENGTH:
         return function(*arrays)
-    firsts = range(0, len(arrays[0]), _PART)
-    return np.concatenate([function(*(array[first : first + _PART] for array in arrays)) for first in firsts])
+    results = []
+    for first in range(0, length, _PART_LENGTH):
+        parts = [array[first : first + _PART_LENGTH] for array in arrays]
+        results.append(function(*parts))
+    return np.concatenate(results)
 
 
-def top_bits(hashes: Words, count: int) -> Indices:
+def top_bits(hashes: Uint64s, count: int) -> Indices:
+    """Return the highest bits of each hash, which are the ones that a multiplication mixes best."""
     return (hashes >> np.uint64(64 - count)).view(np.int64)
 
 
@@ -49,12 +55,24 @@ def concatenated_ranges(starts: Indices, lengths: Indices) -> Indices:
     [10, 11, 3, 4, 5]
     """
     if not lengths.all():
-        starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+        starts = starts[lengths > 0]
+        lengths = lengths[lengths > 0]
     # Each index is one more than the last, but for a jump at the start of each range.
-    steps, jumps = np.ones(lengths.sum(), np.intp), starts.astype(np.intp)
+    steps = np.ones(lengths.sum(), np.intp)
+    jumps = starts.astype(np.intp)
     jumps[1:] -= starts[:-1] + lengths[:-1] - 1
     steps[offsets(lengths)] = jumps
     return np.cumsum(steps, out=steps)
+
+
+def chunk_starts(starts: Indices, ends: Indices, size: int) -> tuple[Indices, Indices]:
+    """Cut ranges from the left into chunks of at most this size. Return their starts, and how many each range has.
+
+    >>> [each.tolist() for each in chunk_starts(np.array([0, 10]), np.array([7, 12]), 3)]
+    [[0, 3, 6, 10], [3, 1]]
+    """
+    counts = -((starts - ends) // size)  # division that rounds up
+    return np.repeat(starts, counts) + size * concatenated_ranges(np.zeros_like(starts), counts), counts
 
 
 def before(mask: Mask) -> Mask:
@@ -77,19 +95,26 @@ def runs(mask: Mask) -> tuple[Indices, Indices]:
     return edges[::2], edges[1::2]
 
 
+def _as_integer(mask: Mask) -> int:
+    """Return the mask as one long number whose lowest bit is the first place."""
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
 def to_end_of_run(seeds: Mask, mask: Mask) -> Mask:
     """Return the part of each run in `mask` from its first seed onwards.
 
     >>> to_end_of_run(np.array([0, 1, 0, 0, 0], bool), np.array([1, 1, 1, 0, 1], bool)).astype(int).tolist()
     [0, 1, 1, 0, 0]
     """
-    if not (seeds := seeds & mask).any():
+    seeds = seeds & mask
+    if not seeds.any():
         return seeds
+    run_bits = _as_integer(mask)
+    seed_bits = _as_integer(seeds)
     # Adding a seed to a run of ones carries through to the run's end, and clears each bit on the way.
-    run, seed = (
-        int.from_bytes(np.packbits(each, bitorder="little").tobytes(), "little") for each in (mask, seeds)
-    )
-    reached = (run & ~(run + seed) | seed).to_bytes(len(mask) // 8 + 1, "little")
+    # Only a later seed of the same run is left set by the sum, so the seeds are put back.
+    reached_bits = (run_bits & ~(run_bits + seed_bits)) | seed_bits
+    reached = reached_bits.to_bytes(len(mask) // 8 + 1, "little")
     return np.unpackbits(np.frombuffer(reached, np.uint8), count=len(mask), bitorder="little").view(bool)
 
 
@@ -101,5 +126,5 @@ def every_second(follows: Mask) -> Mask:
     """
     places = np.arange(len(follows))
     chain_starts = np.maximum.accumulate(np.where(follows, 0, places))
-    chosen: Mask = (places - chain_starts) & 1 == 0
+    chosen: Mask = ((places - chain_starts) & 1) == 0
     return chosen

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import regex
 
-from inspector.engine.arrays import indices
+from inspector.engine.arrays import Indices, Mask, Spans, indices
 from inspector.engine.pieces import Matches, Pieces
 from inspector.engine.text import code_points
 from inspector.engine.text.characters import as_unicode_16
@@ -20,13 +20,18 @@ MARKER = re.compile(
 )
 # The spelling of a token that only keeps an ID free, and that no text is meant to give.
 PLACEHOLDER = re.compile(r"<.+>|\[.+\]|(?i:madeupword|unused|reserved|dummy)_?\d+|")
-_WORD = regex.compile(r"\w")
+
+_WORD_CHARACTER = regex.compile(r"\w")
 _SPACES = regex.compile(r"\s*")
 _SPACES_BACKWARDS = regex.compile(r"(?r)\s*")
+_OPENING_LENGTH = 2  # A token's opening is this many of its first characters, or all of a shorter one.
+_MIN_PIECES_TO_FILTER = 100  # Fewer are searched sooner than numpy could rule them out.
 
 
 @dataclass(frozen=True)
 class AddedToken:
+    """A token that is found by its text rather than made by the model, with the rules for finding it."""
+
     text: str
     id: int
     special: bool = True
@@ -36,62 +41,93 @@ class AddedToken:
     normalized: bool = False  # it is matched after the normalizers
 
 
+def _inside_a_word(text: str, start: int, end: int) -> bool:
+    neighbours = text[max(start - 1, 0) : start] + text[end : end + 1]
+    return bool(_WORD_CHARACTER.search(as_unicode_16(neighbours)))
+
+
+def _overlapping(spans: Spans, ranges: Spans) -> Mask:
+    """Return which spans overlap any of the ranges, which are in order and apart."""
+    # Only the first range that ends after a span's start can tell. Past the last, none starts early enough.
+    candidates = np.searchsorted(ranges[:, 1], spans[:, 0], side="right")
+    candidate_starts = np.append(ranges[:, 0], spans.max())[candidates]
+    overlaps: Mask = candidate_starts < spans[:, 1]
+    return overlaps
+
+
+def _with_matches(pieces: Pieces, starts: Indices, ends: Indices, ids: Indices) -> Pieces:
+    """Take these ranges out of the pieces, and record them in order among the earlier matches."""
+    earlier = pieces.matches
+    rows = np.searchsorted(earlier.positions, starts, side="right")
+    matches = Matches(
+        ids=np.insert(earlier.ids, rows, ids),
+        positions=np.insert(earlier.positions, rows, starts),
+        spans=np.insert(earlier.spans, rows, pieces.original_spans(starts, ends), axis=0),
+    )
+    return replace(pieces.between(starts, ends), matches=matches)
+
+
 class AddedTokenMatcher:
-    """Finds the leftmost token, and the longest where several start at one place."""
+    """A search for a set of added tokens. It takes the leftmost, and the longest where several start at one place."""
 
     def __init__(self, tokens: Mapping[str, AddedToken]) -> None:
+        """The keys are the texts to look for, which differ from the tokens' own if they were normalized."""
         self._tokens = {text: token for text, token in tokens.items() if text}
         # A pattern of thousands of alternatives is slow to compile and to run. So a pattern finds
-        # the first two characters, and a dict is asked for each length that tokens have.
-        self._lengths = {
+        # the openings, and a dict is asked for each length that tokens with that opening have.
+        self._lengths_by_opening = {
             opening: sorted({len(text) for text in texts}, reverse=True)
-            for opening, texts in groupby(sorted(self._tokens), key=lambda text: text[:2])
+            for opening, texts in groupby(sorted(self._tokens), key=lambda text: text[:_OPENING_LENGTH])
         }
-        self._opening = regex.compile("|".join(map(regex.escape, self._lengths)) or "(*FAIL)")
+        self._openings = regex.compile("|".join(map(regex.escape, self._lengths_by_opening)) or "(*FAIL)")
         self.longest = max(map(len, self._tokens), default=0)
 
     def _length_at(self, text: str, start: int) -> int:
-        for length in self._lengths.get(text[start : start + 2], []):
+        """Return the length of the longest token that starts here, or 0."""
+        for length in self._lengths_by_opening.get(text[start : start + _OPENING_LENGTH], []):
             if start + length <= len(text) and text[start : start + length] in self._tokens:
                 return length
-        return int(text[start] in self._tokens)
+        return 1 if text[start] in self._tokens else 0
 
     def touches(self, text: str, place: int) -> bool:
         """Say whether the text of any token covers this place, or starts or ends at it."""
-        nearby = self._opening.finditer(text, max(place - self.longest, 0), place + 2, overlapped=True)
-        lengths = ((match.start(), self._length_at(text, match.start())) for match in nearby)
-        return any(length and start <= place <= start + length for start, length in lengths)
+        earliest = max(place - self.longest, 0)
+        for opening in self._openings.finditer(text, earliest, place + _OPENING_LENGTH, overlapped=True):
+            start = opening.start()
+            length = self._length_at(text, start)
+            if length and start <= place <= start + length:
+                return True
+        return False
 
     def _find(self, text: str, parse_special: bool) -> Iterator[tuple[int, int, int]]:
-        searched = taken = 0
-        while match := self._opening.search(text, searched):
-            start = match.start()
+        """Yield the start, end and ID of each token in one piece, with any whitespace that it swallows."""
+        search_from = 0
+        previous_end = 0
+        while opening := self._openings.search(text, search_from):
+            start = opening.start()
             end = start + self._length_at(text, start)
-            searched = max(end, start + 1)
+            search_from = max(end, start + 1)
             token = self._tokens.get(text[start:end])
             if not token or (token.special and not parse_special):
                 continue
-            if token.single_word and _WORD.search(
-                as_unicode_16(text[max(start - 1, 0) : start] + text[end : end + 1])
-            ):
+            if token.single_word and _inside_a_word(text, start, end):
                 continue
-            if token.lstrip and (spaces := _SPACES_BACKWARDS.match(text, min(taken, start), start)):
-                start = max(spaces.start(), taken)
+            if token.lstrip and (spaces := _SPACES_BACKWARDS.match(text, min(previous_end, start), start)):
+                start = max(spaces.start(), previous_end)
             if token.rstrip and (spaces := _SPACES.match(text, end)):
                 end = spaces.end()
-            if start < end:
+            if start < end:  # A token of whitespace may have been swallowed whole by the one before it.
                 yield start, end, token.id
-                taken = end
+                previous_end = end
 
     def _worth_searching(self, pieces: Pieces) -> Pieces:
-        """Of many pieces, few have even the first character of a token."""
-        if len(pieces) < 100:
+        """Return the pieces that have the first character of a token. Of many pieces, few do."""
+        if len(pieces) < _MIN_PIECES_TO_FILTER:
             return pieces
-        places = np.flatnonzero(
-            np.isin(code_points(pieces.text), [ord(opening[0]) for opening in self._lengths])
-        )
-        kept = np.searchsorted(places, pieces.starts) < np.searchsorted(places, pieces.ends)
-        return pieces.cut(pieces.starts[kept], pieces.ends[kept])
+        first_codes = [ord(opening[0]) for opening in self._lengths_by_opening]
+        places = np.flatnonzero(np.isin(code_points(pieces.text), first_codes))
+        has_one = np.searchsorted(places, pieces.starts) < np.searchsorted(places, pieces.ends)
+        return pieces.cut(pieces.starts[has_one], pieces.ends[has_one])
 
     def take_from(self, pieces: Pieces, *, parse_special: bool) -> Pieces:
         """Return the pieces with the added tokens in them taken out and recorded as matches."""
@@ -102,24 +138,15 @@ class AddedTokenMatcher:
             for offset, piece in self._worth_searching(pieces)
             for start, end, token_id in self._find(piece, parse_special)
         ]
-        starts, ends, ids = indices(found).reshape(-1, 3).T
-        if pieces.plain is not None and found:
-            spans, special = (
-                pieces.original_spans(starts, ends),
-                [t.id for t in self._tokens.values() if t.special],
-            )
-            following = np.append(pieces.plain[:, 0], spans.max())[
-                np.searchsorted(pieces.plain[:, 1], spans[:, 0], "right")
-            ]
-            kept = (following >= spans[:, 1]) | ~np.isin(ids, special)
-            starts, ends, ids = starts[kept], ends[kept], ids[kept]
-        if not len(ids):
+        if not found:
             return pieces
-        earlier = pieces.matches
-        at = np.searchsorted(earlier.positions, starts, side="right")
-        matches = Matches(
-            np.insert(earlier.ids, at, ids),
-            np.insert(earlier.positions, at, starts),
-            np.insert(earlier.spans, at, pieces.original_spans(starts, ends), axis=0),
-        )
-        return replace(pieces.between(starts, ends), matches=matches)
+        rows = indices(found)
+        starts, ends, ids = rows.T
+        if pieces.plain is not None:
+            special_ids = [token.id for token in self._tokens.values() if token.special]
+            in_plain_text = _overlapping(pieces.original_spans(starts, ends), pieces.plain)
+            ignored = in_plain_text & np.isin(ids, special_ids)
+            if ignored.all():
+                return pieces
+            starts, ends, ids = rows[~ignored].T
+        return _with_matches(pieces, starts, ends, ids)

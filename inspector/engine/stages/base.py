@@ -7,7 +7,10 @@ from inspector.engine.pieces import Pieces
 
 
 class Cuts(IntEnum):
-    """Where text can be cut so that a stage treats the halves as it would treat the whole."""
+    """Where text can be cut so that a stage treats the halves as it would treat the whole.
+
+    Each value includes the places of the lower ones, so `min` gives what several stages have in common.
+    """
 
     NOWHERE = 0
     # Before a single space that has a plain letter or digit on each side.
@@ -17,10 +20,15 @@ class Cuts(IntEnum):
 
 
 class Stage(ABC):
-    """A normalizer or a pre-tokenizer. Stages are frozen dataclasses, so they are also their settings."""
+    """A normalizer or a pre-tokenizer. Stages are frozen dataclasses, so they are also their settings.
+
+    The properties tell the splitter where text can be cut safely. A stage whose answer is constant
+    sets a class attribute in place of the property.
+    """
 
     @abstractmethod
-    def apply(self, pieces: Pieces) -> Pieces: ...
+    def apply(self, pieces: Pieces) -> Pieces:
+        """Return the pieces rewritten or cut further. Each piece is treated as a text of its own."""
 
     @abstractmethod
     def describe(self) -> str:

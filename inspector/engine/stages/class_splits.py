@@ -15,14 +15,20 @@ from inspector.engine.text import code_points
 from inspector.engine.text.characters import CharacterTable, listed, reference_tables
 from inspector.errors import InspectorError
 
+_NO_SCRIPT = 0
+_MAX_FIXED_LENGTH = 2**31 - 1
+
 
 def _split_at_each(pieces: Pieces, mask: Mask | Bytes, behavior: Behavior) -> Pieces:
+    """Treat each marked character as a delimiter."""
     places = np.flatnonzero((mask != 0) & pieces.inside())
     return split_at(pieces, places, places + 1, behavior)
 
 
 @dataclass(frozen=True)
 class CharDelimiterSplit(Stage):
+    """The pre-tokenizer whose pieces are what one given character separates."""
+
     delimiter: str
 
     def __post_init__(self) -> None:
@@ -37,7 +43,10 @@ class CharDelimiterSplit(Stage):
 
 @dataclass(frozen=True)
 class Punctuation(Stage):
+    """The pre-tokenizer whose delimiters are punctuation characters."""
+
     behavior: Behavior = Behavior.ISOLATED
+    tolerates = Cuts.BETWEEN_WORDS
 
     def apply(self, pieces: Pieces) -> Pieces:
         return _split_at_each(pieces, listed("punctuation")(code_points(pieces.text)), self.behavior)
@@ -45,12 +54,13 @@ class Punctuation(Stage):
     def describe(self) -> str:
         return f"Split at punctuation ({self.behavior})"
 
-    tolerates = Cuts.BETWEEN_WORDS
-
 
 @dataclass(frozen=True)
 class Digits(Stage):
+    """The pre-tokenizer that keeps digits apart from other text, and if asked from each other."""
+
     individual_digits: bool = False
+    tolerates = Cuts.BETWEEN_WORDS
 
     def apply(self, pieces: Pieces) -> Pieces:
         behavior = Behavior.ISOLATED if self.individual_digits else Behavior.CONTIGUOUS
@@ -59,10 +69,10 @@ class Digits(Stage):
     def describe(self) -> str:
         return "Split off each digit" if self.individual_digits else "Split off runs of digits"
 
-    tolerates = Cuts.BETWEEN_WORDS
-
 
 class BertPreTokenizer(WhitespaceSplit):
+    """BERT's pre-tokenizer, whose pieces are words and single punctuation characters."""
+
     def apply(self, pieces: Pieces) -> Pieces:
         return Punctuation().apply(super().apply(pieces))
 
@@ -71,18 +81,21 @@ class BertPreTokenizer(WhitespaceSplit):
 
 
 class Whitespace(WhitespaceSplit):
+    """The pre-tokenizer whose pieces are runs of word characters and runs of symbols."""
+
     def apply(self, pieces: Pieces) -> Pieces:
-        return _split_at_each(
-            super().apply(pieces), listed("word")(code_points(pieces.text)), Behavior.CONTIGUOUS
-        )
+        pieces = super().apply(pieces)
+        return _split_at_each(pieces, listed("word")(code_points(pieces.text)), Behavior.CONTIGUOUS)
 
     def describe(self) -> str:
         return "Split into runs of word characters and runs of symbols, and drop whitespace"
 
 
 def _script_number(character: str) -> int:
-    changes = reference_tables()["scripts"]
-    return int(changes[bisect_right(changes, ord(character), key=itemgetter(0)) - 1][1])
+    changes = reference_tables()["scripts"]  # the first code point of each range, and its script's number
+    row = bisect_right(changes, ord(character), key=itemgetter(0)) - 1
+    _, number = changes[row]
+    return int(number)
 
 
 _scripts = CharacterTable(_script_number)
@@ -90,15 +103,19 @@ _scripts = CharacterTable(_script_number)
 
 @dataclass(frozen=True)
 class UnicodeScripts(Stage):
-    """Characters of no script, such as the space, join the piece before them. With none, they are dropped."""
+    """The pre-tokenizer that cuts where the script changes.
+
+    Characters of no script, such as the space, join the piece before them. With none, they are dropped.
+    """
 
     def apply(self, pieces: Pieces) -> Pieces:
         scripts = _scripts(code_points(pieces.text))
-        starts, ends = pieces.runs(scripts == 0)
+        starts, ends = pieces.runs(scripts == _NO_SCRIPT)
         leading = np.isin(starts, pieces.starts)
         pieces = pieces.between(starts[leading], ends[leading])
-        places = np.flatnonzero((scripts != 0) & pieces.inside())
-        return pieces.cut_at(places[1:][scripts[places[1:]] != scripts[places[:-1]]])
+        places = np.flatnonzero((scripts != _NO_SCRIPT) & pieces.inside())
+        differs_from_last = scripts[places[1:]] != scripts[places[:-1]]
+        return pieces.cut_at(places[1:][differs_from_last])
 
     def describe(self) -> str:
         return "Split where the script changes"
@@ -106,17 +123,18 @@ class UnicodeScripts(Stage):
 
 @dataclass(frozen=True)
 class FixedLength(Stage):
+    """The pre-tokenizer that cuts after every so many characters."""
+
     length: int = 5
 
     def __post_init__(self) -> None:
-        if not 0 < self.length < 2**31:
+        if not 0 < self.length <= _MAX_FIXED_LENGTH:
             raise InspectorError(f"A length of {self.length} makes no pieces. Mend the file.")
 
     def apply(self, pieces: Pieces) -> Pieces:
         counts = (pieces.ends - pieces.starts) // self.length
-        return pieces.cut_at(
-            np.repeat(pieces.starts, counts) + self.length * concatenated_ranges(np.ones_like(counts), counts)
-        )
+        multiples = concatenated_ranges(np.ones_like(counts), counts)  # 1, 2, 3 … within each piece
+        return pieces.cut_at(np.repeat(pieces.starts, counts) + self.length * multiples)
 
     def describe(self) -> str:
         return f"Split every {self.length} characters"

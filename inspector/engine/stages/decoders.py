@@ -1,8 +1,11 @@
-"""Decoders turn tokens' spellings back into text. Each takes a list of strings and gives one."""
+"""Decoders turn tokens' spellings back into text. Each takes a list of strings and gives one.
+
+Where tokenizer.json has the same decoder, the class and its fields have the names that it uses.
+"""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -11,13 +14,19 @@ from inspector.engine.pieces import Pieces
 from inspector.engine.stages import normalizers
 from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import PrependScheme
+from inspector.engine.stages.word_marks import MARK
 from inspector.engine.text import to_text
 from inspector.engine.text.notation import fallback_byte, spelled_bytes
-from inspector.engine.vocabulary import Vocabulary
 
-# An added token goes through the decoders as its ID in three surrogates, which no spelling holds.
-_SHIELDED = re.compile("([\ud800-\ud8ff][\ud900-\ud9ff]{2})")
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+
+# An added token must come out as it is spelled. So it goes through the decoders shielded: as the
+# three bytes of its ID in three surrogates, which no spelling holds and no decoder changes.
+_FIRST_SHIELD = 0xD800
+_LATER_SHIELD = 0xD900
+_SHIELDED = re.compile("([\ud800-\ud8ff][\ud900-\ud9ff]{2})")
+
+# How `tokenizers` closes up English punctuation and contractions, in its order.
 _CLEANUP = {
     " .": ".",
     " ?": "?",
@@ -27,73 +36,99 @@ _CLEANUP = {
     " n't": "n't",
     " 'm": "'m",
     " do not": " don't",
+    " 's": "'s",
+    " 've": "'ve",
+    " 're": "'re",
 }
-_CLEANUP |= {" 's": "'s", " 've": "'ve", " 're": "'re"}
 
 
 def _shielded(token_id: int) -> str:
-    return (
-        chr(0xD800 + (token_id >> 16)) + chr(0xD900 + (token_id >> 8 & 255)) + chr(0xD900 + (token_id & 255))
-    )
+    high = token_id >> 16
+    middle = (token_id >> 8) & 0xFF
+    low = token_id & 0xFF
+    return chr(_FIRST_SHIELD + high) + chr(_LATER_SHIELD + middle) + chr(_LATER_SHIELD + low)
 
 
-def _unshielded(text: str) -> int:
-    return int.from_bytes(bytes(ord(character) & 255 for character in text))
+def _starts_shielded(text: str) -> bool:
+    return "\ud800" <= text[0] <= "\ud8ff"
+
+
+def _shielded_id(text: str) -> int:
+    return int.from_bytes(bytes(ord(character) & 0xFF for character in text))
 
 
 class Decoder(ABC):
+    """One step on the way from spellings to text. Decoders are frozen dataclasses, so they are also their settings."""
+
     @abstractmethod
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
         """With `exact`, invalid UTF-8 is kept as escaped bytes rather than replaced."""
 
 
-def decode(decoders: Sequence[Decoder], vocabulary: Vocabulary, ids: Sequence[int], *, exact: bool) -> str:
-    """With no decoder, tokens are joined by spaces."""
-    blanks = {
-        vocabulary.id_of.get(each.pad_token) for each in decoders if isinstance(each, CTC)
-    }  # no text at all
-    spellings = {
-        i: _shielded(i) if i in vocabulary.added and i not in blanks else vocabulary.spelling(i)
-        for i in set(ids)
-    }
+def decode(
+    decoders: Sequence[Decoder],
+    ids: Sequence[int],
+    *,
+    spelling_of: Callable[[int], str],
+    id_of: Mapping[str, int],
+    added_ids: Container[int],
+    exact: bool,
+) -> str:
+    """Run the tokens through the decoders in turn. With no decoder, they are joined by spaces."""
+    # CTC's blank stands for no text at all, so its decoder must see it even if it is an added token.
+    blank_ids = {id_of.get(decoder.pad_token) for decoder in decoders if isinstance(decoder, CTC)}
+    spellings = {}
+    for token_id in set(ids):
+        needs_shield = token_id in added_ids and token_id not in blank_ids
+        spellings[token_id] = _shielded(token_id) if needs_shield else spelling_of(token_id)
+
     tokens = [spellings[token_id] for token_id in ids]
     for decoder in decoders:
         tokens = decoder.apply(tokens, exact=exact)
-    return _SHIELDED.sub(
-        lambda match: vocabulary.spelling(_unshielded(match[0])), ("" if decoders else " ").join(tokens)
-    )
+    separator = "" if decoders else " "
+    return _SHIELDED.sub(lambda match: spelling_of(_shielded_id(match[0])), separator.join(tokens))
 
 
-def _each(change: Callable[[str], str], tokens: Iterable[str]) -> list[str]:
+def _map_cached(change: Callable[[str], str], tokens: Iterable[str]) -> list[str]:
     """A long text has few different tokens, so each is changed only once."""
     return list(map(cache(change), tokens))
 
 
 @dataclass(frozen=True)
 class ByteLevel(Decoder):
+    """The decoder for GPT-2's notation. It joins the bytes before it reads them, as tokens can share a character."""
+
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        errors, read = "surrogateescape" if exact else "replace", cache(spelled_bytes)
+        errors = "surrogateescape" if exact else "replace"
+        bytes_of = cache(spelled_bytes)
+        # An earlier decoder may have fused added tokens with their neighbours.
         parts = (part for token in tokens for part in _SHIELDED.split(token) if part)
-        groups = groupby(parts, key=lambda part: "\ud800" <= part[0] <= "\ud8ff")
-        texts = (
-            "".join(group) if added else b"".join(map(read, group)).decode("utf-8", errors)
-            for added, group in groups
-        )
+        texts = []
+        for is_shielded, run in groupby(parts, key=_starts_shielded):
+            if is_shielded:
+                texts.append("".join(run))
+            else:
+                texts.append(b"".join(map(bytes_of, run)).decode("utf-8", errors))
         return ["".join(texts)]
 
 
 @dataclass(frozen=True)
 class BPEDecoder(Decoder):
+    """The decoder for an end-of-word suffix, which becomes a space in every token but the last."""
+
     suffix: str = "</w>"
 
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        return [token.replace(self.suffix, " ") for token in tokens[:-1]] + [
-            token.replace(self.suffix, "") for token in tokens[-1:]
-        ]
+        decoded = [token.replace(self.suffix, " ") for token in tokens[:-1]]
+        if tokens:
+            decoded.append(tokens[-1].replace(self.suffix, ""))
+        return decoded
 
 
 @dataclass(frozen=True)
 class Fuse(Decoder):
+    """The decoder that joins all tokens into one, so that later decoders see the whole text."""
+
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
         return ["".join(tokens)]
 
@@ -106,42 +141,56 @@ def _cleaned_up(token: str) -> str:
 
 @dataclass(frozen=True)
 class WordPiece(Decoder):
+    """The decoder for a prefix that continues a word: a token with it joins the last, and any other follows a space."""
+
     prefix: str = "##"
     cleanup: bool = True
 
+    def _attached(self, token: str) -> str:
+        return token.removeprefix(self.prefix) if token.startswith(self.prefix) else " " + token
+
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        joined = _each(
-            lambda t: t.removeprefix(self.prefix) if t.startswith(self.prefix) else " " + t, tokens[1:]
-        )
-        return _each(_cleaned_up, tokens[:1] + joined) if self.cleanup else tokens[:1] + joined
+        decoded = tokens[:1] + _map_cached(self._attached, tokens[1:])
+        return _map_cached(_cleaned_up, decoded) if self.cleanup else decoded
 
 
 @dataclass(frozen=True)
 class Metaspace(Decoder):
+    """The decoder that turns marks back into spaces. If one was put in front, the first token loses all of its own."""
+
     replacement: str = "▁"
     prepend_scheme: PrependScheme = PrependScheme.ALWAYS
-    split: bool = True
+    split: bool = True  # It means nothing here, and is kept for saving.
 
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        first = " " if self.prepend_scheme == PrependScheme.NEVER else ""
-        return [token.replace(self.replacement, " " if n else first) for n, token in enumerate(tokens)]
+        decoded = [token.replace(self.replacement, " ") for token in tokens]
+        if tokens and self.prepend_scheme != PrependScheme.NEVER:
+            decoded[0] = tokens[0].replace(self.replacement, "")
+        return decoded
 
 
 @dataclass(frozen=True)
 class CTC(Decoder):
-    pad_token: str = "<pad>"
+    """The decoder for speech models, which give a token for each frame: it collapses repeats, then drops blanks."""
+
+    pad_token: str = "<pad>"  # the blank
     word_delimiter_token: str = "|"
     cleanup: bool = True
 
+    def _with_spaces(self, token: str) -> str:
+        return _cleaned_up(token).replace(self.word_delimiter_token, " ")
+
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        kept = [token.replace(self.pad_token, "") for token, _ in groupby(tokens)]
+        collapsed = [token.replace(self.pad_token, "") for token, _ in groupby(tokens)]
         if self.cleanup:
-            kept = _each(lambda token: _cleaned_up(token).replace(self.word_delimiter_token, " "), kept)
-        return list(filter(None, kept))
+            collapsed = _map_cached(self._with_spaces, collapsed)
+        return [token for token in collapsed if token]
 
 
 @dataclass(frozen=True)
 class Replace(Decoder):
+    """The decoder that puts a fixed text in place of each match of a pattern, within each token."""
+
     pattern: Pattern
     content: str
 
@@ -149,56 +198,86 @@ class Replace(Decoder):
         if literal := self.pattern.literal:
             return [token.replace(literal, self.content) for token in tokens]
         stage = normalizers.Replace(self.pattern, self.content)
-        return _each(lambda token: stage.apply(Pieces.whole(token)).text, tokens)
+        return _map_cached(lambda token: stage.apply(Pieces.whole(token)).text, tokens)
 
 
 @dataclass(frozen=True)
 class Strip(Decoder):
+    """The decoder that takes a few copies of one character off the ends of each token."""
+
     content: str
-    start: int = 0
-    stop: int = 0
+    start: int = 0  # at most this many from the start
+    stop: int = 0  # and this many from the end
+
+    def _stripped(self, token: str) -> str:
+        token = token[: self.start].lstrip(self.content) + token[self.start :]
+        kept = max(len(token) - self.stop, 0)
+        return token[:kept] + token[kept:].rstrip(self.content)
 
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        def stripped(token: str) -> str:
-            token = token[: self.start].lstrip(self.content) + token[self.start :]
-            kept = max(len(token) - self.stop, 0)
-            return token[:kept] + token[kept:].rstrip(self.content)
-
-        return _each(stripped, tokens)
+        return _map_cached(self._stripped, tokens)
 
 
-def _with_bytes(tokens: list[str], on_invalid: Callable[[str, int], list[str]]) -> list[str]:
-    """Join each run of byte tokens. `on_invalid` gets a run's escaped text and its length if it is not UTF-8."""
-    result, byte_of = list[str](), cache(fallback_byte)
-    for plain, group in groupby(tokens, key=lambda token: byte_of(token) is None):
-        if plain:
-            result += group
+def _join_byte_tokens(tokens: list[str], on_invalid: Callable[[str, int], list[str]]) -> list[str]:
+    """Make one text of each run of tokens such as <0x0A>.
+
+    For a run that is not UTF-8, `on_invalid` is given its escaped text and its number of bytes, and says what to put.
+    """
+    byte_of = cache(fallback_byte)
+    result: list[str] = []
+    for is_bytes, run in groupby(tokens, key=lambda token: byte_of(token) is not None):
+        if not is_bytes:
+            result += run
+            continue
+        data = bytes(byte_of(token) or 0 for token in run)
+        text = to_text(data)
+        if _ESCAPED_BYTE.search(text):
+            result += on_invalid(text, len(data))
         else:
-            data = bytes(byte_of(token) or 0 for token in group)
-            result += on_invalid(text, len(data)) if _ESCAPED_BYTE.search(text := to_text(data)) else [text]
+            result.append(text)
     return result
 
 
 @dataclass(frozen=True)
 class ByteFallback(Decoder):
+    """The decoder for tokens such as <0x0A>. If any of a run is invalid, every byte of it becomes U+FFFD."""
+
     def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        return _with_bytes(tokens, lambda text, size: [text] if exact else ["\ufffd"] * size)
+        def on_invalid(text: str, byte_count: int) -> list[str]:
+            return [text] if exact else ["\ufffd"] * byte_count
+
+        return _join_byte_tokens(tokens, on_invalid)
 
 
 @dataclass(frozen=True)
 class SentencePiece(Decoder):
+    """All of the `sentencepiece` library's decoding. Unlike ByteFallback, it replaces only the invalid bytes."""
+
     leading_spaces: int = 1  # how many of the first tokens can lose their mark; -1 for any number
     unknown: str = "<unk>"
     unknown_text: str = " ⁇ "
 
-    def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
-        tokens, allowed = list(tokens), self.leading_spaces
+    def _without_leading_marks(self, tokens: list[str]) -> list[str]:
+        """Drop the marks that come before any text. Added tokens do not count as text."""
+        tokens = list(tokens)
+        allowed = self.leading_spaces
         for place, token in enumerate(tokens):
+            if not allowed:
+                break
             if _SHIELDED.match(token):
                 continue
-            if allowed:
-                tokens[place], allowed = token.removeprefix("▁"), allowed - 1
-            if tokens[place] or not allowed:
+            tokens[place] = token.removeprefix(MARK)
+            allowed -= 1
+            if tokens[place]:
                 break
-        tokens = _each(lambda t: self.unknown_text if t == self.unknown else t.replace("▁", " "), tokens)
-        return _with_bytes(tokens, lambda text, _: [text if exact else _ESCAPED_BYTE.sub("\ufffd", text)])
+        return tokens
+
+    def _text_of(self, token: str) -> str:
+        return self.unknown_text if token == self.unknown else token.replace(MARK, " ")
+
+    def apply(self, tokens: list[str], *, exact: bool) -> list[str]:
+        def on_invalid(text: str, _byte_count: int) -> list[str]:
+            return [text] if exact else [_ESCAPED_BYTE.sub("\ufffd", text)]
+
+        tokens = _map_cached(self._text_of, self._without_leading_marks(tokens))
+        return _join_byte_tokens(tokens, on_invalid)

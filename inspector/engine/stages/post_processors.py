@@ -11,30 +11,44 @@ from inspector.engine.encoding import Encoding, joined
 
 @dataclass(frozen=True)
 class PostProcessor:
+    """A template of the tokens that go around the text's own."""
+
     template: tuple[int | None, ...] = (None,)  # IDs, and None for the text's own tokens
     # As tokenizer.json had it, with its rule for pairs of texts, so that saving loses nothing.
     original: Any = field(default=None, compare=False)
 
     @classmethod
     def around(cls, before: Sequence[int | None], after: Sequence[int | None]) -> "PostProcessor":
-        """A None here is a token that the tokenizer turns out not to have."""
-        return cls((*(i for i in before if i is not None), None, *(i for i in after if i is not None)))
+        """Put these IDs around the text. A None is a token that the tokenizer turns out not to have."""
+        leading = [token_id for token_id in before if token_id is not None]
+        trailing = [token_id for token_id in after if token_id is not None]
+        return cls((*leading, None, *trailing))
 
     @property
     def ids(self) -> list[int]:
+        """The IDs that it adds."""
         return [token_id for token_id in self.template if token_id is not None]
 
     def then(self, outer: "PostProcessor") -> "PostProcessor":
-        return PostProcessor(
-            tuple(part for each in outer.template for part in (self.template if each is None else [each]))
-        )
+        """Return one post-processor that does what this one and then the other would do."""
+        template: list[int | None] = []
+        for token_id in outer.template:
+            if token_id is None:
+                template += self.template
+            else:
+                template.append(token_id)
+        return PostProcessor(tuple(template))
 
     def apply(self, encoding: Encoding, text_length: int) -> Encoding:
-        parts, place = [], 0
+        """Each new token has an empty span, at the start or the end of the text."""
+        if self.template == (None,):
+            return encoding
+        parts = []
+        place = 0
         for token_id in self.template:
             if token_id is None:
                 parts.append(encoding)
                 place = text_length
             else:
                 parts.append(Encoding(np.array([token_id]), np.array([[place, place]])))
-        return encoding if self.template == (None,) else joined(parts)
+        return joined(parts)

@@ -17,7 +17,11 @@ MARK = "▁"
 
 @dataclass(frozen=True)
 class WordStarts(Stage):
-    """Cuts before each mark, where no token could cross anyway. It changes no result, and saves most of the work."""
+    """A shortcut that cuts before each mark, wherever no token could cross anyway.
+
+    A token that crossed would hold the mark with the character before it, so cutting after any
+    other character changes no result. It saves most of the work, because words repeat.
+    """
 
     mark: str
     joined: frozenset[str]  # the characters that some token has before a mark
@@ -25,19 +29,21 @@ class WordStarts(Stage):
 
     def apply(self, pieces: Pieces) -> Pieces:
         codes = code_points(pieces.text)
-        joins = before(np.isin(codes, [ord(character) for character in self.joined]))
-        return pieces.cut_at(np.flatnonzero((codes == ord(self.mark)) & ~joins & pieces.inside()))
+        could_join = before(np.isin(codes, [ord(character) for character in self.joined]))
+        is_cut = (codes == ord(self.mark)) & ~could_join & pieces.inside()
+        return pieces.cut_at(np.flatnonzero(is_cut))
 
     def describe(self) -> str:
         return "Split into words"
 
     @property
     def space_mark(self) -> str:
-        return self.mark.strip(" ")
+        return "" if self.mark == " " else self.mark
 
     @property
     def tolerates(self) -> Cuts:
-        return Cuts.NOWHERE if any(map(str.isalnum, self.joined)) else Cuts.BETWEEN_WORDS
+        crosses_words = any(character.isalnum() for character in self.joined)
+        return Cuts.NOWHERE if crosses_words else Cuts.BETWEEN_WORDS
 
 
 @dataclass(frozen=True)
@@ -59,5 +65,5 @@ class UserSymbols(Stage):
 
     @property
     def tolerates(self) -> Cuts:
-        crosses = any(MARK in symbol.text.lstrip(MARK) for symbol in self.symbols)
-        return Cuts.NOWHERE if crosses else Cuts.BETWEEN_WORDS
+        crosses_words = any(MARK in symbol.text.lstrip(MARK) for symbol in self.symbols)
+        return Cuts.NOWHERE if crosses_words else Cuts.BETWEEN_WORDS

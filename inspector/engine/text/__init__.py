@@ -16,6 +16,7 @@ SURROGATE = re.compile("[\ud800-\udfff]")  # an invalid byte, or half a pair
 
 
 def to_text(data: bytes) -> str:
+    """Decode UTF-8 with no loss: each invalid byte becomes a surrogate."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -28,12 +29,16 @@ def to_bytes(text: str) -> bytes:
     try:
         return text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
-        return b"".join(
-            c.encode("utf-8", "surrogateescape" if escaped_byte(c) else "surrogatepass") for c in text
-        )
+        return b"".join(map(_character_bytes, text))
+
+
+def _character_bytes(character: str) -> bytes:
+    errors = "surrogateescape" if escaped_byte(character) else "surrogatepass"
+    return character.encode("utf-8", errors)
 
 
 def code_points(text: str) -> CodePoints:
+    """Return a read-only array with one number for each character."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 

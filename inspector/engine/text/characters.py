@@ -13,15 +13,17 @@ from inspector import paths
 from inspector.engine.arrays import Bytes, Mask, in_parts
 from inspector.engine.text import CodePoints, code_points, from_code_points
 
+CODE_POINT_COUNT = 0x110000
 _NOT_YET_KNOWN = 255
+_CACHED_REPLACEMENTS = 1 << 15
 
 
 class CharacterTable:
-    """A small number for each character, worked out the first time that the character is met."""
+    """A number below 255 for each character, worked out the first time that the character is met."""
 
     def __init__(self, describe: Callable[[str], int]) -> None:
         self._describe = describe
-        self._table = np.full(0x110000, _NOT_YET_KNOWN, np.uint8)
+        self._table = np.full(CODE_POINT_COUNT, _NOT_YET_KNOWN, np.uint8)
 
     def __call__(self, codes: CodePoints) -> Bytes:
         return in_parts(self._look_up, codes)
@@ -43,12 +45,13 @@ def reference_tables() -> dict[str, Any]:
 
 
 def is_listed(table: str, character: str) -> bool:
-    """Look a character up in a table of ranges, which holds their starts and ends in turn."""
+    """Look a character up in one of the reference tables, which holds the starts and ends of ranges in turn."""
     return bisect_right(reference_tables()[table], ord(character)) % 2 == 1
 
 
 @cache
 def listed(table: str) -> CharacterTable:
+    """Return `is_listed` for whole arrays."""
     return CharacterTable(partial(is_listed, table))
 
 
@@ -56,19 +59,22 @@ class CharacterMap:
     """A replacement for each character on its own, of any length."""
 
     def __init__(self, replacement: Callable[[str], str]) -> None:
-        self.replacement = lru_cache(maxsize=1 << 15)(replacement)
+        self.replacement = lru_cache(maxsize=_CACHED_REPLACEMENTS)(replacement)
         self.changes = CharacterTable(lambda character: replacement(character) != character)
 
 
 _ASSIGNED = regex.compile(r"\P{Cn}")
-
-
-def _is_newer(character: str) -> bool:
-    return character > "\u0377" and is_listed("unassigned", character) and bool(_ASSIGNED.match(character))
-
-
-_newer = CharacterTable(_is_newer)
+_FIRST_UNASSIGNED = "\u0378"  # Text below it is spared the reading of the reference tables.
 _NEVER_ASSIGNED = 0x10FFFF
+
+
+def _is_newer_than_unicode_16(character: str) -> bool:
+    if character < _FIRST_UNASSIGNED:
+        return False
+    return is_listed("unassigned", character) and bool(_ASSIGNED.match(character))
+
+
+_newer_than_unicode_16 = CharacterTable(_is_newer_than_unicode_16)
 
 
 def as_unicode_16(text: str) -> str:
@@ -80,26 +86,41 @@ def as_unicode_16(text: str) -> str:
     if text.isascii():
         return text
     codes = code_points(text)
-    newer = _newer(codes)
-    return from_code_points(np.where(newer, _NEVER_ASSIGNED, codes)) if newer.any() else text
+    newer = _newer_than_unicode_16(codes)
+    if not newer.any():
+        return text
+    return from_code_points(np.where(newer, _NEVER_ASSIGNED, codes))
 
 
-LOWER, UPPER, CASELESS, NUMBER, NEWLINE, BLANK, MARK, SYMBOL = (1 << bit for bit in range(8))
+# The classes that the well-known split patterns tell apart. Each is one bit, so that `&` tests for several.
+LOWER = 1 << 0
+UPPER = 1 << 1
+CASELESS = 1 << 2  # a letter with no case
+NUMBER = 1 << 3
+NEWLINE = 1 << 4
+BLANK = 1 << 5  # any other whitespace
+COMBINING_MARK = 1 << 6
+SYMBOL = 1 << 7  # everything else
 LETTER = LOWER | UPPER | CASELESS
 WHITESPACE = NEWLINE | BLANK
 
-# One group for each of the classes above, in their order.
+# One group for each of the bits above, in their order.
 _CLASSES = regex.compile(r"(\p{Ll})|([\p{Lu}\p{Lt}])|(\p{L})|(\p{N})|([\r\n])|(\s)|(\p{M})|(.)")
 
 
 def _class_of(character: str) -> int:
-    match = None if _is_newer(character) else _CLASSES.match(character)
-    return 1 << (match.lastindex - 1) if match and match.lastindex else SYMBOL
+    if _is_newer_than_unicode_16(character):
+        return SYMBOL
+    match = _CLASSES.match(character)
+    if match and match.lastindex:
+        return 1 << (match.lastindex - 1)
+    return SYMBOL
 
 
 character_classes = CharacterTable(_class_of)
 
 
 def is_whitespace(text: str) -> Mask:
-    found: Mask = character_classes(code_points(text)) & WHITESPACE != 0
+    """Return which characters of the text are whitespace."""
+    found: Mask = (character_classes(code_points(text)) & WHITESPACE) != 0
     return found

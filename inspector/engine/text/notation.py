@@ -10,11 +10,13 @@ _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
 def byte_token(byte: int) -> str:
+    """Return the spelling of a byte-fallback token."""
     return f"<0x{byte:02X}>"
 
 
 def fallback_byte(spelling: str) -> int | None:
-    """
+    """Return the byte that a byte-fallback token stands for, or None for any other token.
+
     >>> fallback_byte("<0x0A>"), fallback_byte("a")
     (10, None)
     """
@@ -30,19 +32,24 @@ def spelled_bytes(spelling: str) -> bytes:
 
 @dataclass(frozen=True)
 class Notation:
+    """The conventions that a vocabulary spells its tokens by."""
+
     byte_level: bool = False  # Ġ is a space
     byte_fallback: bool = False  # <0x0A> is a byte
-    space: str = ""  # ▁
-    prefix: str = ""  # ##
-    suffix: str = ""  # </w>
+    space: str = ""  # stands for a space: ▁
+    prefix: str = ""  # marks a token that continues a word: ##
+    suffix: str = ""  # marks a token that ends a word: </w>
 
     def parts(self, spelling: str) -> tuple[str, str, str]:
         """Return the mark that it starts with, what it spells, and the mark that it ends with."""
-        prefix = self.prefix if spelling.startswith(self.prefix) and spelling != self.prefix else ""
-        suffix = self.suffix if spelling[len(prefix) :].endswith(self.suffix) else ""
-        return prefix, spelling[len(prefix) : len(spelling) - len(suffix)], suffix
+        has_prefix = spelling.startswith(self.prefix) and spelling != self.prefix
+        prefix = self.prefix if has_prefix else ""
+        rest = spelling.removeprefix(prefix)
+        suffix = self.suffix if rest.endswith(self.suffix) else ""
+        return prefix, rest.removesuffix(suffix), suffix
 
     def is_byte(self, spelling: str) -> bool:
+        """Say whether the token is spelled in bytes rather than in characters."""
         return self.byte_level or self.is_fallback(spelling)
 
     def is_fallback(self, spelling: str) -> bool:
@@ -54,10 +61,13 @@ class Notation:
         return text_label(prefix) + token_label(self.read(spelling)) + text_label(suffix)
 
     def read(self, spelling: str) -> bytes:
+        """Return the bytes that a spelling stands for, without its prefix or suffix."""
         if self.prefix or self.suffix:
             spelling = self.parts(spelling)[1]
         if self.byte_level:
             return spelled_bytes(spelling)
         if self.byte_fallback and (byte := fallback_byte(spelling)) is not None:
             return bytes([byte])
-        return to_bytes(spelling.replace(self.space, " ") if self.space else spelling)
+        if self.space:
+            spelling = spelling.replace(self.space, " ")
+        return to_bytes(spelling)

@@ -1,4 +1,4 @@
-"""The writing system of a token."""
+"""Writing systems: which one a token is in, and how to count words in each."""
 
 from functools import cache
 
@@ -8,7 +8,7 @@ import regex
 from inspector.display import quoted
 from inspector.engine.arrays import before
 from inspector.engine.text import code_points, from_code_points
-from inspector.engine.text.characters import CharacterTable, is_whitespace
+from inspector.engine.text.characters import CODE_POINT_COUNT, CharacterTable, is_whitespace
 from inspector.errors import InspectorError
 
 # Every script of Unicode 16. The first that matches names the character, so common ones come first.
@@ -33,13 +33,16 @@ Tulu_Tigalari Ugaritic Vai Vithkuqi Wancho Warang_Citi Yezidi Yi Zanabazar_Squar
 
 @cache
 def _any_script() -> regex.Pattern[str]:
+    """Return a pattern with one group for each script, in their order."""
     return regex.compile("|".join(rf"(\p{{Script={name}}})" for name in SCRIPTS))
 
 
 @cache
 def script_of(character: str) -> str:
     match = _any_script().match(character)
-    return SCRIPTS[match.lastindex - 1].replace("_", " ") if match and match.lastindex else "Unknown"
+    if match and match.lastindex:
+        return SCRIPTS[match.lastindex - 1].replace("_", " ")
+    return "Unknown"
 
 
 def token_script(data: bytes) -> str:
@@ -49,25 +52,30 @@ def token_script(data: bytes) -> str:
     ('Cyrillic', 'Common', '')
     """
     found = dict.fromkeys(map(script_of, data.decode("utf-8", "ignore")))
-    own = [name for name in found if name not in ("Common", "Inherited")]
-    return " + ".join(own) or ("Common" if found else "")
+    if not found:
+        return ""
+    specific = [name for name in found if name not in ("Common", "Inherited")]
+    return " + ".join(specific) or "Common"
 
 
 def script_named(name: str) -> str:
     """Return a script's name as patterns spell it."""
     wanted = name.strip().lower().replace(" ", "_")
-    if not (script := next((each for each in SCRIPTS if each.lower() == wanted), None)):
-        raise InspectorError(
-            f"There is no script named {quoted(name)}. Use Unicode's names, such as Devanagari or Han."
-        )
-    return script
+    for script in SCRIPTS:
+        if script.lower() == wanted:
+            return script
+    raise InspectorError(
+        f"There is no script named {quoted(name)}. Use Unicode's names, such as Devanagari or Han."
+    )
 
 
 def characters_of(name: str) -> str:
-    everything = from_code_points(np.arange(0x110000, dtype=np.uint32))
+    """Return every character of a script."""
+    everything = from_code_points(np.arange(CODE_POINT_COUNT, dtype=np.uint32))
     return "".join(regex.findall(rf"\p{{Script={script_named(name)}}}+", everything))
 
 
+# The scripts that are written without spaces between words.
 _UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Tai_Tham}]"
 )
@@ -81,6 +89,7 @@ def count_words(text: str) -> int:
     >>> count_words("two words"), count_words("世界 ok"), count_words("ሰላም፡ዓለም")
     (2, 3, 2)
     """
-    alone = is_unspaced(code_points(text)) != 0
-    others = ~alone & ~is_whitespace(text) & (code_points(text) != _ETHIOPIC_WORD_SPACE)
-    return int(np.count_nonzero(alone) + np.count_nonzero(others & ~before(others | alone)))
+    unspaced = is_unspaced(code_points(text)) != 0
+    in_word = ~unspaced & ~is_whitespace(text) & (code_points(text) != _ETHIOPIC_WORD_SPACE)
+    word_starts = in_word & ~before(in_word | unspaced)
+    return int(np.count_nonzero(unspaced) + np.count_nonzero(word_starts))

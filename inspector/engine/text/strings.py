@@ -1,10 +1,8 @@
 """Many short strings in one byte array, and a fast way to find the distinct ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import pairwise
-from operator import or_
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from inspector.engine.arrays import (
     Bytes,
     Indices,
     Mask,
-    Words,
+    Uint64s,
     before,
     concatenated_ranges,
     indices,
@@ -22,12 +20,21 @@ from inspector.engine.arrays import (
 )
 from inspector.engine.text import CodePoints, code_points
 
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
-_COPIED_AT_ONCE = 1 << 18
+_BYTES_COPIED_AT_ONCE = 1 << 18
+
+# A short string is compared as one, two or four 64-bit numbers, here called limbs. A longer one goes into a dict.
+_LIMB_BYTES = 8
+_LIMB_COUNTS = (1, 2, 4)
+_LONG_BYTES = _LIMB_BYTES * _LIMB_COUNTS[-1]
+_LOW_BYTES = np.array(
+    [(1 << 8 * count) - 1 for count in range(_LIMB_BYTES + 1)], np.uint64
+)  # masks, by count
+_LAST_BYTE_SHIFT = np.uint64(56)
+_MIXING_SHIFT = np.uint64(29)  # brings a hash's well-mixed high bits down, before the next multiplication
 
 
 def _starts_character(data: Bytes) -> Mask:
-    starts: Mask = (data & 0xC0) != 0x80
+    starts: Mask = (data & 0xC0) != 0x80  # Continuation bytes are 10xxxxxx.
     return starts
 
 
@@ -37,7 +44,10 @@ def _encoded(text: str) -> Bytes:
 
 @dataclass(frozen=True)
 class Strings:
-    """Ranges of UTF-8 in which surrogates take three bytes, so that every character is well formed."""
+    """A list of strings, held as ranges of one array of UTF-8.
+
+    Surrogates take three bytes like their neighbours, so that every character is well formed.
+    """
 
     data: Bytes
     starts: Indices
@@ -45,10 +55,12 @@ class Strings:
 
     @classmethod
     def cut_from(cls, text: str, starts: Indices, ends: Indices) -> "Strings":
+        """Return these ranges of a text, which are given in characters."""
         data = _encoded(text)
         if len(data) != len(text):
             byte_offsets = np.flatnonzero(np.append(_starts_character(data), True))
-            starts, ends = byte_offsets.take(starts), byte_offsets.take(ends)
+            starts = byte_offsets.take(starts)
+            ends = byte_offsets.take(ends)
         return cls(data, starts, ends - starts)
 
     @classmethod
@@ -71,29 +83,31 @@ class Strings:
     def packed(self) -> "Strings":
         """Return the strings laid end to end, with no other bytes."""
         starts = offsets(self.lengths)
-        if len(self) and np.array_equal(starts + self.starts[0], self.starts):
-            return Strings(
-                self.data[self.starts[0] : self.starts[-1] + self.lengths[-1]], starts, self.lengths
-            )
+        if len(self) and np.array_equal(starts + self.starts[0], self.starts):  # They already touch.
+            end = self.starts[-1] + self.lengths[-1]
+            return Strings(self.data[self.starts[0] : end], starts, self.lengths)
         # Copying takes an index for each byte, which for all at once would be eight times the data.
-        parts = [
-            self.data.take(concatenated_ranges(batch.starts, batch.lengths))
-            if len(batch) > 1
-            else batch.packed().data
-            for batch in self.batches(_COPIED_AT_ONCE)
-        ]
-        return Strings(np.concatenate([self.data[:0], *parts]), starts, self.lengths)
+        parts = [self.data[:0]]
+        for batch in self.batches(_BYTES_COPIED_AT_ONCE):
+            if len(batch) == 1:  # It may be very long, and a slice needs no indices.
+                parts.append(batch.packed().data)
+            else:
+                parts.append(self.data.take(concatenated_ranges(batch.starts, batch.lengths)))
+        return Strings(np.concatenate(parts), starts, self.lengths)
 
     def batches(self, size: int) -> list["Strings"]:
         """Return the strings in order, in groups of about this many bytes. A longer one is on its own."""
-        is_first = np.diff(np.cumsum(self.lengths) // size, prepend=-1) != 0
-        firsts = np.flatnonzero(is_first | before(self.lengths > size)).tolist()
+        passes_a_multiple = np.diff(np.cumsum(self.lengths) // size, prepend=-1) != 0
+        follows_a_long_one = before(self.lengths > size)
+        firsts = np.flatnonzero(passes_a_multiple | follows_a_long_one).tolist()
         return [self[first:last] for first, last in pairwise([*firsts, len(self)])]
+
+    def _byte_ranges(self) -> Iterator[tuple[int, int]]:
+        return zip(self.starts.tolist(), (self.starts + self.lengths).tolist(), strict=True)
 
     def tolist(self) -> list[str]:
         data = self.data.tobytes()
-        ranges = zip(self.starts.tolist(), (self.starts + self.lengths).tolist(), strict=True)
-        return [data[start:end].decode("utf-8", "surrogatepass") for start, end in ranges]
+        return [data[start:end].decode("utf-8", "surrogatepass") for start, end in self._byte_ranges()]
 
     def character_counts(self) -> Indices:
         packed = self.packed()
@@ -102,78 +116,108 @@ class Strings:
     def characters(self) -> tuple[CodePoints, Indices]:
         """Return the code points of all the strings, and how many each has."""
         packed = self.packed()
-        return code_points(packed.data.tobytes().decode("utf-8", "surrogatepass")), packed.character_counts()
+        codes = code_points(packed.data.tobytes().decode("utf-8", "surrogatepass"))
+        return codes, packed.character_counts()
 
     def raw_bytes(self) -> tuple[Bytes, Indices, Mask]:
         """Return the bytes that the strings stand for, how many each has, and which start a character."""
         packed = self.packed()
-        data, lengths, leads = packed.data, packed.lengths, _starts_character(packed.data)
+        data = packed.data
+        starts_character = _starts_character(data)
+        # An escaped byte, U+DC80 to U+DCFF, is held as ED B2 xx or ED B3 xx.
         suspects = np.flatnonzero(data == 0xED)
-        escapes = suspects[data[suspects + 1] >> 1 == 0xB2 >> 1]  # U+DC80 to U+DCFF
-        if len(escapes):
-            data = data.copy()
-            data[escapes] = (data[escapes + 1] & 3) << 6 | data[escapes + 2] & 0x3F
-            kept = np.ones(len(data), bool)
-            kept[escapes + 1] = kept[escapes + 2] = False
-            data, leads, lengths = (
-                data[kept],
-                leads[kept],
-                np.add.reduceat(kept, packed.starts, dtype=np.intp),
-            )
-        return data, lengths, leads
+        escapes = suspects[(data[suspects + 1] & 0xFE) == 0xB2]
+        if not len(escapes):
+            return data, packed.lengths, starts_character
+        # The byte is the low eight bits of the code point: two from the second byte and six from the third.
+        data = data.copy()
+        data[escapes] = ((data[escapes + 1] & 0x03) << 6) | (data[escapes + 2] & 0x3F)
+        kept = np.ones(len(data), bool)
+        kept[escapes + 1] = False
+        kept[escapes + 2] = False
+        lengths = np.add.reduceat(kept, packed.starts, dtype=np.intp)
+        return data[kept], lengths, starts_character[kept]
 
     def distinct(self) -> tuple["Strings", Indices]:
         """Return each different string once, short ones first, and for each original its place among those."""
-        twins = np.empty(len(self), np.intp)
-        padded = np.concatenate((self.data, np.zeros(32, np.uint8)))
-        word_at: Words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-        for shortest, words in ((0, 1), (8, 2), (16, 4)):
-            rows = np.flatnonzero((self.lengths >= shortest) & (self.lengths < 8 * words))
-            twins[rows] = rows.take(_twins_by_hash(_as_words(word_at, self[rows], words)))
-        rows = np.flatnonzero(self.lengths >= 32)
-        twins[rows] = rows[_twins_by_dict(self[rows])]
-        chosen = np.flatnonzero(twins == np.arange(len(self)))
+        representatives = self._representatives()
+        chosen = np.flatnonzero(representatives == np.arange(len(self)))
         # Strings of like length make batches that a model finishes in fewer rounds.
-        chosen = chosen[np.argsort(np.minimum(self.lengths[chosen], 255).astype(np.uint8), kind="stable")]
+        # Lengths are capped to one byte, which numpy sorts in linear time.
+        capped_lengths = np.minimum(self.lengths[chosen], 255).astype(np.uint8)
+        chosen = chosen[np.argsort(capped_lengths, kind="stable")]
         places = np.empty(len(self), np.int32)
         places[chosen] = np.arange(len(chosen))
-        return self[chosen].packed(), places.take(twins)
+        return self[chosen].packed(), places.take(representatives)
+
+    def _representatives(self) -> Indices:
+        """Return for each string the row of the one that stands for all that equal it."""
+        representatives = np.empty(len(self), np.intp)
+        padded = np.concatenate((self.data, np.zeros(_LONG_BYTES, np.uint8)))
+        # A view whose elements overlap: one limb starts at every byte.
+        limb_at: Uint64s = np.ndarray(len(padded) - _LIMB_BYTES + 1, "<u8", padded, strides=(1,))
+        shortest = 0
+        for limb_count in _LIMB_COUNTS:
+            too_long = _LIMB_BYTES * limb_count
+            rows = np.flatnonzero((self.lengths >= shortest) & (self.lengths < too_long))
+            representatives[rows] = rows.take(
+                _representatives_by_hash(_as_limbs(limb_at, self[rows], limb_count))
+            )
+            shortest = too_long
+        rows = np.flatnonzero(self.lengths >= _LONG_BYTES)
+        representatives[rows] = rows[self[rows]._representatives_by_dict()]
+        return representatives
+
+    def _representatives_by_dict(self) -> Indices:
+        if not len(self):
+            return indices()
+        data = self.data.tobytes()
+        first_row: dict[bytes, int] = {}
+        ranges = enumerate(self._byte_ranges())
+        return indices([first_row.setdefault(data[start:end], row) for row, (start, end) in ranges])
 
 
-def _as_words(word_at: Words, strings: Strings, count: int) -> list[Words]:
-    """Read each string as 64-bit words, with its length in the last byte, which it never fills."""
-    words = [word_at[strings.starts + 8 * i] for i in range(count)]
-    for i in range(count // 2, count):  # The strings are long enough to fill the first half.
-        words[i] &= _LOW_BYTES.take(strings.lengths - 8 * i, mode="clip")
-    words[-1] |= strings.lengths.astype(np.uint64) << np.uint64(56)
-    return words
+def _as_limbs(limb_at: Uint64s, strings: Strings, count: int) -> list[Uint64s]:
+    """Read each string as this many limbs, which are equal only for equal strings.
+
+    What lies past a string's end is cleared. Its length goes into the last byte, which it never
+    fills, so that a string differs from the same with zero bytes after it.
+    """
+    limbs = [limb_at[strings.starts + _LIMB_BYTES * number] for number in range(count)]
+    for number in range(count // 2, count):  # The strings are long enough to fill the first half.
+        limbs[number] &= _LOW_BYTES.take(strings.lengths - _LIMB_BYTES * number, mode="clip")
+    limbs[-1] |= strings.lengths.astype(np.uint64) << _LAST_BYTE_SHIFT
+    return limbs
 
 
-def _twins_by_hash(words: list[Words], multiplier: int = GOLDEN_RATIO) -> Indices:
+def _representatives_by_hash(limbs: list[Uint64s], multiplier: int = GOLDEN_RATIO) -> Indices:
     """Return for each row the one row that stands for all that equal it.
 
     Every row writes its number into its slot of a table. Rows that equal their slot's last writer
-    are settled, and the others try again with another hash.
+    are settled, and the others try again with another hash. Equal rows always share a slot, so they
+    are settled together, and a collision costs only time because the limbs themselves are compared.
     """
-    if not len(words[0]):
+    if not len(limbs[0]):
         return indices()
-    hashes = words[0] * np.uint64(multiplier)
-    for word in words[1:]:
-        hashes = (hashes ^ hashes >> np.uint64(29) ^ word) * np.uint64(multiplier)
+    hashes = limbs[0] * np.uint64(multiplier)
+    for limb in limbs[1:]:
+        hashes = (hashes ^ (hashes >> _MIXING_SHIFT) ^ limb) * np.uint64(multiplier)
     bits = len(hashes).bit_length()
     slots = top_bits(hashes, bits)
-    table = np.empty(1 << bits, np.int32)
-    table[slots] = np.arange(len(slots), dtype=np.int32)
-    twins = table.take(slots).astype(np.intp)
-    losers = np.flatnonzero(reduce(or_, (word != word.take(twins) for word in words)))
-    twins[losers] = losers[
-        _twins_by_hash([word[losers] for word in words], multiplier * GOLDEN_RATIO % 2**64)
-    ]
-    return twins
+    last_writers = np.empty(1 << bits, np.int32)
+    last_writers[slots] = np.arange(len(slots), dtype=np.int32)
+    representatives = last_writers.take(slots).astype(np.intp)
+
+    collided = _differing_rows(limbs, representatives)
+    next_multiplier = multiplier * GOLDEN_RATIO % 2**64
+    among_collided = _representatives_by_hash([limb[collided] for limb in limbs], next_multiplier)
+    representatives[collided] = collided[among_collided]
+    return representatives
 
 
-def _twins_by_dict(strings: Strings) -> Indices:
-    data = strings.data.tobytes() if len(strings) else b""
-    first: dict[bytes, int] = {}
-    ranges = zip(strings.starts.tolist(), (strings.starts + strings.lengths).tolist(), strict=True)
-    return indices([first.setdefault(data[start:end], row) for row, (start, end) in enumerate(ranges)])
+def _differing_rows(limbs: list[Uint64s], others: Indices) -> Indices:
+    """Return the rows that do not equal the row that `others` names for them."""
+    differs = limbs[0] != limbs[0].take(others)
+    for limb in limbs[1:]:
+        differs |= limb != limb.take(others)
+    return np.flatnonzero(differs)
