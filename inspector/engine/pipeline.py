@@ -1,6 +1,8 @@
 """A runnable tokenizer: added tokens → normalizers → pre-tokenizers → model → post-processor."""
 
+import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -205,11 +207,12 @@ class Pipeline:
     def checked_ids(self, ids: Iterable[int]) -> list[int]:
         """Return the IDs as a list, after making sure that the vocabulary has them all."""
         listed = ids.tolist() if isinstance(ids, np.ndarray) else list(ids)
-        if all(map(self._is_id, set(listed))):
-            return listed
+        with suppress(TypeError):  # A row of a batch cannot go into a set. It is named below.
+            if all(map(self._is_id, set(listed))):
+                return listed
         place, wrong = next((place, value) for place, value in enumerate(listed, 1) if not self._is_id(value))
         raise InspectorError(
-            f"ID {wrong!r}, number {place:,} in the list, is not in the vocabulary, whose highest ID is "
+            f"ID {reprlib.repr(wrong)}, number {place:,} in the list, is not in the vocabulary, whose highest ID is "
             f"{len(self.vocabulary.spellings) - 1}. Are these IDs from another tokenizer?"
         )
 

@@ -124,7 +124,7 @@ def test_an_encoding_is_read_only(starter):
         starter.encode("a").ids[0] = 1
 
 
-@pytest.mark.parametrize("wrong", [-1, 16384, 10**30, 1.5, "7"])
+@pytest.mark.parametrize("wrong", [-1, 16384, 10**30, 1.5, "7", [7, 8]])
 def test_decoding_names_an_unknown_id_and_its_place(starter, wrong):
     with pytest.raises(inspector.InspectorError, match="number 2 in the list"):
         starter.decode([5, wrong])
