@@ -1,5 +1,7 @@
 """Tokens as people read them. Part of a character is shown as its bytes, never as U+FFFD."""
 
+from collections.abc import Sequence
+
 import regex
 
 WHITESPACE_MARKS = {" ": "·", "\n": "↵", "\t": "→", "\r": "␍"}
@@ -74,6 +76,16 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     if number != 1:
         noun = plural or noun + "s"
     return f"{number:,} {noun}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """Return the first few names for use inside a message.
+
+    >>> listed(["a", "b", "c"], most=2)
+    'a, b and 1 more'
+    """
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def file_size(size: int) -> str:

@@ -1,14 +1,14 @@
-"""Reading files as people really save them, and writing them so that a crash loses nothing."""
+"""Reading files as people really save them."""
 
 import codecs
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from inspector import limits
 from inspector.display import file_size
@@ -44,7 +44,9 @@ def reading(path: Path) -> Iterator[None]:
 def read_bytes(path: Path, limit: int = limits.TOKENIZER_FILE_BYTES, what: str = "a tokenizer file") -> bytes:
     with reading(path), path.open("rb") as file:
         # A pipe or a device has no size, so the read is bounded too.
-        if os.fstat(file.fileno()).st_size > limit or len(data := file.read(limit + 1)) > limit:
+        is_too_large = os.fstat(file.fileno()).st_size > limit
+        data = b"" if is_too_large else file.read(limit + 1)
+        if is_too_large or len(data) > limit:
             raise InspectorError(
                 f"{path.name} is over the limit of {file_size(limit)} for {what}. Choose a smaller file."
             )
@@ -63,12 +65,12 @@ def likely_encoding(head: bytes) -> tuple[str, int]:
     """Like `marked_encoding`, but also know UTF-16 without a mark by its zero in every second byte."""
     encoding, skipped = marked_encoding(head)
     if not skipped and len(head) >= 4:
-        for zeros, others, name in (
-            (head[1:4:2], head[:4:2], "utf-16-le"),
-            (head[:4:2], head[1:4:2], "utf-16-be"),
-        ):
-            if not any(zeros) and all(others):
-                return name, 0
+        even_bytes = head[0:4:2]
+        odd_bytes = head[1:4:2]
+        if all(even_bytes) and not any(odd_bytes):
+            return "utf-16-le", 0
+        if all(odd_bytes) and not any(even_bytes):
+            return "utf-16-be", 0
     return encoding, skipped
 
 
@@ -96,7 +98,8 @@ def decode_blocks(blocks: Iterable[bytes], name: str) -> Iterator[str]:
             if decoder is None:
                 encoding, skipped = marked_encoding(block)
                 errors = "surrogateescape" if encoding == "utf-8" else "strict"
-                decoder, block = codecs.getincrementaldecoder(encoding)(errors), block[skipped:]
+                decoder = codecs.getincrementaldecoder(encoding)(errors)
+                block = block[skipped:]
             yield decoder.decode(block)
         if decoder:
             yield decoder.decode(b"", final=True)
@@ -111,11 +114,14 @@ def lines(blocks: Iterable[str]) -> Iterator[str]:
     held: list[str] = []
     for block in blocks:
         # A CR at the very end may be half of a CRLF.
-        if cut := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
-            whole, held = "".join([*held, block[:cut]]), []
-            yield from (
-                _LINE.findall(whole) if "\r" in whole else (line + "\n" for line in whole.split("\n")[:-1])
-            )
+        cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
+        if cut:
+            whole_lines = "".join([*held, block[:cut]])
+            held = []
+            if "\r" in whole_lines:
+                yield from _LINE.findall(whole_lines)
+            else:  # `split` is much quicker than the pattern.
+                yield from (line + "\n" for line in whole_lines.split("\n")[:-1])
         held.append(block[cut:])
     yield from _LINE.findall("".join(held))
 
@@ -144,39 +150,6 @@ def parse_json(
         raise InspectorError(
             f"{name}: its JSON is nested too deeply or holds an absurd number. Check that it is the right file."
         ) from None
-
-
-def _to_disk(file: IO[bytes]) -> None:
-    file.flush()
-    os.fsync(file.fileno())
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Give a file to write, which takes the path's place only if all goes well."""
-    temporary = path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with temporary.open("wb") as file:
-            yield file
-            _to_disk(file)
-        temporary.replace(path)
-    except OSError as error:
-        raise InspectorError(
-            f"{path} cannot be written: {error.strerror or error}. Choose another place, or free some space."
-        ) from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
-
-
-def write_files(files: Mapping[Path, bytes | Iterable[bytes]]) -> None:
-    """Replace none of the files until all are complete."""
-    with ExitStack() as stack:
-        for path, content in files.items():
-            file = stack.enter_context(replacing(path))
-            file.writelines([content] if isinstance(content, bytes) else content)
-            _to_disk(file)
 
 
 def json_bytes(value: object, indent: int | None = 2) -> bytes:

@@ -19,3 +19,9 @@ TEXT_CHARACTERS = 2**31 - 1
 def pattern_seconds(characters: int) -> float:
     """Return how long a pattern may search this much text: about fifty times what a sound pattern needs."""
     return 2 + characters * 1e-5
+
+
+# A save carries a checkpoint's other files along while they are this small, and names the rest.
+CARRIED_FILE_BYTES = 16 * MEGABYTE
+CARRIED_BYTES = 64 * MEGABYTE
+CARRIED_FILES = 200

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from inspector.checks.codes import CODES
+from inspector.checks.catalogue import CODES
 from inspector.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -49,5 +49,5 @@ def test_links_lead_somewhere():
 
 
 def test_every_check_is_listed():
-    listed = re.findall(r"(?m)^\| `(.+?)` \| (\w+) ", PAGES["checks.md"].read_text("utf-8"))
+    listed = re.findall(r"(?m)^\| `([\w-]+)` \| (error|warning|note) ", PAGES["checks.md"].read_text("utf-8"))
     assert listed == [(code, severity) for code, (severity, _, _) in CODES.items()]

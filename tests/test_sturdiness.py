@@ -32,7 +32,7 @@ def test_a_process_that_dies_while_saving_leaves_the_old_files_whole(tmp_path, s
 
 def test_a_run_whose_folder_is_read_only_is_kept_elsewhere(tmp_path, home, monkeypatch, capsys):
     def refuse(path, mode="r", *more, opened=Path.open, **named):
-        if "w" in mode and tmp_path in path.parents:
+        if set(mode) & {"w", "x"} and tmp_path in path.parents:
             raise PermissionError(errno.EACCES, "Permission denied")
         return opened(path, mode, *more, **named)
 

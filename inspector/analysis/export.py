@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import hex_bytes
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
@@ -32,7 +33,9 @@ def token_text(pipeline: Pipeline, token_id: int) -> str:
     return pipeline.vocabulary.bytes_of(token_id).decode("utf-8", "backslashreplace")
 
 
-def as_json(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def as_json(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
+    pipeline = checkpoint.pipeline
+
     @cache
     def fields(token_id: int) -> str:
         vocabulary = pipeline.vocabulary
@@ -41,7 +44,7 @@ def as_json(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
             {"id": token_id, "text": text, "bytes": data, "special": bool(vocabulary.special[token_id])}
         )[:-1]
 
-    yield f'{{"version": {JSON_VERSION}, "tokenizer": {json.dumps(pipeline.definition.name)}, "tokens": ['
+    yield f'{{"version": {JSON_VERSION}, "tokenizer": {json.dumps(checkpoint.name)}, "tokens": ['
     ids: list[str] = []
     count = 0
     for batch in rows(parts):
@@ -68,7 +71,9 @@ def csv_lines(records: Iterable[Iterable[object]]) -> str:
     return output.getvalue()
 
 
-def as_csv(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def as_csv(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
+    pipeline = checkpoint.pipeline
+
     @cache
     def cells(token_id: int) -> tuple[str, str]:
         vocabulary = pipeline.vocabulary
@@ -83,11 +88,13 @@ def as_csv(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
         yield csv_lines((index + 1, i, *cells(i), start, end) for index, i, start, end in batch)
 
 
-def as_id_list(_pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def as_id_list(_checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
     return _listed(parts, str)
 
 
-def as_token_list(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def as_token_list(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
+    pipeline = checkpoint.pipeline
+
     return _listed(
         parts, cache(lambda token_id: json.dumps(token_text(pipeline, token_id), ensure_ascii=False))
     )
@@ -100,4 +107,4 @@ def _listed(parts: Iterable[Encoding], item: Callable[[int], str]) -> Iterator[s
     return chain("[", batches, "]")
 
 
-Exporter = Callable[[Pipeline, Iterable[Encoding]], Iterator[str]]
+Exporter = Callable[[Checkpoint, Iterable[Encoding]], Iterator[str]]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, text_label
-from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import AddedToken
 
@@ -21,13 +21,7 @@ _ROLE_NAMES = {
 
 def _model(pipeline: Pipeline) -> str:
     model, notation = pipeline.definition.model, pipeline.vocabulary.notation
-    parts = [model.describe()]
-    if isinstance(model, BpeSettings):
-        parts.append(
-            counted(len(model.merges), "merge")
-            + f" derived from {model.derived_from}" * bool(model.derived_from)
-        )
-        parts += ["a piece that is a token is taken whole"] * model.whole_pieces
+    parts = [model.describe(), *model.details()]
     parts += ["byte fallback"] * notation.byte_fallback
     parts += [f"{notation.prefix} marks the inside of a word"] * bool(notation.prefix)
     parts += [f"{notation.suffix} ends a word"] * bool(notation.suffix)
@@ -57,23 +51,26 @@ def stages(pipeline: Pipeline) -> Iterator[tuple[str, list[str]]]:
     yield "Decoder", [_decoder(decoder) for decoder in definition.decoders] or ["Join with spaces"]
 
 
-def roles_by_id(pipeline: Pipeline) -> dict[int, list[str]]:
-    definition, roles = pipeline.definition, dict[int, list[str]]()
+def roles_by_id(checkpoint: Checkpoint) -> dict[int, list[str]]:
+    pipeline = checkpoint.pipeline
+    roles: dict[int, list[str]] = {}
     named = [
         (pipeline.vocabulary.id_of.get(text), _ROLE_NAMES.get(role, role))
-        for role, text in definition.roles.items()
+        for role, text in checkpoint.roles.items()
     ]
     for token_id, role in dict.fromkeys(
-        [*named, (pipeline.model.unknown_id, "unknown"), *((i, "stop") for i in definition.stop_ids)]
+        [*named, (pipeline.model.unknown_id, "unknown"), *((i, "stop") for i in checkpoint.stop_ids)]
     ):
         if token_id is not None and token_id in pipeline.vocabulary:
             roles.setdefault(token_id, []).append(role)
     return roles
 
 
-def special_ids(pipeline: Pipeline) -> list[int]:
+def special_ids(checkpoint: Checkpoint) -> list[int]:
     """Return the tokens that have a role, and then the other added ones."""
-    return list(dict.fromkeys([*sorted(roles_by_id(pipeline)), *sorted(pipeline.vocabulary.added)]))
+    return list(
+        dict.fromkeys([*sorted(roles_by_id(checkpoint)), *sorted(checkpoint.pipeline.vocabulary.added)])
+    )
 
 
 def flags_of(token: AddedToken | None) -> str:

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from inspector.checkpoint.whole import Checkpoint
 from inspector.colours import DARK_TOKENS, LIGHT_TOKENS
 from inspector.display import counted, harmless, hex_bytes
 from inspector.engine.encoding import Encoding
-from inspector.engine.pipeline import Pipeline
 
 _AT_ONCE = 4096
 
@@ -54,8 +54,10 @@ def _stripes(tokens: range) -> str:
     return f'style="background:linear-gradient(90deg,{",".join(stops)})"'
 
 
-def as_html(pipeline: Pipeline, text: str, encoding: Encoding) -> Iterator[str]:
-    vocabulary, name = pipeline.vocabulary, html.escape(harmless(pipeline.definition.name))
+def as_html(checkpoint: Checkpoint, text: str, encoding: Encoding) -> Iterator[str]:
+    vocabulary = checkpoint.pipeline.vocabulary
+    name = html.escape(harmless(checkpoint.name))
+    notices = html.escape(harmless(" ".join(checkpoint.notices)))
 
     @cache
     def title(token_id: int) -> str:
@@ -71,4 +73,4 @@ def as_html(pipeline: Pipeline, text: str, encoding: Encoding) -> Iterator[str]:
         colour = "special" if vocabulary.special[ids[0]] else f"c{tokens[0] % len(LIGHT_TOKENS)}"
         look = _stripes(tokens) if len(ids) > 1 else f'class="{colour}"'
         yield f'<span {look} title="{"&#10;".join(map(title, ids))}">{shown}</span>'
-    yield f"</pre>\n<p>{counted(len(encoding), 'token')} by {name}. {html.escape(pipeline.definition.notice)}</p>\n"
+    yield f"</pre>\n<p>{counted(len(encoding), 'token')} by {name}. {notices}</p>\n"

@@ -1,5 +1,6 @@
 """The public face: a Tokenizer, and the functions that make one."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +8,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from inspector import files
 from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.batching.rows import Batcher, Plan
 from inspector.analysis.comparing.on_text import Comparison, compare_in_steps
 from inspector.analysis.explaining.explanation import explain
 from inspector.analysis.explaining.trace_report import Trace
+from inspector.checkpoint.whole import Checkpoint
+from inspector.display import harmless
 from inspector.engine.arrays import Indices, Mask
-from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.findings import Finding
-from inspector.library import catalog, converting
+from inspector.formats.templates import ChatTemplate
+from inspector.library import catalog
 from inspector.paths import StrPath
 from inspector.progress import finish
 
@@ -39,12 +40,13 @@ class Tokenizer:
     'the end<|endoftext|>'
     """
 
-    def __init__(self, definition: Definition) -> None:
-        self._pipeline = Pipeline(definition)
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
+        self._pipeline = checkpoint.pipeline
 
     def __repr__(self) -> str:
         definition = self._pipeline.definition
-        return f"<Tokenizer {definition.name!r}: {definition.model.describe()}, {self.vocab_size:,} tokens>"
+        return f"<Tokenizer {self._checkpoint.name!r}: {definition.model.describe()}, {self.vocab_size:,} tokens>"
 
     @property
     def vocab_size(self) -> int:
@@ -54,7 +56,7 @@ class Tokenizer:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed where the files are silent, and anything else that a user should know."""
-        return self._pipeline.definition.notes
+        return self._checkpoint.notes
 
     def encode(self, text: str | bytes, *, parse_special: bool = True, add_special: bool = False) -> Encoding:
         """Return the tokens of a text. In bytes, each one that is not valid UTF-8 counts as a character.
@@ -100,13 +102,19 @@ class Tokenizer:
         return self._pipeline.decode_bytes(ids)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write the tokenizer to a file or a folder, replacing files of the same names.
+        """Write the tokenizer to a file or a folder, with its configs and the other small files of its own folder.
 
         `format` is "tokenizer-json", "vocab-merges", "tiktoken" or "vocab-txt". Without it a file's name
         decides, and a folder gets tokenizer.json and vocab.json + merges.txt, or whichever can hold the
-        tokenizer. Nothing is written unless the files give the same IDs on sample text.
+        tokenizer. Nothing is written unless the files give the same IDs on sample text. Files that are replaced
+        go to a backup. Where that is, and whatever was not saved, is logged as a warning by the logger "inspector".
         """
-        files.write_files(converting.verified_files(self._pipeline, Path(path), format))
+        # Imported here so that programs that only encode start sooner.
+        from inspector.checkpoint.saving.commit import commit
+        from inspector.checkpoint.saving.plan import plan_save
+
+        for note in commit(finish(plan_save(self._checkpoint, Path(path), format))):
+            logging.getLogger("inspector").warning("%s", harmless(note))
 
 
 def load(source: StrPath, *, preset: str | None = None) -> Tokenizer:
@@ -169,12 +177,12 @@ def train(
         characters=characters,
         scripts=_several(scripts),
         delimiter=delimiter,
-        base=None if extend is None else _opened(extend)._pipeline.definition,
+        extend=None if extend is None else _opened(extend)._checkpoint,
         new_merges=new_merges,
     )
     learned = run.train(Corpus(_several(paths), (), field, encoding, tuple(weights)), options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.corpus_counts.skipped]
-    return Tokenizer(replace(learned.definition("trained"), notice="\n".join([*learned.notes, *skipped])))
+    return Tokenizer(replace(learned.checkpoint("trained"), notices=(*learned.notes, *skipped)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,8 +217,8 @@ def render_chat(
     '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
     """
     from inspector.chat import conversations, prompt
-    from inspector.checks import prompts as diagnosis
-    from inspector.checks import rows as dataset
+    from inspector.chat.setup import Setup
+    from inspector.checks.prompts import diagnose
 
     conversation = conversations.Conversation(
         conversations.checked(messages), tools, variables, add_generation_prompt
@@ -219,10 +227,8 @@ def render_chat(
         text = prompt.render(ChatTemplate(template, "The template"), conversation, now or datetime.now(), {})
         return Chat(str.__str__(text))
     given = None if chat_template is None else ChatTemplate(chat_template, "The template")
-    made = dataset.Setup(given, {}, plain_content, now).prompt(template._pipeline, conversation)
-    return Chat(
-        made.text, made.encoding.ids, made.mask, made.mask_is_inferred, tuple(diagnosis.diagnose(made))
-    )
+    made = Setup(given, plain_content=plain_content, now=now).prompt(template._checkpoint, conversation)
+    return Chat(made.text, made.encoding.ids, made.mask, made.mask_is_inferred, tuple(diagnose(made)))
 
 
 def compare(
@@ -234,8 +240,8 @@ def compare(
     >>> comparison.counts, comparison.differences[0].stage
     ([1, 3], 'merges')
     """
-    pipelines = [_opened(each, _as_text(text))._pipeline for each in tokenizers]
-    return finish(compare_in_steps(pipelines, _as_text(text), parse_special=parse_special))
+    checkpoints = [_opened(each, _as_text(text))._checkpoint for each in tokenizers]
+    return finish(compare_in_steps(checkpoints, _as_text(text), parse_special=parse_special))
 
 
 def check(source: Tokenizer | StrPath, *, preset: str | None = None) -> list[Finding]:
@@ -244,13 +250,11 @@ def check(source: Tokenizer | StrPath, *, preset: str | None = None) -> list[Fin
     >>> check("starter")
     []
     """
-    from inspector.library import checking  # Programs that only encode start sooner without it.
+    from inspector.checks import run  # Programs that only encode start sooner without it.
 
-    return finish(
-        checking.check_pipeline(source._pipeline)
-        if isinstance(source, Tokenizer)
-        else checking.check_source(source, preset)
-    )
+    if not isinstance(source, Tokenizer):
+        return finish(catalog.check(source, preset))
+    return finish(run.check(source._checkpoint))
 
 
 def batch(
@@ -275,7 +279,7 @@ def batch(
     pad, end = (None if token is None else str(token) for token in (pad_token, end_token))
     plan = Plan(mode, length, overlap, pad_side, truncate_side, pad, end, add_special, parse_special)
     return Batch.of(
-        Batcher(_opened(tokenizer)._pipeline, plan),
+        Batcher(_opened(tokenizer)._checkpoint, plan),
         list(map(_as_text, [texts] if isinstance(texts, str | bytes) else texts)),
     )
 

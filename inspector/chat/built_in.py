@@ -1,7 +1,7 @@
 """Our own templates for the common prompt formats."""
 
 from inspector import paths
-from inspector.engine.definition import ChatTemplate
+from inspector.formats.templates import ChatTemplate
 
 NAMES = ("ChatML", "Llama 3", "Mistral", "Gemma")
 

@@ -15,29 +15,21 @@ import numpy as np
 from inspector.chat import sandbox
 from inspector.chat.conversations import Conversation, Message
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted
 from inspector.engine.arrays import Indices, Mask, indices
-from inspector.engine.definition import ChatTemplate, Definition
 from inspector.engine.encoding import Encoding, count_below, tokens_in
 from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.errors import InspectorError
+from inspector.formats.templates import ChatTemplate
 
 TEMPLATE = -1  # the origin of a token that no message wrote
 _GENERATION = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 _REASONING = ("reasoning_content", "thinking", "reasoning")
 SYSTEM_ROLES = ("system", "developer")
 SPOKEN = ("content", "tool_calls", *_REASONING)
-
-
-def own_template(definition: Definition, *, tools: bool) -> ChatTemplate | None:
-    templates = definition.templates
-    return (
-        templates.get("tool_use" if tools else "default")
-        or templates.get("default")
-        or next(iter(templates.values()), None)
-    )
 
 
 def _as_transformers_passes(message: Message) -> Message:
@@ -72,19 +64,18 @@ class Turn(NamedTuple):
 class Prompt:
     def __init__(
         self,
-        pipeline: Pipeline,
+        checkpoint: Checkpoint,
         template: ChatTemplate,
         conversation: Conversation,
         *,
         plain_content: bool = False,
         now: datetime | None = None,
     ) -> None:
-        self.pipeline, self.template, self.conversation, self.plain_content = (
-            pipeline,
-            template,
-            conversation,
-            plain_content,
-        )
+        self.checkpoint = checkpoint
+        self.pipeline = checkpoint.pipeline
+        self.template = template
+        self.conversation = conversation
+        self.plain_content = plain_content
         self._now = now or datetime.now()
         rendered = self._render(conversation)
         self.text = str.__str__(rendered)  # without its marks
@@ -93,7 +84,7 @@ class Prompt:
         self.content = self._find_content()
 
     def _render(self, conversation: Conversation) -> str:
-        special = {f"{role}_token": text for role, text in self.pipeline.definition.roles.items()}
+        special = {f"{role}_token": text for role, text in self.checkpoint.roles.items()}
         return render(self.template, conversation, self._now, special)
 
     def variant(self, **changes: Any) -> str | None:
@@ -136,8 +127,7 @@ class Prompt:
 
     @cached_property
     def stop_ids(self) -> set[int]:
-        eos = self.pipeline.vocabulary.id_of.get(self.pipeline.definition.roles.get("eos", ""))
-        return {*self.pipeline.definition.stop_ids, *([] if eos is None else [eos])}
+        return self.checkpoint.ending_ids
 
     @cached_property
     def stops(self) -> Mask:
@@ -258,7 +248,7 @@ class Prompt:
         again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
         with suppress(InspectorError):
             longer = replace(self.conversation, messages=again)
-            return Prompt(self.pipeline, self.template, longer, now=self._now).preamble
+            return Prompt(self.checkpoint, self.template, longer, now=self._now).preamble
         return 0
 
     @cached_property

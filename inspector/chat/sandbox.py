@@ -22,9 +22,9 @@ from inspector.chat import tracked
 from inspector.chat.render_limits import Exceeded, RenderLimits
 from inspector.chat.tracked import GENERATED, Mark, marks_of
 from inspector.display import shortened
-from inspector.engine.definition import ChatTemplate
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
+from inspector.formats.templates import ChatTemplate
 
 # Compiled templates are cached and shared, so the limits of the rendering in hand are kept apart from them.
 _render_limits: ContextVar[RenderLimits] = ContextVar("render_limits")
@@ -48,9 +48,10 @@ _MAX_BYTES_PER_CHARACTER = 4
 class TemplateProblem(InspectorError):
     """A template that could not be rendered, with the line at fault if that is known."""
 
-    def __init__(self, message: str, line: int | None = None) -> None:
+    def __init__(self, message: str, line: int | None = None, is_past_limit: bool = False) -> None:
         super().__init__(message)
         self.line = line
+        self.is_past_limit = is_past_limit  # of time or memory
 
 
 class _Refusal(Exception):
@@ -289,6 +290,6 @@ def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) 
     except Exception as error:  # A stranger's template can fail in any way at all.
         line = _line_of(error)
         where = f"{template.source}, line {line}" if line else template.source
-        raise TemplateProblem(f"{where}: {_explained(error)}", line) from None
+        raise TemplateProblem(f"{where}: {_explained(error)}", line, isinstance(error, Exceeded)) from None
     finally:
         _render_limits.reset(previous)

@@ -7,11 +7,16 @@ import numpy as np
 
 from inspector.chat.prompt import TEMPLATE, Prompt, Turn
 from inspector.chat.tracked import leaves, marks_of, tracked
+from inspector.checks.catalogue import finding
 from inspector.display import quoted
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.findings import Finding, worst_first
 
 _CONTEXT = 60  # characters before a boundary that can decide its last token
+
+
+def diagnose(prompt: Prompt) -> list[Finding]:
+    return worst_first(each for check in _CHECKS for each in check(prompt))
 
 
 def _name(prompt: Prompt, index: int) -> str:
@@ -22,150 +27,121 @@ def _token(prompt: Prompt, token_id: int) -> str:
     return f"{prompt.pipeline.vocabulary.label(token_id)} ({token_id})"
 
 
-def _span(prompt: Prompt, tokens: range) -> tuple[int, int]:
-    return int(prompt.encoding.spans[tokens[0], 0]), int(prompt.encoding.spans[tokens[-1], 1])
+def _span_of(prompt: Prompt, place: int) -> tuple[int, int]:
+    start, end = prompt.encoding.spans[place].tolist()
+    return start, end
 
 
 def _endings(prompt: Prompt) -> Iterator[Finding]:
     stops = " or ".join(_token(prompt, i) for i in sorted(prompt.stop_ids) if i in prompt.pipeline.vocabulary)
     for index, turn in prompt.replies():
-        where, message = _name(prompt, index), prompt.conversation.messages[index]
+        where = _name(prompt, index)
         if turn.end == turn.start:
             continue
         if not turn.ending:
-            effect = "No end token follows this reply, so a model trained on it never learns to stop."
-            yield Finding(
-                "no-end-token",
-                "error",
-                where,
-                effect,
-                "Make the template end each reply with EOS.",
-                (max(turn.end - 1, 0), turn.end),
-            )
+            yield finding("no-end-token", where, span=(max(turn.end - 1, 0), turn.end))
             continue
-        span, last = turn.ending, prompt.tokens_in(*turn.ending).stop - 1
+        span = turn.ending
+        last = prompt.tokens_in(*span).stop - 1
         ending = quoted(prompt.text[slice(*span)].strip())
-        if stops and not prompt.stops[last] and not message.get("tool_calls"):
+        # After a tool call, some models rightly go on with another token.
+        calls_tools = prompt.conversation.messages[index].get("tool_calls")
+        if stops and not prompt.stops[last] and not calls_tools:
             effect = (
                 f"The reply ends with {ending}, but generation stops only at {stops}. The model will run on."
             )
-            remedy = "Make it the EOS token, or list it under eos_token_id in generation_config.json."
-            yield Finding(
-                "end-is-not-stop", "error", where, effect, remedy, span, int(prompt.encoding.ids[last])
+            yield finding(
+                "end-is-not-stop", where, effect=effect, span=span, token=int(prompt.encoding.ids[last])
             )
         if not prompt.mask[last] and prompt.mask[prompt.tokens_in(turn.body, turn.end)].any():
             effect = f"The reply's end token {ending} is outside the loss mask, so the model is never taught to stop."
-            yield Finding(
-                "end-outside-mask", "error", where, effect, "Move it inside the generation block.", span
-            )
+            yield finding("end-outside-mask", where, effect=effect, span=span)
 
 
-def _roles(prompt: Prompt) -> Iterator[Finding]:
-    definition, ids = prompt.pipeline.definition, prompt.encoding.ids
-    pad = prompt.pipeline.vocabulary.id_of.get(definition.roles.get("pad", ""))
-    if pad in prompt.stop_ids and pad is not None:
-        effect = (
+def _padding(prompt: Prompt) -> Iterator[Finding]:
+    pad = prompt.checkpoint.role_id("pad")
+    if pad is None or pad not in prompt.stop_ids:
+        return
+    trained_places = np.flatnonzero((prompt.encoding.ids == pad) & prompt.mask).tolist()
+    yield finding(
+        "pad-is-eos",
+        "the tokenizer",
+        effect=(
             f"Padding and EOS are both ID {pad}. A trainer that masks padding by its ID also masks the end of every "
             "reply, so stopping goes untrained."
-        )
-        places = np.flatnonzero((ids == pad) & prompt.mask).tolist()
-        span = _span(prompt, range(places[0], places[0] + 1)) if places else None
-        yield Finding(
-            "pad-is-eos",
-            "warning",
-            "the tokenizer",
-            effect,
-            "Give padding a token of its own: see the Chat page's Tokens tab.",
-            span,
-            pad,
-        )
-    first = definition.post_processor.template[0] if definition.post_processor.template else None
-    if first is not None and ids[:1].tolist() == [first]:
+        ),
+        remedy="Give padding a token of its own: see the Chat page's Tokens tab.",
+        span=_span_of(prompt, trained_places[0]) if trained_places else None,
+        token=pad,
+    )
+
+
+def _start(prompt: Prompt) -> Iterator[Finding]:
+    template = prompt.checkpoint.definition.post_processor.template
+    first = template[0] if template else None
+    if first is not None and prompt.encoding.ids[:1].tolist() == [first]:
         effect = (
             f"The template writes {_token(prompt, first)}, and the tokenizer adds it too. "
             "Encoding this text again would give two."
         )
-        yield Finding(
-            "double-bos",
-            "warning",
-            "the start",
-            effect,
-            "Encode it with add_special_tokens=False, as here.",
-            _span(prompt, range(1)),
-            first,
-        )
+        yield finding("double-bos", "the start", effect=effect, span=_span_of(prompt, 0), token=first)
 
 
 def _markers(prompt: Prompt) -> Iterator[Finding]:
     seen = set()
     for match in MARKER.finditer(prompt.text):
-        if (
-            match[0] not in seen
-            and len(tokens := prompt.tokens_in(*match.span())) > 1
-            and prompt.origins[tokens[len(tokens) // 2]] == TEMPLATE
-        ):
-            seen.add(match[0])
+        marker = match[0]
+        if marker in seen:
+            continue
+        tokens = prompt.tokens_in(*match.span())
+        if len(tokens) > 1 and prompt.origins[tokens[len(tokens) // 2]] == TEMPLATE:
+            seen.add(marker)
             effect = f"The vocabulary has no such token, so it splits into {len(tokens)} ordinary ones."
-            remedy = "Use the model's own template, or add it as a special token and resize the embeddings."
-            yield Finding("marker-splits", "warning", match[0], effect, remedy, match.span())
+            yield finding("marker-splits", marker, effect=effect, span=match.span())
 
 
 def _control_tokens(prompt: Prompt) -> Iterator[Finding]:
-    vocabulary, ids = prompt.pipeline.vocabulary, prompt.encoding.ids
+    vocabulary = prompt.pipeline.vocabulary
+    ids = prompt.encoding.ids
+    remedy = ""
+    if prompt.plain_content:
+        remedy = "This model makes that token even from plain text, so take it out of the data."
     for place in np.flatnonzero(vocabulary.special[ids] & (prompt.origins != TEMPLATE)).tolist():
-        span, token_id = _span(prompt, range(place, place + 1)), int(ids[place])
-        if token_id != vocabulary.unknown_id or prompt.text[slice(*span)] == vocabulary.spelling(token_id):
-            effect = (
-                f"Its text becomes the control token {_token(prompt, token_id)}, "
-                "as if the template had written it."
-            )
-            remedy = "Encode content as plain text, or take it out of the data."
-            if prompt.plain_content:
-                remedy = "This model makes that token even from plain text, so take it out of the data."
-            yield Finding(
-                "control-in-content",
-                "warning",
-                _name(prompt, prompt.origins[place]),
-                effect,
-                remedy,
-                span,
-                token_id,
-            )
+        span = _span_of(prompt, place)
+        token_id = int(ids[place])
+        # The unknown token also stands for any character that the vocabulary lacks, which is another matter.
+        if token_id == vocabulary.unknown_id and prompt.text[slice(*span)] != vocabulary.spelling(token_id):
+            continue
+        effect = f"Its text becomes the control token {_token(prompt, token_id)}, as if the template had written it."
+        where = _name(prompt, prompt.origins[place])
+        yield finding("control-in-content", where, effect=effect, remedy=remedy, span=span, token=token_id)
 
 
 def _boundary(prompt: Prompt, place: int, following: str, where: str) -> Iterator[Finding]:
+    """Encode the end of the prompt with and without what follows it, and see whether its tokens change."""
     tokens = prompt.tokens_in(max(place - _CONTEXT, 0), place)
-    start = int(prompt.encoding.spans[tokens[0], 0]) if tokens else place
-    alone, together = (
-        prompt.pipeline.encode(prompt.text[start:place] + more).ids.tolist() for more in ("", following)
+    start = _span_of(prompt, tokens[0])[0] if tokens else place
+    alone = prompt.pipeline.encode(prompt.text[start:place]).ids.tolist()
+    together = prompt.pipeline.encode(prompt.text[start:place] + following).ids.tolist()
+    if alone == together[: len(alone)]:
+        return
+    first_difference = min(len(commonprefix([alone, together])), len(together) - 1)
+    effect = (
+        f"The prompt ends in {_token(prompt, alone[-1])}, but before {quoted(following)} that becomes "
+        f"{_token(prompt, together[first_difference])}. The model is prompted with tokens that it never trained on, "
+        "and a search for the response marker's IDs fails."
     )
-    if alone != together[: len(alone)]:
-        same = len(commonprefix([alone, together]))
-        effect = (
-            f"The prompt ends in {_token(prompt, alone[-1])}, but before {quoted(following)} that becomes "
-            f"{_token(prompt, together[min(same, len(together) - 1)])}. "
-            "The model is prompted with tokens that it never trained on, and "
-            "a search for the response marker's IDs fails."
-        )
-        yield Finding(
-            "boundary-shifts",
-            "warning",
-            where,
-            effect,
-            "End the prompt at a token's edge: with no space, say.",
-            (place - 1, place),
-            alone[-1],
-        )
+    yield finding("boundary-shifts", where, effect=effect, span=(place - 1, place), token=alone[-1])
 
 
 def _boundaries(prompt: Prompt) -> Iterator[Finding]:
-    spans = prompt.encoding.spans
     for index, turn in prompt.replies():
         tokens = prompt.tokens_in(turn.body, turn.end)
-        if tokens and spans[tokens[0], 0] < turn.body:
-            yield from _boundary(
-                prompt, turn.body, prompt.text[turn.body : spans[tokens[0], 1]], _name(prompt, index)
-            )
+        if not tokens:
+            continue
+        start, end = _span_of(prompt, tokens[0])
+        if start < turn.body:  # The reply's first token reaches back into its header.
+            yield from _boundary(prompt, turn.body, prompt.text[turn.body : end], _name(prompt, index))
             return
     if prompt.conversation.add_generation_prompt and prompt.text[-1:].isspace():
         yield from _boundary(prompt, len(prompt.text), "yes", "the generation prompt")
@@ -185,41 +161,29 @@ def _rewriting(prompt: Prompt) -> Iterator[Finding]:
                 f"{quoted(shorter[same:])} here. Caches miss, "
                 "and earlier replies train on other text than they were given."
             )
-            remedy = (
-                "Train on one row for each reply, or use a template that keeps earlier turns as they are."
-            )
-            yield Finding(
-                "turns-rewritten",
-                "warning",
-                _name(prompt, index),
-                effect,
-                remedy,
-                (same, min(same + 1, len(prompt.text))),
-            )
+            span = (same, min(same + 1, len(prompt.text)))
+            yield finding("turns-rewritten", _name(prompt, index), effect=effect, span=span)
             return
 
 
-def _reaches(prompt: Prompt, index: int, key: str) -> bool:
+def _altered(value: object) -> object:
+    """Return a value with each of its texts changed, but for those that only say what a part is."""
+    if isinstance(value, dict):
+        return {name: item if name in ("type", "id") else _altered(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_altered(item) for item in value]
+    return f"{value}x" if isinstance(value, str) else value
+
+
+def _reaches_the_prompt(prompt: Prompt, index: int, key: str) -> bool:
     """Change one thing, and see whether the text changes."""
-
-    def changed(value: object) -> object:
-        if isinstance(value, dict):
-            return {name: item if name in ("type", "id") else changed(item) for name, item in value.items()}
-        return (
-            [*map(changed, value)]
-            if isinstance(value, list)
-            else f"{value}x"
-            if isinstance(value, str)
-            else value
-        )
-
     messages = list(prompt.conversation.messages)
-    messages[index] = messages[index] | {key: changed(messages[index][key])}
+    messages[index] = messages[index] | {key: _altered(messages[index][key])}
     return prompt.variant(messages=messages) != prompt.text
 
 
-def _vanishing(prompt: Prompt) -> Iterator[Finding]:
-    written: dict[int, list[str]] = {}
+def _missing_content(prompt: Prompt) -> Iterator[Finding]:
+    written: dict[int, list[str]] = {}  # by message
     for start, end, origin in prompt.content:
         written.setdefault(origin, []).append(prompt.text[start:end])
     for index, (message, turn) in enumerate(zip(prompt.conversation.messages, prompt.turns, strict=True)):
@@ -228,55 +192,45 @@ def _vanishing(prompt: Prompt) -> Iterator[Finding]:
                 text for text in leaves(tracked(message.get(key), index)) if marks_of(text) and text.strip()
             ]
             if texts and not any(part in text for part in written.get(index, []) for text in texts):
-                yield _lost(prompt, index, key, turn)
-    if prompt.conversation.tools and prompt.variant(tools=None) == prompt.text:
-        effect = "They never reached the prompt: this template does not use them."
-        yield Finding(
-            "tools-missing",
-            "warning",
-            "the tools",
-            effect,
-            "Use a template for tools, or describe them in the system message.",
-        )
+                yield _not_found(prompt, index, key, turn)
 
 
-def _lost(prompt: Prompt, index: int, key: str, turn: Turn) -> Finding:
-    what, span = key.replace("_", " "), (max(turn.body - 1, 0), max(turn.body, min(1, len(prompt.text))))
-    if _reaches(prompt, index, key):
+def _not_found(prompt: Prompt, index: int, key: str, turn: Turn) -> Finding:
+    what = key.replace("_", " ")
+    where = _name(prompt, index)
+    # It points at the last character of the header, after which the content should have come.
+    span = (max(turn.body - 1, 0), max(turn.body, min(1, len(prompt.text))))
+    if _reaches_the_prompt(prompt, index, key):
         effect = f"Its {what} could not be attributed: the template rewrites it, so its tokens count as the template's."
-        return Finding("unattributed", "note", _name(prompt, index), effect, "", span)
-    remedy = "Check what the template expects: a role, an order of turns, or content as a list of parts."
-    return Finding(
-        "content-missing",
-        "error",
-        _name(prompt, index),
-        f"Its {what} never reached the prompt.",
-        remedy,
-        span,
-    )
+        return finding("unattributed", where, effect=effect, span=span)
+    return finding("content-missing", where, effect=f"Its {what} never reached the prompt.", span=span)
 
 
-def _notes(prompt: Prompt) -> Iterator[Finding]:
+def _missing_tools(prompt: Prompt) -> Iterator[Finding]:
+    if prompt.conversation.tools and prompt.variant(tools=None) == prompt.text:
+        yield finding("tools-missing", "the tools")
+
+
+def _template_and_stops(prompt: Prompt) -> Iterator[Finding]:
+    template = prompt.template
     if prompt.mask_is_inferred and prompt.trained:
-        effect = (
-            "It has no generation block, so `transformers` would give an empty loss mask. "
-            "The mask here is inferred."
-        )
-        remedy = "To train on replies only, wrap each one and its end token in {% generation %}."
-        yield Finding("mask-inferred", "note", "the template", effect, remedy)
-    if prompt.template.overrides:
-        effect = (
-            f"{prompt.template.overrides} has a different template. This file wins, "
-            "but older programs read only the other."
-        )
-        yield Finding(
-            "templates-differ", "warning", prompt.template.source, effect, "Make them equal, or remove one."
-        )
+        yield finding("mask-inferred", "the template")
+    if template.overrides:
+        effect = f"{template.overrides} has another template. This file wins, but older programs read only that one."
+        yield finding("templates-differ", template.source, effect=effect)
     if prompt.trained and not prompt.stop_ids:
-        effect = "Its files name no EOS token, so whether replies end in a stop token cannot be checked."
-        yield Finding("stop-unknown", "note", "the tokenizer", effect, "Open the model's whole folder.")
+        yield finding("stop-unknown", "the tokenizer")
 
 
-def diagnose(prompt: Prompt) -> list[Finding]:
-    checks = (_endings, _vanishing, _roles, _markers, _control_tokens, _boundaries, _rewriting, _notes)
-    return worst_first(finding for check in checks for finding in check(prompt))
+_CHECKS = (
+    _endings,
+    _missing_content,
+    _missing_tools,
+    _padding,
+    _start,
+    _markers,
+    _control_tokens,
+    _boundaries,
+    _rewriting,
+    _template_and_stops,
+)

@@ -3,90 +3,78 @@
 import re
 from collections.abc import Iterator
 
-from inspector.checks.codes import Case, token_case
+from inspector.checkpoint.whole import Checkpoint
+from inspector.checks.catalogue import token_case
 from inspector.display import quoted
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.engine.stages.normalizers import Append, Prepend
-from inspector.findings import Example
+from inspector.findings import Case
+
+_JINJA_COMMENT = re.compile(r"(?s)\{#.*?(?:#\}|\Z)")
 
 
-def _stored(pipeline: Pipeline) -> Iterator[Case]:
-    for name, value in pipeline.definition.ignored.items():
-        yield Case(f"stored-{name}", Example(value))
+def _stored(checkpoint: Checkpoint) -> Iterator[Case]:
+    for name, value in checkpoint.stored_settings.items():
+        yield Case.of(f"stored-{name}", value)
 
 
-def _roles(pipeline: Pipeline) -> Iterator[Case]:
-    definition = pipeline.definition
-    pad, eos = (
-        pipeline.vocabulary.id_of.get(definition.roles[role]) if role in definition.roles else None
-        for role in ("pad", "eos")
-    )
-    if pad is not None and pad == eos:
-        yield token_case("pad-is-eos", pipeline.vocabulary, pad)
-    # A GGUF lists only its further stops, and the Starter's EOS ends a document rather than a reply.
-    from_config = any(
-        path.name.lower() in ("config.json", "generation_config.json") for path in definition.files
-    )
-    if (
-        from_config
-        and definition.templates
-        and definition.stop_ids
-        and eos is not None
-        and eos not in definition.stop_ids
-    ):
+def _padding(checkpoint: Checkpoint) -> Iterator[Case]:
+    pad = checkpoint.role_id("pad")
+    if pad is not None and pad == checkpoint.role_id("eos"):
+        yield token_case("pad-is-eos", checkpoint.pipeline.vocabulary, pad)
+
+
+def _stops(checkpoint: Checkpoint) -> Iterator[Case]:
+    vocabulary = checkpoint.pipeline.vocabulary
+    stops = checkpoint.stop_ids
+    eos = checkpoint.role_id("eos")
+    if checkpoint.templates and stops and eos is not None and eos not in stops:
         yield token_case(
-            "eos-does-not-stop",
-            pipeline.vocabulary,
-            eos,
-            f", where it stops at {', '.join(map(str, definition.stop_ids))}",
+            "eos-does-not-stop", vocabulary, eos, f", where it stops at {', '.join(map(str, stops))}"
         )
-
-
-def _special_ids(pipeline: Pipeline) -> Iterator[Case]:
-    vocabulary, processor = pipeline.vocabulary, pipeline.definition.post_processor.original
-    for token_id in pipeline.definition.stop_ids:
+    for token_id in stops:
         if token_id not in vocabulary:
-            yield Case("special-id-wrong", Example(f"generation stops at {token_id}, which is no token"))
+            yield Case.of("special-id-wrong", f"generation stops at {token_id}, which is no token")
+
+
+def _post_processor_ids(checkpoint: Checkpoint) -> Iterator[Case]:
+    vocabulary = checkpoint.pipeline.vocabulary
+    processor = checkpoint.definition.post_processor.original
     listed = processor.get("special_tokens") if isinstance(processor, dict) else None
-    for text, entry in listed.items() if isinstance(listed, dict) else ():
-        if (
-            text in vocabulary.id_of
-            and isinstance(entry, dict)
-            and entry.get("ids") != [vocabulary.id_of[text]]
-        ):
-            yield token_case(
-                "special-id-wrong",
-                vocabulary,
-                vocabulary.id_of[text],
-                f", which the post-processor adds as {quoted(str(entry.get('ids')))}",
-            )
+    if not isinstance(listed, dict):
+        return
+    for text, entry in listed.items():
+        token_id = vocabulary.id_of.get(text)
+        if token_id is not None and isinstance(entry, dict) and entry.get("ids") != [token_id]:
+            more = f", which the post-processor adds as {quoted(str(entry.get('ids')))}"
+            yield token_case("special-id-wrong", vocabulary, token_id, more)
 
 
-def _templates(pipeline: Pipeline) -> Iterator[Case]:
-    seen = set()
-    for template in pipeline.definition.templates.values():
+def _template_copies(checkpoint: Checkpoint) -> Iterator[Case]:
+    for template in checkpoint.templates.values():
         if template.overrides:
-            yield Case(
-                "files-disagree",
-                Example(f"{template.source} and {template.overrides} have different templates"),
+            yield Case.of(
+                "files-disagree", f"{template.source} and {template.overrides} have different templates"
             )
-        for marker in MARKER.findall(re.sub(r"(?s)\{#.*?(?:#\}|\Z)", "", template.text)):
-            if (
-                marker not in seen
-                and pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist()
-            ):
-                yield Case(
-                    "plain-marker" if marker.startswith("[") else "template-token-missing",
-                    Example(f"{quoted(marker)} in {template.source}"),
-                )
-            seen.add(marker)
 
 
-def _normalizers(pipeline: Pipeline) -> Iterator[Case]:
-    for stage in pipeline.definition.normalizers:
-        if not (stage.space_mark or isinstance(stage, Prepend | Append)):  # The decoder undoes these.
-            yield Case("lossy-normalization", Example(f"“{stage.describe()}”"))
+def _template_markers(checkpoint: Checkpoint) -> Iterator[Case]:
+    pipeline = checkpoint.pipeline
+    sources: dict[str, str] = {}  # for each marker, where it first occurs
+    for template in checkpoint.templates.values():
+        for marker in MARKER.findall(_JINJA_COMMENT.sub("", template.text)):
+            sources.setdefault(marker, template.source)
+    for marker, source in sources.items():
+        if pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist():
+            code = "plain-marker" if marker.startswith("[") else "template-token-missing"
+            yield Case.of(code, f"{quoted(marker)} in {source}")
 
 
-CHECKS = (_stored, _roles, _special_ids, _templates, _normalizers)
+def _normalizers(checkpoint: Checkpoint) -> Iterator[Case]:
+    for stage in checkpoint.definition.normalizers:
+        is_undone_by_decoder = stage.space_mark or isinstance(stage, Prepend | Append)
+        if not is_undone_by_decoder:
+            yield Case.of("lossy-normalization", f"“{stage.describe()}”")
+
+
+CHECKS = (_stored, _padding, _stops, _post_processor_ids, _template_copies, _template_markers, _normalizers)

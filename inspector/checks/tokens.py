@@ -6,76 +6,105 @@ from itertools import chain
 
 import numpy as np
 
-from inspector.checks.codes import Case, token_case
+from inspector.checkpoint.whole import Checkpoint
+from inspector.checks.catalogue import token_case
 from inspector.display import quoted
 from inspector.engine.arrays import runs
-from inspector.engine.models.bpe.model import BpeSettings
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.engine.text import byte_level
-from inspector.engine.text.notation import byte_token
-from inspector.findings import Example
+from inspector.engine.text.notation import Notation, byte_token
+from inspector.findings import Case
+from inspector.formats.table import GGUF
 
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 
 
-def _duplicates(pipeline: Pipeline) -> Iterator[Case]:
-    definition, vocabulary = pipeline.definition, pipeline.vocabulary
+def _shared_ids(checkpoint: Checkpoint) -> Iterator[Case]:
+    definition = checkpoint.definition
+    vocabulary = checkpoint.pipeline.vocabulary
+    added = ((token.text, token.id) for token in definition.added_tokens)
     others = defaultdict(list)
-    for text, token_id in chain(definition.tokens.items(), ((t.text, t.id) for t in definition.added_tokens)):
-        if text != vocabulary.spellings[token_id] and vocabulary.notation.read(text) != vocabulary.bytes_of(
-            token_id
-        ):
+    for text, token_id in chain(definition.tokens.items(), added):
+        if text == vocabulary.spellings[token_id]:
+            continue
+        # An added token may be the plain text of what the model has in its own notation.
+        if vocabulary.notation.read(text) != vocabulary.bytes_of(token_id):
             others[token_id].append(quoted(text))
     for token_id, texts in others.items():
         yield token_case(
             "duplicate-id", vocabulary, token_id, f", which shares its ID with {', '.join(texts[:5])}"
         )
+
+
+def _shared_spellings(checkpoint: Checkpoint) -> Iterator[Case]:
+    definition = checkpoint.definition
+    vocabulary = checkpoint.pipeline.vocabulary
     for token_id, text in definition.shadowed.items():
         yield token_case(
             "duplicate-token", vocabulary, token_id, f", which is also {definition.tokens.get(text)}"
         )
 
 
-def _id_range(pipeline: Pipeline) -> Iterator[Case]:
-    vocabulary, rows = pipeline.vocabulary, pipeline.definition.embedding_rows
-    for token_id in vocabulary.ids[vocabulary.ids >= rows].tolist() if rows else ():
-        yield token_case("id-beyond-embedding", vocabulary, token_id, f", with a vocab_size of {rows:,}")
+def _ids_without_rows(checkpoint: Checkpoint) -> Iterator[Case]:
+    vocabulary = checkpoint.pipeline.vocabulary
+    if rows := checkpoint.embedding_rows:
+        for token_id in vocabulary.ids[vocabulary.ids >= rows].tolist():
+            yield token_case("id-beyond-embedding", vocabulary, token_id, f", with a vocab_size of {rows:,}")
+
+
+def _gaps(checkpoint: Checkpoint) -> Iterator[Case]:
+    vocabulary = checkpoint.pipeline.vocabulary
     unused = np.ones(len(vocabulary.spellings), bool)
     unused[vocabulary.ids] = False
     for first, end in zip(*runs(unused), strict=True):
-        yield Case("id-gaps", Example(f"ID {first}" if end == first + 1 else f"IDs {first} to {end - 1}"))
+        yield Case.of("id-gaps", f"ID {first}" if end == first + 1 else f"IDs {first} to {end - 1}")
 
 
-def _missing_bytes(pipeline: Pipeline) -> Iterator[Case]:
-    tokens, notation = pipeline.definition.tokens, pipeline.vocabulary.notation
-    for byte in range(256) if notation.byte_level or notation.byte_fallback else ():
-        # With byte fallback, an ASCII character that is a token needs no byte.
-        spellings = (
-            [byte_level.spell(bytes([byte]))]
-            if notation.byte_level
-            else [byte_token(byte), *[chr(byte)] * (byte < 128)]
-        )
-        if not any(spelling in tokens for spelling in spellings):
-            yield Case(
-                "missing-invalid-bytes" if byte in _NEVER_IN_UTF8 else "missing-bytes",
-                Example(f"byte {byte:02X}"),
-            )
+def _spellings_of(byte: int, notation: Notation) -> list[str]:
+    if notation.byte_level:
+        return [byte_level.spell(bytes([byte]))]
+    # With byte fallback, an ASCII character that is a token needs no byte.
+    return [byte_token(byte), chr(byte)] if byte < 128 else [byte_token(byte)]
 
 
-def _unknown_token(pipeline: Pipeline) -> Iterator[Case]:
-    model, notation = pipeline.definition.model, pipeline.vocabulary.notation
-    named = getattr(model.characters if isinstance(model, BpeSettings) else model, "unknown", None)
+def _missing_bytes(checkpoint: Checkpoint) -> Iterator[Case]:
+    notation = checkpoint.pipeline.vocabulary.notation
+    if not (notation.byte_level or notation.byte_fallback):
+        return
+    for byte in range(256):
+        if not any(spelling in checkpoint.definition.tokens for spelling in _spellings_of(byte, notation)):
+            code = "missing-invalid-bytes" if byte in _NEVER_IN_UTF8 else "missing-bytes"
+            yield Case.of(code, f"byte {byte:02X}")
+
+
+def _unknown_token(checkpoint: Checkpoint) -> Iterator[Case]:
+    pipeline = checkpoint.pipeline
+    notation = pipeline.vocabulary.notation
+    named = checkpoint.definition.model.unknown_token
     if named and pipeline.model.unknown_id is None and not (notation.byte_fallback or notation.byte_level):
-        yield Case("unknown-token-missing", Example(quoted(named)))
+        yield Case.of("unknown-token-missing", quoted(named))
 
 
-def _control_tokens(pipeline: Pipeline) -> Iterator[Case]:
-    definition, vocabulary = pipeline.definition, pipeline.vocabulary
-    for text, token_id in definition.tokens.items() if definition.format == "GGUF" else ():
-        suspect = token_id not in vocabulary.added and text.startswith(("<", "[")) and MARKER.fullmatch(text)
-        if suspect and token_id not in pipeline.encode(text).ids:
-            yield token_case("control-token-as-normal", vocabulary, token_id)
+def _control_tokens(checkpoint: Checkpoint) -> Iterator[Case]:
+    if checkpoint.format != GGUF.title:
+        return
+    pipeline = checkpoint.pipeline
+    for text, token_id in checkpoint.definition.tokens.items():
+        is_marker = text.startswith(("<", "[")) and MARKER.fullmatch(text)
+        if (
+            is_marker
+            and token_id not in pipeline.vocabulary.added
+            and token_id not in pipeline.encode(text).ids
+        ):
+            yield token_case("control-token-as-normal", pipeline.vocabulary, token_id)
 
 
-CHECKS = (_duplicates, _id_range, _missing_bytes, _unknown_token, _control_tokens)
+CHECKS = (
+    _shared_ids,
+    _shared_spellings,
+    _ids_without_rows,
+    _gaps,
+    _missing_bytes,
+    _unknown_token,
+    _control_tokens,
+)

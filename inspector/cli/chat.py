@@ -10,16 +10,16 @@ from pathlib import Path
 from inspector import files
 from inspector.chat import built_in, conversations
 from inspector.chat.conversations import DataRow
+from inspector.chat.setup import Setup
+from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.prompts import diagnose
-from inspector.checks.rows import Setup, check_rows
+from inspector.checks.rows import check_rows
 from inspector.cli import terminal
 from inspector.display import counted, harmless
-from inspector.engine.definition import ChatTemplate
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 from inspector.findings import problems_among
-from inspector.formats.configs import read_template
+from inspector.formats.templates import ChatTemplate, read_template
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,11 +55,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--json", action="store_true", help="print the text, IDs, mask, origins and findings")
 
 
-def _template(pipeline: Pipeline, name: str | None) -> ChatTemplate | None:
-    if name is None or name in pipeline.definition.templates:
-        return pipeline.definition.templates.get(name or "")
+def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
+    if name is None or name in checkpoint.templates:
+        return checkpoint.templates.get(name or "")
     known = None if Path(name).exists() else built_in.named(name)
-    return built_in.read(known) if known else ChatTemplate(read_template(Path(name)), Path(name).name)
+    return built_in.read(known) if known else read_template(Path(name))
 
 
 def _variable(assignment: str) -> tuple[str, object]:
@@ -73,10 +73,10 @@ def _variable(assignment: str) -> tuple[str, object]:
 
 
 def _check_all(
-    pipeline: Pipeline, setup: Setup, rows: Iterator[DataRow], arguments: argparse.Namespace
+    checkpoint: Checkpoint, setup: Setup, rows: Iterator[DataRow], arguments: argparse.Namespace
 ) -> int:
     lengths, flagged, total = [], 0, 0
-    for total, report in enumerate(check_rows(pipeline, setup, rows), 1):
+    for total, report in enumerate(check_rows(checkpoint, setup, rows), 1):
         findings, over = (
             [*report.general, *report.findings],
             (report.tokens or 0) > (arguments.max_tokens or sys.maxsize),
@@ -105,19 +105,21 @@ def _check_all(
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pipeline, path = terminal.open_tokenizer(arguments), arguments.path or arguments.file
+    checkpoint, path = terminal.open_tokenizer(arguments), arguments.path or arguments.file
     name = path.name if path else "Standard input"
     rows = conversations.rows_in(files.lines(terminal.read_input(None, path)), name)
     setup = Setup(
-        _template(pipeline, arguments.template), dict(map(_variable, arguments.var)), arguments.plain_content
+        _template(checkpoint, arguments.template),
+        dict(map(_variable, arguments.var)),
+        arguments.plain_content,
     )
-    setup.template_for(pipeline, tools=False)  # Having none is refused once, not for every row.
+    setup.template_for(checkpoint, tools=False)  # Having none is refused once, not for every row.
     if arguments.all:
-        return _check_all(pipeline, setup, rows, arguments)
+        return _check_all(checkpoint, setup, rows, arguments)
     conversation = conversations.row_at(rows, arguments.row - 1, name).conversation()
     if arguments.generation_prompt is not None:
         conversation = replace(conversation, add_generation_prompt=arguments.generation_prompt)
-    prompt = setup.prompt(pipeline, conversation)
+    prompt = setup.prompt(checkpoint, conversation)
     findings, ids = diagnose(prompt), prompt.encoding.ids.tolist()
     if arguments.json:
         fields = {"version": 1, "template": prompt.template.source, "text": prompt.text, "ids": ids}

@@ -4,9 +4,9 @@ import argparse
 import json
 
 from inspector.cli import terminal
-from inspector.display import counted, harmless
-from inspector.findings import SEVERITIES, problems_among
-from inspector.library import catalog, checking
+from inspector.display import harmless
+from inspector.findings import counts_by_severity, problems_among
+from inspector.library import catalog
 from inspector.progress import finish
 
 _EXAMPLES_SHOWN = 5
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     source = arguments.source or arguments.tokenizer or catalog.STARTER
     terminal.download(source)
-    findings = finish(checking.check_source(source, arguments.preset))
+    findings = finish(catalog.check(source, arguments.preset))
     if arguments.json:
         print(json.dumps({"version": 1, "findings": [finding.as_json() for finding in findings]}))
     else:
@@ -29,7 +29,5 @@ def run(arguments: argparse.Namespace) -> int:
             lines = [f"{finding.severity} [{finding.code}] {finding.where}"]
             lines += [f"    {example.text}" for example in finding.examples[1:_EXAMPLES_SHOWN]]
             print(harmless("\n".join([*lines, f"  {finding.effect} {finding.remedy}".rstrip()])))
-        print(
-            ", ".join(counted(sum(f.severity == each for f in findings), each) for each in SEVERITIES) + "."
-        )
+        print(f"{counts_by_severity(findings)}.")
     return int(bool(problems_among(findings)))

@@ -8,15 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from inspector import files
+from inspector import outputs
 from inspector.analysis.comparing.figures import MEASURES, as_csv
 from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.analysis.comparing.on_text import check_count, compare_in_steps
 from inspector.analysis.comparing.sameness import are_they_the_same
+from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
-from inspector.corpus.reading import Corpus
+from inspector.corpus.reading import Corpus, files_of
 from inspector.display import harmless, quoted
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.library import baselines
 from inspector.progress import finish
@@ -53,8 +53,8 @@ def _print_json(**fields: Any) -> None:
     print(json.dumps({"version": 1, **fields}))
 
 
-def _sameness(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> int:
-    verdicts = [finish(are_they_the_same(pipelines[0], other)) for other in pipelines[1:]]
+def _sameness(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
+    verdicts = [finish(are_they_the_same(checkpoints[0], other)) for other in checkpoints[1:]]
     same = all(verdict.same for verdict in verdicts)
     if arguments.json:
         _print_json(
@@ -80,10 +80,10 @@ def _sameness(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> i
     return int(not same)
 
 
-def _on_text(pipelines: Sequence[Pipeline], text: str, arguments: argparse.Namespace) -> int:
-    comparison = finish(compare_in_steps(pipelines, text))
+def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.Namespace) -> int:
+    comparison = finish(compare_in_steps(checkpoints, text))
     costs = (
-        [cost.record(arguments.width) for cost in finish(baselines.beside(pipelines, text))]
+        [cost.record(arguments.width) for cost in finish(baselines.beside(checkpoints, text))]
         if arguments.width
         else []
     )
@@ -127,14 +127,17 @@ def _on_text(pipelines: Sequence[Pipeline], text: str, arguments: argparse.Names
     return int(not comparison.same)
 
 
-def _on_corpus(pipelines: Sequence[Pipeline], arguments: argparse.Namespace) -> int:
-    terminal.refuse_to_replace([arguments.csv] if arguments.csv else [], arguments.force)
+def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
     corpus = Corpus(tuple(arguments.corpus), (), arguments.field, arguments.encoding)
-    figures = terminal.with_bars(figures_for(pipelines, corpus, by_folder=arguments.by == "folder"))
+    if arguments.csv:
+        tokenizer_files = [path for checkpoint in checkpoints for path in checkpoint.files]
+        outputs.refuse_inputs([arguments.csv], [*files_of(corpus), *tokenizer_files])
+        terminal.refuse_to_replace([arguments.csv], arguments.force)
+    figures = terminal.with_bars(figures_for(checkpoints, corpus, by_folder=arguments.by == "folder"))
     terminal.tell_reading(figures.reading, arguments.field)
     records = list(figures.records(base := figures.base_row(arguments.relative_to)))
     if arguments.csv:
-        files.write_files({arguments.csv: as_csv(records)})
+        outputs.write_files({arguments.csv: as_csv(records)})
     if arguments.json:
         _print_json(relative_to=figures.rows[base].name, rows=records)
     else:
@@ -162,7 +165,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.width is not None and not (has_text and arguments.width > 0):
         raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
     text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None
-    pipelines = [Pipeline(terminal.read_tokenizer(source, arguments.preset, text=text)) for source in sources]
+    checkpoints = [terminal.read_tokenizer(source, arguments.preset, text=text) for source in sources]
     if arguments.corpus:
-        return _on_corpus(pipelines, arguments)
-    return _sameness(pipelines, arguments) if text is None else _on_text(pipelines, text, arguments)
+        return _on_corpus(checkpoints, arguments)
+    return _sameness(checkpoints, arguments) if text is None else _on_text(checkpoints, text, arguments)

@@ -1,13 +1,14 @@
-"""Save a tokenizer in another format, if that can hold it exactly."""
+"""Save a tokenizer with its configs, in any format that can hold it exactly."""
 
 import argparse
 from pathlib import Path
 
-from inspector import files
+from inspector.checkpoint.saving.commit import commit
+from inspector.checkpoint.saving.plan import plan_save
 from inspector.cli import terminal
 from inspector.display import harmless
-from inspector.formats import saving
-from inspector.library import converting
+from inspector.formats.table import WRITABLE
+from inspector.progress import finish
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,17 +16,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     target = parser.add_mutually_exclusive_group(required=True)
     target.add_argument("target", nargs="?", type=Path, metavar="TARGET", help="a file or a folder")
     target.add_argument("-o", "--output", type=Path, metavar="TARGET", help="the same, as an option")
-    parser.add_argument("--format", choices=saving.FORMATS, help="default: by the target's name")
-    parser.add_argument("--force", action="store_true", help="replace files that are already there")
+    parser.add_argument("--format", choices=WRITABLE, help="default: by the target's name")
+    parser.add_argument(
+        "--force", action="store_true", help="replace files that are already there, keeping a backup"
+    )
     terminal.add_preset_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pipeline = terminal.open_tokenizer(arguments)
-    contents = converting.verified_files(pipeline, arguments.target or arguments.output, arguments.format)
-    terminal.refuse_to_replace(contents, arguments.force)
-    files.write_files(contents)
-    print(
-        harmless(f"Saved {', '.join(map(str, contents))}. Read back, it gives the same IDs on sample text.")
-    )
+    checkpoint = terminal.open_tokenizer(arguments)
+    plan = finish(plan_save(checkpoint, arguments.target or arguments.output, arguments.format))
+    terminal.refuse_to_replace(plan.existing, arguments.force)
+    notes = commit(plan)
+    print(harmless("\n".join([plan.describe(), *notes])))
     return 0

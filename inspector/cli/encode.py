@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from inspector.analysis import export
+from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
 from inspector.display import counted, hex_bytes
 from inspector.engine.encoding import Encoding
@@ -31,14 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pipeline = terminal.open_tokenizer(arguments)
+    checkpoint = terminal.open_tokenizer(arguments)
+    pipeline = checkpoint.pipeline
     blocks = pipeline.splitter.recut(terminal.read_input(arguments.text, arguments.file))
     # Taking the first block now reports a missing file before any output is written.
     first = next(blocks, "")
     parts = _encoded(pipeline, chain([first], blocks), not arguments.no_parse_special)
     sys.stdout.writelines(
         (arguments.exporter or _as_table)(
-            pipeline, _wrapped(pipeline, parts) if arguments.add_special else parts
+            checkpoint, _wrapped(pipeline, parts) if arguments.add_special else parts
         )
     )
     return 0
@@ -64,17 +66,19 @@ def _wrapped(pipeline: Pipeline, parts: Generator[Encoding, None, int]) -> Itera
             yield Encoding(np.array([token_id]), np.array([[place, place]]))
 
 
-def _as_ids(_pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def _as_ids(_checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
     for number, part in enumerate(filter(len, parts)):
         yield " " * bool(number) + " ".join(map(str, part.ids.tolist()))
     yield "\n"
 
 
-def _as_count(_pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def _as_count(_checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
     yield f"{sum(map(len, parts))}\n"
 
 
-def _as_table(pipeline: Pipeline, parts: Iterable[Encoding]) -> Iterator[str]:
+def _as_table(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
+    pipeline = checkpoint.pipeline
+
     @cache
     def cells(token_id: int) -> str:
         return (

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from inspector import files
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless, quoted
-from inspector.engine.definition import Definition
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.library import catalog
@@ -61,22 +60,22 @@ def download(source: str) -> None:
         with_bars(catalog.download(remote))
 
 
-def read_tokenizer(source: str, preset: str | None = None, *, text: str | None = None) -> Definition:
+def read_tokenizer(source: str, preset: str | None = None, *, text: str | None = None) -> Checkpoint:
     download(source)
     return catalog.read(source, preset, text=text)
 
 
-def open_tokenizer(arguments: argparse.Namespace) -> Pipeline:
-    definition = read_tokenizer(arguments.tokenizer or catalog.STARTER, arguments.preset)
+def open_tokenizer(arguments: argparse.Namespace) -> Checkpoint:
+    checkpoint = read_tokenizer(arguments.tokenizer or catalog.STARTER, arguments.preset)
     # A script gets clean output; a person is told what the numbers rest on.
     if sys.stderr.isatty():
-        for note in definition.notes:
+        for note in checkpoint.notes:
             tell(f"Note: {note}")
-    if getattr(arguments, "add_special", False) and not definition.post_processor.ids:
+    if getattr(arguments, "add_special", False) and not checkpoint.definition.post_processor.ids:
         tell(
-            f"Note: the files of {definition.name} put nothing around an input, so --add-special adds nothing."
+            f"Note: the files of {checkpoint.name} put nothing around an input, so --add-special adds nothing."
         )
-    return Pipeline(definition)
+    return checkpoint
 
 
 def read_input(text: str | None, path: Path | None) -> Iterator[str]:

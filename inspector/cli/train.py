@@ -6,14 +6,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from inspector import files
+from inspector import outputs
+from inspector.checkpoint import file_names
+from inspector.checkpoint.saving.commit import commit
+from inspector.checkpoint.saving.target import target_for
+from inspector.checkpoint.saving.tokenizer_files import Chooser
 from inspector.cli import terminal
 from inspector.corpus.opening import Undecodable
-from inspector.corpus.reading import Corpus
+from inspector.corpus.reading import Corpus, files_of
 from inspector.display import counted, harmless
 from inspector.engine.stages.patterns import NAMED
 from inspector.errors import InspectorError
-from inspector.formats import saving
+from inspector.formats import table
 from inspector.library import trained
 from inspector.progress import finish
 from inspector.training import preview, report
@@ -29,14 +33,14 @@ from inspector.training.options import (
 from inspector.training.result import TrainingResult
 from inspector.training.workers import train_on_all_cores
 
-_OUTPUT_NAMES = (*saving.FORMATS.values(), "merges.txt", "tokenizer_config.json", "training.json")
+_OUTPUT_NAMES = (*table.USUAL_NAMES, *file_names.TOKENIZER_CONFIGS, file_names.TRAINING_RECORD)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, usual = parser.add_argument, Options()
     add("paths", nargs="+", metavar="PATH", help="files, folders or globs")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to save the tokenizer")
-    add("--format", choices=saving.FORMATS, help="default: tokenizer.json and vocab.json + merges.txt")
+    add("--format", choices=table.WRITABLE, help="default: tokenizer.json and vocab.json + merges.txt")
     add("--force", action="store_true", help="replace a tokenizer that is already in the folder")
     terminal.add_corpus_arguments(parser)
     add("--model", choices=FAMILIES, default=usual.model, help="default: byte-level BPE")
@@ -106,7 +110,7 @@ def _options(arguments: argparse.Namespace) -> Options:
         "split": arguments.split or usual_split(arguments.model),
         "normalization": tuple(arguments.normalize),
         "scripts": tuple(arguments.script),
-        "base": terminal.read_tokenizer(arguments.extend) if arguments.extend else None,
+        "extend": terminal.read_tokenizer(arguments.extend) if arguments.extend else None,
     }
     given = {
         each.name: getattr(arguments, each.name) for each in fields(Options) if each.name not in differing
@@ -114,13 +118,16 @@ def _options(arguments: argparse.Namespace) -> Options:
     return Options(**given, **differing)
 
 
-def _check_output(arguments: argparse.Namespace, options: Options) -> None:
+def _check_output(arguments: argparse.Namespace, options: Options, inputs: list[Path]) -> None:
     """Refuse now what would otherwise be refused after the whole run."""
     folder = arguments.output
     if folder.exists() and not folder.is_dir():
         raise InspectorError(f"{folder} is a file. Give a folder for the output.")
-    terminal.refuse_to_replace([folder / name for name in _OUTPUT_NAMES], arguments.force)
-    saving.files_for(TrainingResult.before_any_run(options).definition(""), folder, arguments.format)
+    usual_outputs = [folder / name for name in _OUTPUT_NAMES]
+    outputs.refuse_inputs(usual_outputs, inputs)
+    terminal.refuse_to_replace(usual_outputs, arguments.force)
+    untrained = TrainingResult.before_any_run(options).checkpoint("")
+    Chooser(untrained, None, target_for(untrained, folder, arguments.format)).choose()
 
 
 def _learn(corpus: Corpus, options: Options) -> TrainingResult:
@@ -140,9 +147,13 @@ def _learn(corpus: Corpus, options: Options) -> TrainingResult:
     return learned
 
 
-def _save(learned: TrainingResult, arguments: argparse.Namespace) -> None:
+def _save(learned: TrainingResult, arguments: argparse.Namespace, inputs: list[Path]) -> None:
     try:
-        files.write_files(trained.files_for(learned, arguments.output, format=arguments.format))
+        plan = finish(learned.plan_save(arguments.output, format_id=arguments.format))
+        plan.refuse_inputs(inputs)
+        terminal.refuse_to_replace(plan.existing, arguments.force)
+        for note in commit(plan):
+            terminal.tell(note)
     except InspectorError as error:
         raise InspectorError(
             f"{error} The run is not lost: it is in {trained.keep(learned, arguments.output.name)}."
@@ -154,7 +165,8 @@ def run(arguments: argparse.Namespace) -> int:
         _options(arguments),
         Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding, tuple(arguments.weight)),
     )
-    _check_output(arguments, options)
+    inputs = list(files_of(corpus))
+    _check_output(arguments, options, inputs)
     with suppress(InspectorError):  # The run itself reports these.
         found = finish(preview.survey(corpus))
         for warning in preview.warnings(options, found.samples, found.text_size):
@@ -167,7 +179,7 @@ def run(arguments: argparse.Namespace) -> int:
             ):
                 terminal.tell(f"{share:6.1%} {name}")
     learned = _learn(corpus, options)
-    _save(learned, arguments)
+    _save(learned, arguments, inputs)
     terminal.tell_skipped(learned.corpus_counts.skipped)
     for note in learned.notes:
         terminal.tell(note)

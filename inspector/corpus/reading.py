@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.corpus.csv_records import csv_records
-from inspector.corpus.finding import Listing, Skipped
+from inspector.corpus.finding import Listing, Skipped, find_files
 from inspector.corpus.opening import TextFile, Unusable
 from inspector.corpus.records import Records, json_array_records, json_lines_records, parquet_records
 from inspector.engine.splitter import Splitter
+from inspector.progress import finish
 
 BLOCK_CHARACTERS = 1 << 19
 # What these add to a block's size beyond their text, so that many tiny ones still fill a block.
@@ -147,3 +148,8 @@ class Reader:
             self.skipped.append(Skipped(str(path), reason))
         self._file = None
         self._finished += self._listing.sizes[path]
+
+
+def files_of(corpus: Corpus) -> Iterator[Path]:
+    """Yield the files that a corpus is read from. They are looked for only once the first is asked for."""
+    yield from finish(find_files(corpus.sources)).sizes

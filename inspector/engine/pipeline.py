@@ -16,7 +16,6 @@ from inspector.engine.arrays import Indices, concatenated_ranges, indices
 from inspector.engine.definition import Definition
 from inspector.engine.encoding import Encoding, joined, sliced
 from inspector.engine.models.base import PieceTokens, Token
-from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.pieces import Pieces
 from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
 from inspector.engine.stages import decoders
@@ -189,7 +188,7 @@ class Pipeline:
 
     def with_first_merges(self, count: int) -> "Pipeline":
         """Return the tokenizer as it was after this many merges. A model without merges stays as it is."""
-        if not isinstance(self.model, Bpe) or count >= len(self.model.table):
+        if count >= self.model.merge_count:
             return self
         pipeline = copy(self)
         pipeline.model = self.model.with_first_merges(count)

@@ -1,1 +1,1 @@
-"""Readers make a Definition from files, and writers do the reverse."""
+"""The tokenizer file formats. `table` lists them, and each reader and writer knows only its own."""

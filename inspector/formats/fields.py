@@ -21,6 +21,8 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Fields:
+    """A JSON object, and the words that name its place in a message."""
+
     values: dict[str, Any]
     where: str
 
@@ -50,6 +52,10 @@ class Fields:
         return None if value is None else Fields.of(value, f"{self.where}, {key}")
 
     def children(self, key: str) -> list["Fields"]:
-        return [
-            Fields.of(item, f"{self.where}, {key}[{n}]") for n, item in enumerate(self.get(key, list, []))
-        ]
+        items = self.get(key, list, [])
+        return [Fields.of(item, f"{self.where}, {key}[{number}]") for number, item in enumerate(items)]
+
+    def check_version(self, newest: int) -> None:
+        """Refuse one of our own files if a later release wrote it."""
+        if self.get("version", int, 1) > newest:
+            raise InspectorError(f"{self.where} was saved by a newer Token Inspector. Upgrade to open it.")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from inspector.engine.definition import Definition
+from inspector.engine.stages.base import Stage
 from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
@@ -24,20 +25,23 @@ class Preset:
 
     @classmethod
     def of(cls, text: str | None) -> "Preset":
-        switches, rest = set(), text or ""
+        switches = set()
+        rest = text or ""
         while match := _SWITCH.match(rest):
             switches.add(match[1].lower())
             rest = rest[match.end() :]
         return cls(frozenset(switches), rest)
 
     def __str__(self) -> str:
-        return "+".join(filter(None, [*sorted(self.switches), self.split]))
+        parts = sorted(self.switches)
+        return "+".join([*parts, self.split] if self.split else parts)
 
 
-def with_split(definition: Definition, split: str) -> Definition:
-    pattern, old = Pattern.named_or_written(split), definition.pre_tokenizers
-    stages = (
-        [PrefixSpace()] * (PrefixSpace() in old) + [Split(pattern)] + [SpellBytes()] * (SpellBytes() in old)
-    )
-    chosen = f"The split was chosen when opening: {pattern.name or pattern.source}."
-    return replace(definition, pre_tokenizers=tuple(stages)).assuming("split", chosen)
+def with_split(definition: Definition, pattern: Pattern) -> Definition:
+    """Replace the pre-tokenizers by one split. Those that rewrite the text rather than cut it stay."""
+    stages: list[Stage] = [Split(pattern)]
+    if PrefixSpace() in definition.pre_tokenizers:
+        stages.insert(0, PrefixSpace())
+    if SpellBytes() in definition.pre_tokenizers:
+        stages.append(SpellBytes())
+    return replace(definition, pre_tokenizers=tuple(stages))

@@ -42,18 +42,23 @@ Rewrite = Callable[[str, bool], str]  # from a token, and whether it is inside a
 
 def _tokens(source: str) -> Iterator[tuple[str, int]]:
     """Yield each token with the number of classes that are open around it."""
-    place = depth = 0
+    place = 0
+    depth = 0
     while match := (_INSIDE if depth else _OUTSIDE).match(source, place):
-        token, place = match[0], match.end()
+        token = match[0]
+        place = match.end()
         yield token, depth
-        depth += (token.startswith("[") and not token.startswith("[:")) - (token == "]" and depth > 0)
+        if token.startswith("[") and not token.startswith("[:"):
+            depth += 1
+        elif token == "]" and depth > 0:
+            depth -= 1
 
 
 def _translated(source: str, rewrite: Rewrite, repeat: Callable[[str, str], str] = str.__add__) -> str:
     """Rewrite each token. `repeat` joins a quantifier to the whole atom that it follows."""
     parts: list[str] = []
-    groups: list[int] = []
-    atom = 0
+    groups: list[int] = []  # where in the parts each open group starts
+    atom = 0  # where the last whole atom starts
     for token, depth in _tokens(source):
         if not depth and _QUANTIFIER.match(token):
             parts[atom:] = [repeat("".join(parts[atom:]), token)]
@@ -67,6 +72,7 @@ def _translated(source: str, rewrite: Rewrite, repeat: Callable[[str, str], str]
 
 
 def _from_braced(token: str) -> str:
+    r"""Write `\x{1F600}` as `regex` takes it."""
     return rf"\U{int(token[3:-1], 16):08X}" if re.fullmatch(r"\\x\{[0-9a-fA-F]{1,8}\}", token) else token
 
 
@@ -90,6 +96,7 @@ def _repeat_oniguruma(atom: str, quantifier: str) -> str:
 
 
 def _pattern(source: str) -> Pattern:
+    """Prefer the spelling of a well-known pattern, which has a fast path."""
     usual = source.replace(_SHORT_CONTRACTION, _CONTRACTION)
     return Pattern(usual if usual in KNOWN else source)
 
@@ -117,8 +124,10 @@ class _Writer:
     """Rewrites our tokens for another engine, and refuses those that it has no equal for."""
 
     def __init__(self, pattern: Pattern, target: str, dot_all: str) -> None:
-        self._source, self._target, self._dot_all = pattern.source, target, dot_all
-        self._by_line = False
+        self._source = pattern.source
+        self._target = target
+        self._dot_all = dot_all  # the target's flag for a dot that matches a newline
+        self._by_line = False  # whether ^ and $ match at each line
 
     def _refuse(self, token: str) -> InspectorError:
         return InspectorError(
@@ -142,24 +151,33 @@ class _Writer:
         return token if inside else self._outside(token)
 
     def _outside(self, token: str) -> str:
+        """Rewrite a token that is in no character class."""
         if flags := _FLAGS.fullmatch(token):
-            on, off, end = flags[1], flags[2] or "", flags[3]
-            # A flag that is switched in mid-pattern reaches differently far in each engine.
-            if (
-                set(on + off) - set("ismu")
-                or (end == ")" and not self._source.startswith(token))
-                or "m" in off + on * (end == ":")
-            ):
-                raise self._refuse(token)
-            self._by_line |= "m" in on
-            on, off = (re.sub("[mu]", "", each).replace("s", self._dot_all) for each in (on, off))
-            return f"(?{on}{'-' * bool(off)}{off}{end}" if on or off or end == ":" else ""
+            return self._flags(flags)
         if token.startswith("(?P="):
             raise self._refuse(token)
         lines = {"^": r"(?<![^\n])", "$": r"(?![^\n])"} if self._by_line else {"^": r"\A", "$": r"(?=\n?\z)"}
-        return (lines | {r"\Z": r"\z", "{": r"\{", "}": r"\}"}).get(token) or re.sub(
-            r"^\(\?P?<\w+>", "(", token
-        )
+        replacements = lines | {r"\Z": r"\z", "{": r"\{", "}": r"\}"}
+        if token in replacements:
+            return replacements[token]
+        return re.sub(r"^\(\?P?<\w+>", "(", token)  # A group's name changes no match.
+
+    def _flags(self, flags: re.Match[str]) -> str:
+        token = flags[0]
+        on, off, end = flags.groups("")
+        opens_group = end == ":"
+        is_unknown = bool(set(on + off) - set("ismu"))
+        # A flag that is switched in mid-pattern reaches differently far in each engine.
+        is_in_mid_pattern = not opens_group and not self._source.startswith(token)
+        # We rewrite ^ and $ instead of setting this flag, which works only for the pattern as a whole.
+        is_partly_by_line = "m" in off or (opens_group and "m" in on)
+        if is_unknown or is_in_mid_pattern or is_partly_by_line:
+            raise self._refuse(token)
+        self._by_line |= "m" in on
+        on, off = (re.sub("[mu]", "", each).replace("s", self._dot_all) for each in (on, off))
+        if off:
+            return f"(?{on}-{off}{end}"
+        return f"(?{on}{end}" if on or opens_group else ""
 
 
 def _repeat_for_oniguruma(atom: str, quantifier: str) -> str:

@@ -1,27 +1,36 @@
-"""A file that may hold a tokenizer, and checks on the values that readers take from it."""
+"""The files that readers read: one Source, and the Folder around it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from inspector import files, limits
-from inspector.display import quoted
+from inspector import files
 from inspector.errors import InspectorError
 
+MORE_TEMPLATES = "additional_chat_templates"  # the one subfolder that `transformers` reads
 _HEAD_BYTES = 4096
 
 
 class Source:
-    """Each form of the content is worked out once, so that detection and reading share it."""
+    """One file, on disk or about to be written. Detection and reading share each form of its content."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.name = path, path.name
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.path = path
+        self.name = path.name
+        self._content = content
 
     @cached_property
     def head(self) -> bytes:
+        if self._content is not None:
+            return self._content[:_HEAD_BYTES]
         with files.reading(self.path), self.path.open("rb") as file:
             return file.read(_HEAD_BYTES)
+
+    @cached_property
+    def data(self) -> bytes:
+        return files.read_bytes(self.path) if self._content is None else self._content
 
     @cached_property
     def opening(self) -> str:
@@ -29,13 +38,13 @@ class Source:
         encoding, skipped = files.likely_encoding(self.head)
         return self.head[skipped:].decode(encoding, "replace").lstrip()
 
-    @cached_property
-    def data(self) -> bytes:
-        self.refuse_placeholder()
-        return files.read_bytes(self.path)
+    @property
+    def is_json(self) -> bool:
+        return self.opening.startswith("{")
 
     @cached_property
     def text(self) -> str:
+        self.refuse_placeholder()
         return files.decode_strictly(self.data, self.name)
 
     @cached_property
@@ -66,45 +75,36 @@ class Source:
             )
 
 
-def checked_id(value: object, token: str, where: str) -> int:
-    if type(value) is not int or value < 0:
-        raise InspectorError(
-            f"{where}: the ID of {quoted(token)} is {quoted(str(value))}. "
-            f"It must be a whole number from 0 up{', with no quotes around it' * isinstance(value, str)}."
-        )
-    if value > limits.TOKEN_ID:
-        raise InspectorError(
-            f"{where}: the ID of {quoted(token)} is past the limit of {limits.TOKEN_ID:,}. Number the tokens from 0."
-        )
-    return value
+@dataclass(frozen=True)
+class Folder:
+    """The files that a reader can see beside its own: as they are on disk, or as they will be after a save."""
 
+    path: Path
+    sources: Mapping[str, Source]  # by the path from the folder, in lower case
 
-def check_size(tokens: int, where: str) -> None:
-    if tokens > limits.VOCABULARY_TOKENS:
-        raise InspectorError(
-            f"{where} has {tokens:,} tokens, past the limit of {limits.VOCABULARY_TOKENS:,}. Use a smaller vocabulary."
-        )
+    @classmethod
+    def on_disk(cls, path: Path) -> "Folder":
+        with files.reading(path):
+            entries = [*path.iterdir(), *path.glob(f"{MORE_TEMPLATES}/*.jinja")]
+            # Where two names differ only in case, the one in lower case sorts last, and so is kept.
+            found = [entry for entry in sorted(entries) if entry.is_file()]
+        return cls(path, {entry.relative_to(path).as_posix().lower(): Source(entry) for entry in found})
 
+    def changed(self, written: Mapping[str, bytes], removed: Iterable[str] = ()) -> "Folder":
+        """Return the folder as it would be with these files written and removed."""
+        gone = {name.lower() for name in removed}
+        kept = {name: source for name, source in self.sources.items() if name not in gone}
+        new = {name.lower(): Source(self.path / name, content) for name, content in written.items()}
+        return Folder(self.path, kept | new)
 
-def checked_vocabulary(tokens: Mapping[str, Any], where: str) -> Mapping[str, int]:
-    if not tokens:
-        raise InspectorError(f"{where} is empty: it lists no tokens. Is it the right file?")
-    check_size(len(tokens), where)
-    for token, value in tokens.items():
-        if type(value) is not int or not 0 <= value <= limits.TOKEN_ID:
-            checked_id(value, token, where)
-    return tokens
+    def get(self, name: str) -> Source | None:
+        return self.sources.get(name.lower())
 
+    def name_of(self, source: Source) -> str:
+        """Return a file's path from the folder, in the letter case that it has."""
+        return source.path.relative_to(self.path).as_posix()
 
-def numbered(spellings: Sequence[str], where: str) -> tuple[Mapping[str, int], dict[int, str]]:
-    """Number tokens in their order. Of equal ones the last is matched, and the others are returned apart."""
-    check_size(len(spellings), where)
-    tokens = checked_vocabulary({text: token_id for token_id, text in enumerate(spellings)}, where)
-    repeats = enumerate(spellings) if len(tokens) < len(spellings) else ()
-    return tokens, {token_id: text for token_id, text in repeats if tokens[text] != token_id}
-
-
-def files_in(folder: Path) -> dict[str, Path]:
-    """Return a folder's files by their names in lower case."""
-    with files.reading(folder):
-        return {path.name.lower(): path for path in sorted(folder.iterdir(), reverse=True) if path.is_file()}
+    @property
+    def top_level(self) -> list[Source]:
+        """The files that are in no subfolder, in the order of their names."""
+        return [source for name, source in sorted(self.sources.items()) if "/" not in name]

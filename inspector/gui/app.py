@@ -17,7 +17,7 @@ from PySide6.QtCore import (
 )
 from PySide6.QtWidgets import QApplication
 
-from inspector import files
+from inspector import outputs
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.settings import Store
@@ -85,7 +85,8 @@ def _take_screenshot(application: QApplication, window: Window, path: Path) -> N
     window.close()
     if problems or window.session.document.problem:
         raise problems[0] if problems else InspectorError(window.session.document.problem)
-    files.write_files({path: picture})
+    outputs.refuse_inputs([path], window.session.inputs)
+    outputs.write_files({path: picture})
 
 
 def run(request: Request) -> int:

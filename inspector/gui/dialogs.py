@@ -18,8 +18,7 @@ from PySide6.QtWidgets import (
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
-from inspector.gui.controls import basics
-from inspector.gui.editor import clipboard
+from inspector.gui.controls import basics, clipboard
 
 
 def choose_file(parent: QWidget, title: str) -> Path | None:
@@ -69,12 +68,13 @@ def ask(parent: QWidget, title: str, question: str, *choices: str) -> str | None
     return answer
 
 
-def may_replace(parent: QWidget, paths: Iterable[Path]) -> bool:
+def may_replace(parent: QWidget, paths: Iterable[Path], assurance: str = "") -> bool:
     existing = [path for path in paths if path.exists()]
     names = ", ".join(path.name for path in existing)
-    return not existing or bool(
-        ask(parent, "Replace files?", f"{existing[0].parent} already has {names}.", "Replace")
-    )
+    if not existing:
+        return True
+    question = harmless(f"{existing[0].parent} already has {names}. {assurance}".strip())
+    return bool(ask(parent, "Replace files?", question, "Replace"))
 
 
 def inform(parent: QWidget, title: str, text: str) -> None:

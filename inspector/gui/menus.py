@@ -57,7 +57,7 @@ def _file(window: "Window", menu: QMenu) -> None:
     recent = menu.addMenu("Open &Recent")
     recent.aboutToShow.connect(lambda: _list_recent(window, recent))
     menu.addSeparator()
-    menu.addMenu(SaveMenu("&Save Tokenizer As", window, window.session, lambda: window.session.definition))
+    menu.addMenu(SaveMenu("&Save Tokenizer As", window, window.session, lambda: window.session.checkpoint))
     menu.addMenu(window.inspect.transfer.export_menu)
     menu.addSeparator()
     keep = add_action(menu, "&Keep the Text Between Runs", lambda: window.keep_text(keep.isChecked()))

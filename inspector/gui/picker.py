@@ -30,12 +30,11 @@ class Picker(QPushButton):
 
     def _describe(self) -> None:
         if opened := self._session.opened:
-            definition = opened.pipeline.definition
-            self.name = harmless(definition.name)
-            self.summary = (
-                f"{definition.model.describe()} · {counted(len(opened.pipeline.vocabulary), 'token')}"
-            )
-            self.setToolTip(basics.tooltip("\n".join([self.name, self.summary, *map(str, definition.files)])))
+            checkpoint = opened.checkpoint
+            self.name = harmless(checkpoint.name)
+            size = counted(len(opened.pipeline.vocabulary), "token")
+            self.summary = f"{checkpoint.definition.model.describe()} · {size}"
+            self.setToolTip(basics.tooltip("\n".join([self.name, self.summary, *map(str, checkpoint.files)])))
             self.setAccessibleDescription(f"{self.name}, {self.summary}")
             self.update()
 

@@ -1,52 +1,66 @@
-"""Saving a tokenizer from the window, in a format that the user picks."""
+"""Saving a checkpoint from the window, in a format that the user picks."""
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from inspector.engine.definition import Definition
-from inspector.engine.pipeline import Pipeline
-from inspector.formats import saving
+from inspector.checkpoint.whole import Checkpoint
+from inspector.display import harmless
+from inspector.formats.table import WRITABLE
 from inspector.gui import dialogs
 from inspector.gui.controls import basics
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
-from inspector.library import converting
+from inspector.progress import Work
 
-_TITLES = {
-    "tokenizer-json": "tokenizer.&json (Hugging Face)",
-    "vocab-merges": "vocab.json + &merges.txt",
-    "tiktoken": "&tiktoken Rank File",
-    "vocab-txt": "&vocab.txt (BERT)",
-}
+if TYPE_CHECKING:
+    from inspector.checkpoint.saving.plan import SavePlan
+
+
+def _planned(checkpoint: Checkpoint, folder: Path, format_id: str | None) -> Work["SavePlan"]:
+    from inspector.checkpoint.saving.plan import plan_save  # The window starts sooner without it.
+
+    return (yield from plan_save(checkpoint, folder, format_id))
+
+
+def _committed(plan: "SavePlan") -> list[str]:
+    from inspector.checkpoint.saving.commit import commit
+
+    return commit(plan)
 
 
 class SaveMenu(QMenu):
+    """Offers to save a checkpoint whole, or in one format."""
+
     def __init__(
-        self, title: str, parent: QWidget, session: Session, definition: Callable[[], Definition | None]
+        self, title: str, parent: QWidget, session: Session, checkpoint: Callable[[], Checkpoint | None]
     ) -> None:
         super().__init__(title, parent)
-        self._parent, self._session, self._definition = parent, session, definition
-        self._jobs = session.new_jobs()
-        for format, text in _TITLES.items():
-            basics.add_action(self, f"{text}…", partial(self._save, format))
+        self._parent = parent
+        self._session = session
+        self._checkpoint = checkpoint
+        self._planning = session.new_jobs()
+        basics.add_action(self, "&Folder with All Its Files…", partial(self._save, None))
+        self.addSeparator()
+        for format in WRITABLE.values():
+            basics.add_action(self, f"{format.title}…", partial(self._save, format.id))
 
-    def _save(self, format: str) -> None:
-        definition, name = self._definition(), saving.FORMATS[format]
-        if definition is None or not (folder := dialogs.choose_folder(self._parent, f"Save {name} in")):
-            return
+    def _save(self, format_id: str | None) -> None:
+        checkpoint = self._checkpoint()
+        what = WRITABLE[format_id].title if format_id else "the tokenizer"
+        if checkpoint and (folder := dialogs.choose_folder(self._parent, f"Save {what} in")):
+            self._session.told.emit("Checking that the files will hold the tokenizer…")
+            self._planning.start(_planned(checkpoint, folder, format_id), self._confirm)
 
-        def write(contents: saving.Files) -> None:
-            self._session.told.emit("")
-            if dialogs.may_replace(self._parent, contents):
-                names = ", ".join(path.name for path in contents)
-                self._session.write(
-                    dict(contents),
-                    f"Saved {names} in {folder}. Read back, it gives the same IDs on sample text.",
-                )
+    def _confirm(self, plan: "SavePlan") -> None:
+        self._session.told.emit("")
+        if dialogs.may_replace(self._parent, plan.existing, "Any that change are kept in a backup."):
+            self._session.one_job().start(in_one_step(lambda: _committed(plan)), partial(self._report, plan))
 
-        self._session.told.emit(f"Checking that {name} can hold the tokenizer…")
-        self._jobs.start(
-            in_one_step(lambda: converting.verified_files(Pipeline(definition), folder, format)), write
-        )
+    def _report(self, plan: "SavePlan", notes: list[str]) -> None:
+        self._session.told.emit(plan.describe())
+        if notes:  # These need reading, and a message would fade.
+            dialogs.inform(self._parent, "Saved", harmless("\n\n".join([plan.describe(), *notes])))

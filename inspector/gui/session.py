@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from inspector import files
+from inspector import files, outputs
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.analysis.search import TokenSearch
+from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
@@ -30,19 +32,23 @@ class Opened:
 
     source: str  # empty if it is in no file
     preset: str
-    pipeline: Pipeline
+    checkpoint: Checkpoint
     graph: MergeGraph
     search: TokenSearch
 
     @classmethod
-    def of(cls, definition: Definition, source: str, preset: str = "") -> "Opened":
-        pipeline = Pipeline(definition)
+    def of(cls, checkpoint: Checkpoint, source: str, preset: str = "") -> "Opened":
+        pipeline = checkpoint.pipeline
         # Whatever is built on first use would otherwise be built on the UI thread, at the first key.
         pipeline.encode("a b")
         _ = pipeline.vocabulary.byte_lengths, pipeline.vocabulary.ids
         graph = MergeGraph(pipeline)
         _ = graph.first_rules
-        return cls(source, preset, pipeline, graph, TokenSearch(pipeline.vocabulary))
+        return cls(source, preset, checkpoint, graph, TokenSearch(pipeline.vocabulary))
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.checkpoint.pipeline
 
 
 def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "") -> Work[Opened]:
@@ -52,9 +58,9 @@ def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "")
         # A stalled connection cannot be interrupted, but a process can be ended.
         yield from in_process(catalog.download, remote)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    definition = catalog.read(source, preset or None, text=text)
+    checkpoint = catalog.read(source, preset or None, text=text)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    return Opened.of(replace(definition, name=name or definition.name), source, preset)
+    return Opened.of(replace(checkpoint, name=name or checkpoint.name), source, preset)
 
 
 class Session(QObject):
@@ -80,6 +86,7 @@ class Session(QObject):
         self.checker = Checker(self)
         self._wanted = "", ""  # the source and the preset that were last asked for
         self._fell_back = False
+        self._text_file: Path | None = None  # where the text was last read from
         self.opening.failed.connect(self._not_opened)
 
     def new_jobs(self) -> Jobs:
@@ -92,6 +99,10 @@ class Session(QObject):
         jobs = self.new_jobs()
         jobs.busy_changed.connect(lambda: None if jobs.busy else jobs.deleteLater())
         return jobs
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return self.opened.checkpoint if self.opened else None
 
     @property
     def definition(self) -> Definition | None:
@@ -128,7 +139,7 @@ class Session(QObject):
             self.open_tokenizer(catalog.STARTER)
 
     def use(self, opened: Opened) -> None:
-        self.checker.check_open(opened.pipeline, in_front=self.opened is not None or not self._fell_back)
+        self.checker.check_open(opened.checkpoint, in_front=self.opened is not None or not self._fell_back)
         self.opened = opened
         if opened.source:
             self._remember(opened.source, opened.preset)
@@ -141,7 +152,7 @@ class Session(QObject):
             self.settings.recent_tokenizers = with_recent(self.settings.recent_tokenizers, source)
         self.settings.tokenizer, self.settings.preset = source, preset
 
-    def adopt(self, make: Callable[[], Definition], source: str = "") -> None:
+    def adopt(self, make: Callable[[], Checkpoint], source: str = "") -> None:
         """Switch to a tokenizer that is made here rather than read. With a source, that is what reopens."""
         self._wanted = "", ""
         self.opening.start(in_one_step(lambda: Opened.of(make(), source)), self.use)
@@ -161,13 +172,27 @@ class Session(QObject):
     def open_text(self, path: Path) -> None:
         def show(text: str) -> None:
             self.document.set_text(text)
+            self._text_file = path
             self.settings.recent_texts = with_recent(self.settings.recent_texts, str(path.absolute()))
 
         if self.opened:
             self.told.emit("")
         self.reading.start(in_one_step(lambda: files.read_pane_text(path)), show)
 
-    def write(self, contents: dict[Path, bytes | Iterable[bytes]], message: str) -> None:
-        self.one_job().start(
-            in_one_step(lambda: files.write_files(contents)), lambda _: self.told.emit(message)
-        )
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the open tokenizer and the text came from, which no export may replace."""
+        tokenizer_files = self.checkpoint.files if self.checkpoint else ()
+        return [*tokenizer_files, self._text_file] if self._text_file else [*tokenizer_files]
+
+    def write(
+        self, contents: dict[Path, bytes | Iterable[bytes]], message: str, inputs: Iterable[Path] = ()
+    ) -> None:
+        """Write an export. `inputs` are any further files that it was made from."""
+        all_inputs = chain(self.inputs, inputs)
+
+        def write_unless_input() -> None:
+            outputs.refuse_inputs(contents, all_inputs)
+            outputs.write_files(contents)
+
+        self.one_job().start(in_one_step(write_unless_input), lambda _: self.told.emit(message))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from inspector import files, paths
+from inspector import files, outputs, paths
 from inspector.errors import InspectorError
 
 VERSION = 1
@@ -103,7 +103,7 @@ class Store:
                     if _fits(stored.get(name), value)
                     else value
                 )
-            files.write_files({path: files.json_bytes({"version": VERSION} | stored)})
+            outputs.write_files({path: files.json_bytes({"version": VERSION} | stored)})
             self._known = mine
 
     def _stored_text(self) -> bytes | None:
@@ -131,8 +131,8 @@ class Store:
             return
         data, stored = text.encode("utf-8", "surrogatepass"), self._stored_text()
         if stored and stored != data and hash(stored) != self._known_text:
-            files.write_files({aside: stored})
+            outputs.write_files({aside: stored})
             settings = (other := Store(self._folder)).load()
             other.save(replace(settings, recent_texts=with_recent(settings.recent_texts, str(aside))))
-        files.write_files({path: data})
+        outputs.write_files({path: data})
         self._known_text = hash(data)

@@ -9,7 +9,7 @@ from inspector.analysis.statistics import Counts, Loss
 from inspector.display import counted, shortened
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
-from inspector.findings import problems_among
+from inspector.findings import problems_among, worst_first
 from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
@@ -17,6 +17,7 @@ from inspector.progress import Progress, Work
 
 # Counting waits for a pause in the typing, and a progress bar for work that is not over in a blink.
 _PAUSE_MS, _BLINK_MS = 250, 200
+_ROLE_BY_SEVERITY = {"error": "bad", "warning": "warning", None: "good"}
 _COUNTED_AT_ONCE = 20_000  # characters
 
 
@@ -96,12 +97,15 @@ class StatusBar(QStatusBar):
 
     def _show_problems(self) -> None:
         report = self._session.checker.report
-        count = len(problems_among(report.findings)) if report else 0
-        text = f"⚠ {counted(count, 'problem')}" if count else "✓ No problems"
-        self.problems.setText(
-            text + " in the file that did not open" * (not report.is_open) if report else "Checking…"
-        )
-        basics.restyle(self.problems, "role", ("warning" if count else "good") if report else "")
+        if report is None:
+            self.problems.setText("Checking…")
+            basics.restyle(self.problems, "role", "")
+            return
+        problems = problems_among(report.findings)
+        text = f"⚠ {counted(len(problems), 'problem')}" if problems else "✓ No problems"
+        self.problems.setText(text if report.is_open else f"{text} in the file that did not open")
+        worst = worst_first(problems)[0].severity if problems else None
+        basics.restyle(self.problems, "role", _ROLE_BY_SEVERITY[worst])
 
     def show_counts(self, shown: bool) -> None:
         self._figures.setVisible(shown)

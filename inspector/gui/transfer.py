@@ -9,22 +9,22 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.analysis import export, web_page
 from inspector.analysis.id_lists import parse_ids
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted
 from inspector.engine.encoding import Encoding, sliced
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
-from inspector.gui.controls import basics
-from inspector.gui.editor import clipboard
+from inspector.gui.controls import basics, clipboard
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.gui.tokens.token_text import TokenText
 
-_FORMATS: dict[str, Callable[[Pipeline, str, Encoding], Iterator[str]]] = {
-    "JSON": lambda pipeline, _text, encoding: export.as_json(pipeline, [encoding]),
-    "CSV": lambda pipeline, _text, encoding: export.as_csv(pipeline, [encoding]),
+_FORMATS: dict[str, Callable[[Checkpoint, str, Encoding], Iterator[str]]] = {
+    "JSON": lambda checkpoint, _text, encoding: export.as_json(checkpoint, [encoding]),
+    "CSV": lambda checkpoint, _text, encoding: export.as_csv(checkpoint, [encoding]),
     "HTML": web_page.as_html,
 }
 
@@ -60,10 +60,10 @@ class Transfer(QObject):
             basics.add_action(self.export_menu, f"&{name}…", partial(self._export, name))
         basics.add_action(self.export_menu, "&PNG of the text in view…", self._export_picture)
 
-    def _pipeline(self) -> Pipeline | None:
+    def _checkpoint(self) -> Checkpoint | None:
         """Return the tokenizer if its tokens are complete, and otherwise say why not."""
         if self._document.settled and len(self._document.encoding):
-            return self._document.pipeline
+            return self._session.checkpoint
         self._session.told.emit(f"There are no tokens to take yet. {self._document.empty_message}")
         return None
 
@@ -71,7 +71,7 @@ class Transfer(QObject):
         self._copy(export.as_id_list, "ID")
 
     def _copy(self, exporter: export.Exporter, noun: str) -> None:
-        if not (pipeline := self._pipeline()):
+        if not (checkpoint := self._checkpoint()):
             return
         selection, tokens = self._document.selection, self._document.encoding
         chosen = selection.start < selection.end
@@ -83,20 +83,21 @@ class Transfer(QObject):
                 f"Copied {counted(len(part), noun)} of the {'selection' if chosen else 'text'}."
             )
 
-        self._jobs.start(in_one_step(lambda: "".join(exporter(pipeline, [part]))), done)
+        self._jobs.start(in_one_step(lambda: "".join(exporter(checkpoint, [part]))), done)
 
     def _export(self, name: str) -> None:
         text, encoding = self._document.text, self._document.encoding
-        if (pipeline := self._pipeline()) and (
+        if (checkpoint := self._checkpoint()) and (
             path := dialogs.choose_target(self._widget, f"Export {name}", f"tokens.{name.lower()}")
         ):
             parts = (
-                part.encode("utf-8", "backslashreplace") for part in _FORMATS[name](pipeline, text, encoding)
+                part.encode("utf-8", "backslashreplace")
+                for part in _FORMATS[name](checkpoint, text, encoding)
             )
             self._session.write({path: parts}, f"Exported {counted(len(encoding), 'token')} to {path}.")
 
     def _export_picture(self) -> None:
-        if self._pipeline() and (path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png")):
+        if self._checkpoint() and (path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png")):
             self._session.write(
                 {path: painting.png(self._pane.picture())}, f"Exported the text in view to {path}."
             )

@@ -16,9 +16,8 @@ from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.gui import dialogs, menus, theme
-from inspector.gui.controls import basics
+from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
-from inspector.gui.editor import clipboard
 from inspector.gui.jobs import Jobs
 from inspector.gui.page import Page
 from inspector.gui.pages.inspect.page import InspectPage
@@ -177,12 +176,12 @@ class Window(QMainWindow):
 
     def _describe_tokenizer(self) -> None:
         if opened := self.session.opened:
-            definition = opened.pipeline.definition
-            self.setWindowTitle(f"{harmless(definition.name)} – Token Inspector")
-            self.notes.setText(harmless("  ·  ".join(definition.notes)))
-            self.notes.setToolTip(basics.tooltip(harmless("\n".join(definition.notes))))
-            self.notes.setVisible(bool(definition.notes))
-            self._review.setVisible(bool(definition.assumptions))
+            checkpoint = opened.checkpoint
+            self.setWindowTitle(f"{harmless(checkpoint.name)} – Token Inspector")
+            self.notes.setText(harmless("  ·  ".join(checkpoint.notes)))
+            self.notes.setToolTip(basics.tooltip(harmless("\n".join(checkpoint.notes))))
+            self.notes.setVisible(bool(checkpoint.notes))
+            self._review.setVisible(bool(checkpoint.assumptions))
 
     def _show_problem(self, error: InspectorError) -> None:
         self.message.say(str(error), error=True)

@@ -1,22 +1,33 @@
-"""From what a user types or picks to a Definition."""
+"""From what a user types or picks to a Checkpoint."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from inspector import paths
 from inspector.chat import built_in
+from inspector.checkpoint import reading
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import quoted
-from inspector.engine.definition import ChatTemplate, Definition
+from inspector.engine.stages.patterns import Pattern
 from inspector.errors import InspectorError
-from inspector.formats import detect
+from inspector.findings import Finding
+from inspector.formats.presets import NeedsPreset, Preset
+from inspector.formats.table import FORMATS, USUAL_NAMES
+from inspector.formats.templates import ChatTemplate
+from inspector.formats.tiktoken.known_files import RANK_PRESETS
+from inspector.formats.tiktoken.ranks import family_name
 from inspector.library import baselines, found, remotes
 from inspector.library.remotes import Remote
 from inspector.progress import Work, finish
 
 STARTER = "starter"
 _STARTER_NOTICE = "The Starter is a demonstration. Its counts are not those of any real model."
-_FILE_ENDINGS = (".json", ".txt", ".model", ".gguf", ".tiktoken", ".bpe")
+_FILE_ENDINGS = (
+    *(Path(name).suffix for name in USUAL_NAMES),
+    *(ending for format in FORMATS for ending in format.endings),
+)
 
 
 def _remote(source: paths.StrPath) -> Remote | None:
@@ -31,7 +42,8 @@ def _local_copy(remote: Remote) -> Path | None:
         return remote.folder
     if remote.repository:
         return found.in_hub_cache(remote.repository)
-    return path if (path := found.in_tiktoken_cache(remote.url)).is_file() else None
+    cached = found.in_tiktoken_cache(remote.url)
+    return cached if cached.is_file() else None
 
 
 def to_download(source: paths.StrPath) -> Remote | None:
@@ -47,7 +59,7 @@ def download(remote: Remote) -> Work[None]:
 
 def read(
     source: paths.StrPath, preset: str | None = None, *, lenient: bool = False, text: str | None = None
-) -> Definition:
+) -> Checkpoint:
     """Read a file, a folder or a name. A name is downloaded if there is no copy on this machine.
 
     A baseline is fitted to the text.
@@ -59,23 +71,14 @@ def read(
             )
         return baselines.fitted(source, text or "")
     if isinstance(source, str) and source.lower() == STARTER:
-        definition = detect.read(paths.resources() / STARTER, preset)
-        template = ChatTemplate(built_in.read("ChatML").text, "built into the Starter")
-        stops = tuple(token.id for token in definition.added_tokens if token.text == "<|im_end|>")
-        return replace(
-            definition,
-            name="Starter",
-            notice=_STARTER_NOTICE,
-            templates={"default": template},
-            stop_ids=stops,
-        )
+        return _starter(preset)
     if remote := _remote(source):
         if not _local_copy(remote):
             finish(download(remote))
-        definition = detect.read(
+        checkpoint = reading.read(
             _local_copy(remote) or remote.folder, preset or remote.preset, lenient=lenient
         )
-        return replace(definition, name=remote.name)
+        return replace(checkpoint, name=remote.name)
     path = Path(source).expanduser()
     if isinstance(source, str) and path.name == source and not path.suffix and not os.path.lexists(path):
         names = ", ".join(["Starter", *(remote.name for remote in remotes.WELL_KNOWN)])
@@ -83,4 +86,32 @@ def read(
             f"There is no such file or tokenizer as {quoted(source)}. "
             f"Give a path, a hub ID like owner/model, or one of {names}."
         )
-    return detect.read(path, preset, lenient=lenient)
+    return reading.read(path, preset, lenient=lenient)
+
+
+def _starter(preset: str | None) -> Checkpoint:
+    checkpoint = reading.read(paths.resources() / STARTER, preset)
+    stops = (checkpoint.role_id("eos"), checkpoint.definition.id_of("<|im_end|>"))
+    return replace(
+        checkpoint.with_template(ChatTemplate(built_in.read("ChatML").text, "built into the Starter")),
+        name="Starter",
+        notices=(_STARTER_NOTICE,),
+        stop_ids=tuple(token_id for token_id in stops if token_id is not None),
+    )
+
+
+def check(source: paths.StrPath, preset: str | None = None) -> Work[list[Finding]]:
+    """Check a source, even if it is too broken to open."""
+    from inspector.checks import run  # Programs that only encode start sooner without it.
+
+    split = Preset.of(preset).split
+    if re.fullmatch(r"[\w-]+", split) and family_name(split) not in RANK_PRESETS:
+        Pattern.named_or_written(
+            split
+        )  # A mistyped name is no fault of the tokenizer's, so it is raised here.
+
+    def is_finding(error: InspectorError) -> bool:
+        """A source that is not there, or that needs a preset, is the caller's to mend."""
+        return os.path.lexists(Path(source).expanduser()) and not isinstance(error, NeedsPreset)
+
+    return (yield from run.check_even_if_broken(lambda: read(source, preset, lenient=True), is_finding))

@@ -11,41 +11,26 @@ from typing import Any
 from huggingface_hub import constants, get_session, get_token
 from huggingface_hub.errors import OfflineModeIsEnabled
 
-from inspector import files, limits
+from inspector import files, limits, outputs
+from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT, MODEL_CONFIGS, TOKENIZER_CONFIGS
 from inspector.display import file_size
 from inspector.errors import InspectorError
-from inspector.library.remotes import RECEIPT, Remote
+from inspector.formats.source import MORE_TEMPLATES
+from inspector.formats.table import USUAL_NAME_SETS
+from inspector.library.remotes import Remote
 from inspector.progress import Progress, Work
 
-# The first of these that a repository has in full is fetched.
-_MAIN_FILES = (
-    ["tokenizer.json"],
-    ["vocab.json", "merges.txt"],
-    *(
-        [name]
-        for name in (
-            "tekken.json",
-            "tokenizer.model",
-            "spiece.model",
-            "sentencepiece.bpe.model",
-            "spm.model",
-            "vocab.txt",
-        )
-    ),
-)
-_BESIDE = re.compile(
-    r"(tokenizer_config|special_tokens_map|added_tokens|chat_template|config|generation_config)\.json"
-    r"|chat_template\.jinja|additional_chat_templates/[\w-]+\.jinja"
-)
+_NAMED_TEMPLATE = re.compile(rf"{MORE_TEMPLATES}/[\w-]+\.jinja")
 _TIMEOUT_SECONDS = 15
 
 
 class Offline(InspectorError):
-    pass
+    """The server cannot be reached."""
 
 
 def _refusal(remote: Remote, response: Any) -> InspectorError:
-    status, code = response.status_code, response.headers.get("X-Error-Code", "")
+    status = response.status_code
+    code = response.headers.get("X-Error-Code", "")
     name = remote.repository or remote.url
     if code == "GatedRepo" or (status == 403 and remote.repository):
         return InspectorError(
@@ -97,10 +82,8 @@ def _fetch(remote: Remote, url: str, name: str, *, checked: bool = True) -> Work
     data = bytearray()
     with _reply(remote, url) as response:
         length = response.headers.get("Content-Length", "")
-        total, expected = (
-            int(length) if length.isdecimal() else 0,
-            remote.sha256 or _announced_hash(response) * checked,
-        )
+        total = int(length) if length.isdecimal() else 0
+        expected = remote.sha256 or (_announced_hash(response) if checked else "")
         for chunk in response.iter_bytes():
             data += chunk
             if max(total, len(data)) > limits.TOKENIZER_FILE_BYTES:
@@ -129,14 +112,18 @@ def _urls(remote: Remote) -> Work[dict[str, str]]:
         raise InspectorError(
             f"{hub} did not answer as the hub does. Is a sign-in page or a proxy in the way?"
         ) from None
-    if not (main := next((names for names in _MAIN_FILES if set(names) <= set(present)), None)):
+    # Of the formats that the repository has in full, only the first is fetched.
+    main = next((names for names in USUAL_NAME_SETS if set(names) <= set(present)), None)
+    if main is None:
         raise InspectorError(
             f"{remote.repository} has no tokenizer files. For a GGUF or an adapter, name the model that it came from."
         )
-    return {
-        name: f"{hub}/{remote.repository}/resolve/main/{name}"
-        for name in [*main, *filter(_BESIDE.fullmatch, present)]
-    }
+    configs = [
+        name
+        for name in present
+        if name in (*TOKENIZER_CONFIGS, *MODEL_CONFIGS) or _NAMED_TEMPLATE.fullmatch(name)
+    ]
+    return {name: f"{hub}/{remote.repository}/resolve/main/{name}" for name in [*main, *configs]}
 
 
 def download(remote: Remote) -> Work[None]:
@@ -145,4 +132,5 @@ def download(remote: Remote) -> Work[None]:
     for name, url in (yield from _urls(remote)).items():
         contents[remote.folder / name] = yield from _fetch(remote, url, name)
     receipt = files.json_bytes({"version": 1, "source": remote.repository or remote.url})
-    files.write_files(contents | {remote.folder / RECEIPT: receipt})
+    outputs.write_files(contents)
+    outputs.write_files({remote.folder / DOWNLOAD_RECEIPT: receipt})

@@ -1,7 +1,6 @@
 """Tokenizers that other programs keep on this machine. Their folders are only ever read."""
 
 import hashlib
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,39 +8,39 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from inspector import paths
 from inspector.errors import InspectorError
 from inspector.formats.source import Source
+from inspector.formats.table import FORMATS, USUAL_NAME_SETS
 from inspector.formats.tiktoken import ranks
 from inspector.library.remotes import ENCODINGS
 from inspector.progress import Progress, Work
 
-_TOKENIZER_FILES = ("tokenizer.json", "merges.txt", "vocab.txt", "tekken.json", "*.model", "*.gguf")
+_TOKENIZER_FILES = (
+    *(names[-1] for names in USUAL_NAME_SETS),
+    *(f"*{ending}" for format in FORMATS for ending in format.endings if ending != ".json"),
+)
 _MOST_EACH = 500
 
 
 class FoundTokenizer(NamedTuple):
+    """A tokenizer in another program's folders."""
+
     program: str
     name: str
     path: Path
 
 
-def _setting(*names: str) -> Path | None:
-    return next((Path(value).expanduser() for name in names if (value := os.environ.get(name))), None)
-
-
-def _hub_cache() -> Path:
-    home = _setting("HF_HOME") or (_setting("XDG_CACHE_HOME") or Path.home() / ".cache") / "huggingface"
-    return _setting("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE") or home / "hub"
-
-
 def _tokenizer_in(folder: Path) -> Path | None:
+    """Go by names alone, which is quick."""
     found = (path for pattern in _TOKENIZER_FILES for path in sorted(folder.glob(pattern)))
     return next((path for path in found if path.is_file() and "mmproj" not in path.name), None)
 
 
 def in_hub_cache(repository: str) -> Path | None:
     """Prefer the main branch, and then the newest."""
-    folder, main = _hub_cache() / f"models--{repository.replace('/', '--')}", ""
+    folder = paths.hub_cache() / f"models--{repository.replace('/', '--')}"
+    main = ""
     with suppress(OSError, ValueError):
         main = (folder / "refs" / "main").read_text("ascii").strip()
     with suppress(OSError):
@@ -53,13 +52,14 @@ def in_hub_cache(repository: str) -> Path | None:
 
 
 def _hugging_face() -> Iterator[tuple[str, Path]]:
-    for folder in sorted(_hub_cache().glob("models--*")):
-        if path := in_hub_cache(repository := folder.name.removeprefix("models--").replace("--", "/")):
+    for folder in sorted(paths.hub_cache().glob("models--*")):
+        repository = folder.name.removeprefix("models--").replace("--", "/")
+        if path := in_hub_cache(repository):
             yield repository, path
 
 
 def _tiktoken_cache() -> Path:
-    return _setting("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR") or Path(
+    return paths.from_environment("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR") or Path(
         tempfile.gettempdir(), "data-gym-cache"
     )
 
@@ -77,7 +77,7 @@ def _tiktoken() -> Iterator[tuple[str, Path]]:
 
 
 def _ollama() -> Iterator[tuple[str, Path]]:
-    root = _setting("OLLAMA_MODELS") or Path.home() / ".ollama" / "models"
+    root = paths.from_environment("OLLAMA_MODELS") or Path.home() / ".ollama" / "models"
     for manifest in sorted(root.glob("manifests/*/*/*/*")):
         with suppress(InspectorError, KeyError, TypeError, AttributeError):
             for layer in Source(manifest).json["layers"]:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inspector import paths
+from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
 
-RECEIPT = "download.json"  # written last, so a folder that has it is complete
 _HUB_ID = re.compile(r"(?:https://(?:huggingface\.co|hf\.co)/)?(\w[\w.-]{0,95}/\w[\w.-]{0,95})/?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Remote:
+    """A tokenizer that is fetched by name."""
+
     name: str
     repository: str = ""  # on the Hugging Face hub
     url: str = ""  # or else one file
@@ -26,7 +28,8 @@ class Remote:
 
     @property
     def is_downloaded(self) -> bool:
-        return (self.folder / RECEIPT).is_file()
+        """The receipt is written last, so a folder that has it is complete."""
+        return (self.folder / DOWNLOAD_RECEIPT).is_file()
 
 
 def _openai(name: str, encoding: str, preset: str = "") -> Remote:

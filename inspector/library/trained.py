@@ -6,23 +6,19 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inspector import files, paths
+from inspector import paths
+from inspector.checkpoint.file_names import TRAINING_RECORD
 from inspector.errors import InspectorError
-from inspector.formats import saving, training_record
+from inspector.progress import finish
 
 if TYPE_CHECKING:  # Listing the runs should not have to import the trainer.
     from inspector.training.result import TrainingResult
 
 
-def files_for(
-    learned: "TrainingResult", folder: Path, size: int | None = None, format: str | None = None
-) -> saving.Files:
-    tokenizer = saving.files_for(learned.definition(folder.name, size), folder, format)
-    return tokenizer | {next(iter(tokenizer)).with_name(training_record.NAME): learned.record(size)}
-
-
 def keep(learned: "TrainingResult", name: str, size: int | None = None) -> Path:
     """Save a run in a folder of its own, and return that."""
+    from inspector.checkpoint.saving.commit import commit  # The window starts sooner without it.
+
     root = paths.user_data() / "trained"
     safe_name = re.sub(r"[^\w-]+", "-", name).strip("-")[:40] or "trained"
     stem = f"{safe_name}-{size or learned.size}"
@@ -38,7 +34,7 @@ def keep(learned: "TrainingResult", name: str, size: int | None = None) -> Path:
             f"{root} cannot be written: {error.strerror}. Export the tokenizer elsewhere."
         ) from None
     try:
-        files.write_files(files_for(learned, folder, size))
+        commit(finish(learned.plan_save(folder, size=size)))
     finally:
         with suppress(OSError):
             folder.rmdir()  # only if nothing was written
@@ -48,6 +44,6 @@ def keep(learned: "TrainingResult", name: str, size: int | None = None) -> Path:
 def folders() -> list[Path]:
     """Return the saved runs, newest first."""
     with suppress(OSError):
-        records = (paths.user_data() / "trained").glob(f"*/{training_record.NAME}")
+        records = (paths.user_data() / "trained").glob(f"*/{TRAINING_RECORD}")
         return [path.parent for path in sorted(records, key=lambda path: -path.stat().st_mtime)]
     return []

@@ -81,13 +81,12 @@ def _decoders(options: Options) -> tuple[decoders.Decoder, ...]:
 
 
 def trained(
-    name: str, options: Options, spellings: Sequence[str], merges: Merges, scores: Sequence[float]
+    options: Options, spellings: Sequence[str], merges: Merges, scores: Sequence[float]
 ) -> Definition:
     own = {spelling: token_id for token_id, spelling in enumerate(spellings)}
     tokens = dict(own)
     added = tuple(AddedToken(text, tokens.setdefault(text, len(tokens))) for text in options.reserved)
     return Definition(
-        name,
         own if options.family.byte_level else tokens,
         _model(options, tokens, merges, scores),
         added,
@@ -97,15 +96,20 @@ def trained(
         PostProcessor.around([tokens["[CLS]"]], [tokens["[SEP]"]])
         if options.family.prefix
         else PostProcessor(),
-        roles={
-            role: text for role, texts in _ROLES.items() for text in texts[::-1] if text in options.reserved
-        },
     )
 
 
-def extended(
-    name: str, options: Options, base: Definition, spellings: Sequence[str], merges: Merges
-) -> Definition:
+def roles_of(options: Options) -> dict[str, str]:
+    """Give each role to the first of its usual tokens that was asked for."""
+    roles: dict[str, str] = {}
+    for role, texts in _ROLES.items():
+        for text in texts:
+            if text in options.reserved:
+                roles.setdefault(role, text)
+    return roles
+
+
+def extended(options: Options, base: Definition, spellings: Sequence[str], merges: Merges) -> Definition:
     """The new tokens take the IDs after the highest old one, and the new merges come last."""
     old, first = cast(BpeSettings, base.model), len(spellings) - len(merges)
     ties = [*old.ties, *range(len(old.merges), len(old.merges) + len(merges))] if old.ties else ()
@@ -113,10 +117,7 @@ def extended(
         base,
         tokens={**base.tokens, **{text: token_id for token_id, text in enumerate(spellings[first:], first)}},
         model=replace(old, merges=[*old.merges, *merges], ties=ties),
-        merge_counts=(),
-        embedding_rows=None,
-        notice="",
     )
     for text in options.special_tokens:
         definition = definition.with_special_token(text)
-    return replace(definition, name=name, files=(), format="")
+    return definition

@@ -169,7 +169,7 @@ def _pruning_steps(counted_corpus: Counted, options: Options) -> Iterator[Lesson
 
 def _pruning_step(learned: TrainingResult, counted_corpus: Counted, next_round: Round | None) -> LessonStep:
     """Show the latest round. The size of the next one tells which tokens are about to be pruned."""
-    pipeline = Pipeline(learned.definition(""))
+    pipeline = Pipeline(learned.definition())
     label = pipeline.vocabulary.label
     corpus = counted_corpus.own
     words = [

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from inspector import limits
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
@@ -80,9 +81,9 @@ class Options:
     characters: str = ""  # So are these,
     scripts: tuple[str, ...] = ()  # and those of these scripts.
     delimiter: str = ""  # between the segments of text that is already cut
-    base: Definition | None = field(
+    extend: Checkpoint | None = field(
         default=None, repr=False
-    )  # a BPE tokenizer to extend, which brings its own stages
+    )  # a BPE tokenizer, which brings its own stages
     new_merges: int = 1000
 
     def __post_init__(self) -> None:
@@ -97,6 +98,11 @@ class Options:
         if advice := next(chain(self._out_of_range(), self._conflicts()), None):
             raise InspectorError(advice)
         _ = self.pre_tokenizers  # A bad pattern is refused now, not in the middle of a run.
+
+    @property
+    def base(self) -> Definition | None:
+        """The definition that is being extended, if one is."""
+        return self.extend.definition if self.extend else None
 
     def _out_of_range(self) -> Iterator[str]:
         smallest = (
@@ -135,8 +141,8 @@ class Options:
             yield "Tokens for indentation need BPE and a split that keeps whitespace. Choose another model or split."
         if self.indentation and "whitespace" in self.normalization:
             yield "Collapsed whitespace leaves no indentation to make tokens for. Choose one of the two."
-        if self.base and not self.base.model.has_merges:
-            yield f"Only BPE can be extended with merges, and {self.base.name} is {self.base.model.describe()}."
+        if self.extend and self.base and not self.base.model.has_merges:
+            yield f"Only BPE can be extended with merges, and {self.extend.name} is {self.base.model.describe()}."
         own_stages = self.normalization or self.digits or self.indentation or self.guarantees_characters
         if self.base and (own_stages or self.model != "bpe"):
             yield (
@@ -207,6 +213,5 @@ class Options:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)} | {
-            "base": self.base and self.base.name
-        }
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "extend"}
+        return values | {"base": self.extend.name if self.extend else None}

@@ -38,7 +38,7 @@ def by_source(
 ) -> list[SourceRow]:
     """`others` are texts that were not trained on."""
     new, old, rows = (
-        Pipeline(learned.definition("", size)),
+        Pipeline(learned.definition(size)),
         learned.options.base and Pipeline(learned.options.base),
         [],
     )

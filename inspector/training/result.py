@@ -3,17 +3,20 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector import files
+from inspector.checkpoint.saving.plan import SavePlan, plan_save
+from inspector.checkpoint.whole import Checkpoint
 from inspector.corpus.finding import Skipped
 from inspector.display import counted
 from inspector.engine.definition import Definition
 from inspector.engine.text import byte_level
-from inspector.progress import Progress
+from inspector.progress import Progress, Work
 from inspector.training import definitions
 from inspector.training.merges.bpe import Merge
 from inspector.training.options import Options
@@ -201,7 +204,7 @@ class TrainingResult:
     def _kept(self, size: int | None) -> int:
         return max(size or self.size, self.smallest_size) - self.base_size
 
-    def definition(self, name: str, size: int | None = None) -> Definition:
+    def definition(self, size: int | None = None) -> Definition:
         """Return the tokenizer at any size up to the one reached. Fewer merges are just an earlier stop."""
         kept, alphabet = self._kept(size), len(self.corpus_counts.alphabet)
         spellings = [
@@ -210,13 +213,24 @@ class TrainingResult:
         ]
         pairs = [(spellings[merge.left], spellings[merge.right]) for merge in self.merges[:kept]]
         if self.options.base:
-            return definitions.extended(name, self.options, self.options.base, spellings, pairs)
-        definition = definitions.trained(
-            name, self.options, spellings, pairs, self.ranking.scores[: len(spellings)]
+            return definitions.extended(self.options, self.options.base, spellings, pairs)
+        return definitions.trained(self.options, spellings, pairs, self.ranking.scores[: len(spellings)])
+
+    def checkpoint(self, name: str, size: int | None = None) -> Checkpoint:
+        """An extension is an edit of the checkpoint that it extends, so it keeps the configs and the template."""
+        definition = self.definition(size)
+        if extended := self.options.extend:
+            return replace(extended, definition=definition, name=name, merge_counts=(), notices=())
+        counts = list(self.counts[: self._kept(size)]) if definition.model.has_merges else []
+        return Checkpoint(
+            definition, name=name, roles=definitions.roles_of(self.options), merge_counts=counts
         )
-        return replace(
-            definition, merge_counts=list(self.counts[:kept]) if definition.model.has_merges else ()
-        )
+
+    def plan_save(
+        self, folder: Path, *, size: int | None = None, format_id: str | None = None
+    ) -> Work[SavePlan]:
+        """Plan to save the tokenizer together with the record of its run."""
+        return plan_save(self.checkpoint(folder.name, size), folder, format_id, self.record(size))
 
     def record(self, size: int | None = None) -> bytes:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""

@@ -31,7 +31,7 @@ MERGES = [
     ("abc", "abc"),
     ("Ġ", "a"),
 ]
-SMALL = Pipeline(Definition("", byte_vocabulary(*dict.fromkeys(map("".join, MERGES))), BpeSettings(MERGES)))
+SMALL = Pipeline(Definition(byte_vocabulary(*dict.fromkeys(map("".join, MERGES))), BpeSettings(MERGES)))
 
 
 @given(st.text("abc", max_size=50))
@@ -76,7 +76,7 @@ def test_counts_do_not_depend_on_where_the_steps_fall():
 
 
 def test_a_lossy_round_trip_says_where():
-    pipeline = Pipeline(Definition("", {"a": 0, "Ã": 1, "©": 2}, BpeSettings([])))
+    pipeline = Pipeline(Definition({"a": 0, "Ã": 1, "©": 2}, BpeSettings([])))
     assert finish(statistics.round_trip(pipeline, "éa", pipeline.encode("éa"))) is None
     assert finish(statistics.round_trip(pipeline, "éaxa", pipeline.encode("éaxa"))).position == 2
 
@@ -95,10 +95,11 @@ def test_what_is_not_an_id_is_never_skipped(text):
 
 
 def test_exports_keep_text_as_text(starter):
-    pipeline, text = starter._pipeline, "=1\n<script>\x1b鯨@x"
-    encoding = pipeline.encode(text)
-    as_json, as_csv = ("".join(write(pipeline, [encoding])) for write in (export.as_json, export.as_csv))
-    as_html = "".join(web_page.as_html(pipeline, text, encoding))
+    checkpoint = starter._checkpoint
+    text = "=1\n<script>\x1b鯨@x"
+    encoding = starter.encode(text)
+    as_json, as_csv = ("".join(write(checkpoint, [encoding])) for write in (export.as_json, export.as_csv))
+    as_html = "".join(web_page.as_html(checkpoint, text, encoding))
     data = json.loads(as_json)
     assert data["ids"] == [token["id"] for token in data["tokens"]] == encoding.ids.tolist()
     assert bytes.fromhex(" ".join(token["bytes"] for token in data["tokens"])) == text.encode()

@@ -47,7 +47,7 @@ def test_the_first_stage_responsible_is_named(tmp_path, stage):
     sources = made(tmp_path / "a"), made(tmp_path / "b", **change)
     first = inspector.compare(sources, text).differences[0]
     assert (first.stage, text[first.start : first.end]) == (stage, place)
-    verdict = finish(are_they_the_same(*(inspector.load(each)._pipeline for each in sources)))
+    verdict = finish(are_they_the_same(*(inspector.load(each)._checkpoint for each in sources)))
     assert (verdict.same, verdict.difference.stage) == (False, stage)
     assert len(verdict.example) <= len(place)
 

@@ -51,7 +51,9 @@ def against_tiktoken(name, ours, theirs, text, target):
 def against_tokenizers(name, path, text, target):
     ours, is_json = inspector.load(path), path.suffix == ".json"
     theirs = tokenizers.Tokenizer.from_str(
-        path.read_text("utf-8") if is_json else tokenizer_json.write(ours._pipeline.definition).decode()
+        path.read_text("utf-8")
+        if is_json
+        else tokenizer_json.write(ours._pipeline.definition, {}, "a").files["a"].decode()
     )
     start = time.perf_counter()
     expected = theirs.encode(text, add_special_tokens=False)

@@ -26,7 +26,7 @@ from measuring import in_own_process, report
 FIRST_PAINT = """
 import os, time
 from inspector.cli import main
-from inspector.gui.widgets.token_text import TokenText
+from inspector.gui.tokens.token_text import TokenText
 
 def paint(pane, event, original=TokenText.paintEvent):
     original(pane, event)

@@ -12,7 +12,7 @@ from inspector.chat import built_in, conversations
 from inspector.chat.conversations import Conversation
 from inspector.chat.prompt import Prompt
 from inspector.cli import main
-from inspector.engine.definition import ChatTemplate
+from inspector.formats.templates import ChatTemplate
 
 from helpers import write
 
@@ -83,7 +83,7 @@ def test_attributed_text_is_the_messages_own(starter, contents, steps):
         + " }}{% endmacro %}{% for m in messages %}{{ turn(m) }}{% endfor %}"
     )
     messages = [{"role": "user", "content": content} for content in contents]
-    prompt = Prompt(starter._pipeline, ChatTemplate(template, ""), Conversation(messages))
+    prompt = Prompt(starter._checkpoint, ChatTemplate(template, ""), Conversation(messages))
     assert prompt.text == inspector.render_chat(template, messages).text
     for start, end, origin in prompt.content:
         assert prompt.text[start:end] in contents[origin]

@@ -3,7 +3,8 @@ import json
 import pytest
 
 import inspector
-from inspector.checks.codes import CODES
+from inspector.chat import sandbox
+from inspector.checks.catalogue import CODES
 from inspector.cli import main
 
 from helpers import byte_vocabulary, sentencepiece_model, write, write_gguf
@@ -34,7 +35,44 @@ def without(symbol):
     return {text: number for text, number in WORDS.items() if text != symbol}
 
 
+TURNS = "{% for m in messages %}<s>{{ m.role }}\n{{ m.content }}<e>\n{% endfor %}"
+PROMPT = "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
+
+
+SPACE_AND_Y = {"vocab": byte_vocabulary("th", "Ġy"), "merges": ["t h", "Ġ y"]}
+
+
+def chat(template=TURNS + PROMPT, model=(), **fields):
+    """A chat model whose tokens <e>, <s> and <x> have the IDs 258 to 260. By default nothing is wrong with it."""
+    added = [
+        {"id": 258 + n, "content": text, "special": True} for n, text in enumerate(["<e>", "<s>", "<x>"])
+    ]
+    return whole(model, added_tokens=added) | config(
+        **{"eos_token": "<e>", "chat_template": template} | fields
+    )
+
+
+# These come of a user's own conversation, or another code names their fault in a checkpoint.
+ONLY_IN_CHAT = {"bad-row", "control-in-content", "no-template", "templates-differ", "tools-missing"}
 PLANTED = {
+    "template-error": (chat("{% if messages %}"), "tokenizer_config.json, line 1"),
+    "no-end-token": (
+        chat(TURNS.replace("<e>", "").replace("<s>", "") + PROMPT.replace("<s>", "")),
+        "message 2",
+    ),
+    "end-is-not-stop": (chat(TURNS.replace("<e>", "<x>") + PROMPT), "message 2"),
+    "end-outside-mask": (
+        chat(TURNS.replace("{{ m.content }}", "{% generation %}{{ m.content }}{% endgeneration %}") + PROMPT),
+        "message 2",
+    ),
+    "content-missing": (chat(TURNS.replace("m.content", "m.text") + PROMPT), "message 1"),
+    "unattributed": (chat(TURNS.replace("m.content", "m.content.encode().hex()") + PROMPT), "message 1"),
+    "double-bos": (chat(bos_token="<s>", add_bos_token=True), "the start"),
+    "marker-splits": (chat("{{ '<|' ~ 'begin|>' }}" + TURNS + PROMPT), "<|begin|>"),
+    "boundary-shifts": (chat(TURNS + PROMPT.replace("\n", " "), model=SPACE_AND_Y), "the generation prompt"),
+    "turns-rewritten": (chat("{{ messages | length }}" + TURNS + PROMPT), "message 3"),
+    "mask-inferred": (chat(), "the template"),
+    "stop-unknown": (chat(eos_token=None), "the tokenizer"),
     "unreadable": ({"tokenizer.json": '{"model": {'}, "line 1"),
     "merge-unknown-token": (pair("t h\nth e\nqq x\n"), "line 3"),
     "duplicate-id": (pair(zz=257), '"the"'),
@@ -57,17 +95,14 @@ PLANTED = {
     "stored-truncation": (whole(truncation={"max_length": 4}), "max_length"),
     "stored-dropout": (whole({"dropout": 0.1}), "0.1"),
     "pad-is-eos": (whole() | config(eos_token="<e>", pad_token="<e>"), "<e> (258)"),
-    "eos-does-not-stop": (
-        whole() | config(eos_token="<e>", chat_template="x") | {"config.json": {"eos_token_id": 3}},
-        "stops at 3",
-    ),
-    "template-token-missing": (whole() | config(chat_template="{# <|old|> #}<|turn|>"), '"<|turn|>"'),
+    "eos-does-not-stop": (chat() | {"config.json": {"eos_token_id": 3}}, "stops at 3"),
+    "template-token-missing": (chat("{# <|old|> #}<|turn|>" + TURNS + PROMPT), '"<|turn|>"'),
     "assumption": (pair(), "pattern"),
     "id-gaps": (pair(**{"<x>": 261}), "IDs 258 to 260"),
     "lossy-normalization": (whole(normalizer={"type": "Lowercase"}), "Lower case"),
     "placeholder-token": (pair(madeupword0001=258), "madeupword0001"),
     "missing-invalid-bytes": (pair(words=without("ÿ")), "byte FF"),
-    "plain-marker": (whole() | config(chat_template="[INST]"), "[INST]"),
+    "plain-marker": (chat("[INST]" + TURNS + PROMPT), "[INST]"),
     "stored-padding": (whole(padding={"strategy": "BatchLongest"}), "BatchLongest"),
 }
 
@@ -76,12 +111,53 @@ def problems(source):
     return {finding.code for finding in inspector.check(source) if finding.severity != "note"}
 
 
-@pytest.mark.parametrize("code", sorted(CODES.keys() - {"control-token-as-normal"}))
+@pytest.mark.parametrize("code", sorted(CODES.keys() - ONLY_IN_CHAT - {"control-token-as-normal"}))
 def test_each_planted_fault_is_named_with_its_place(tmp_path, code):
     files, place = PLANTED[code]
     (finding,) = (each for each in inspector.check(write(tmp_path, files).parent) if each.code == code)
     assert place in finding.where
     assert problems(tmp_path) - {"unreachable-token"} <= {code}
+
+
+def test_a_sound_chat_model_has_no_problem(tmp_path):
+    assert problems(write(tmp_path, chat()).parent) == set()
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        TURNS.replace("m.content", "m.content[0].text") + PROMPT,
+        "{% if messages[0].role == 'system' %}{{ raise_exception('No system role') }}{% endif %}"
+        + TURNS
+        + PROMPT,
+        TURNS.replace("in messages", "in messages if m.role != 'system'") + PROMPT,
+    ],
+    ids=["content as parts", "refuses a system message", "leaves out a system message"],
+)
+def test_what_a_template_chooses_not_to_take_is_no_fault(tmp_path, template):
+    assert problems(write(tmp_path, chat(template)).parent) == set()
+
+
+def test_the_template_for_tools_is_tried_too(tmp_path):
+    templates = {"default": TURNS + PROMPT, "tool_use": "{{ tools | length }}" + TURNS.replace("<e>", "<x>")}
+    assert problems(write(tmp_path, chat(templates)).parent) == {"end-is-not-stop"}
+
+
+def test_two_codes_for_one_fault_show_it_once(tmp_path):
+    write(tmp_path, chat("old" + TURNS + PROMPT) | {"chat_template.jinja": TURNS + PROMPT})
+    assert problems(tmp_path) == {"files-disagree"}
+    in_chat = inspector.render_chat(inspector.load(tmp_path), [{"role": "user", "content": "a"}]).findings
+    assert "templates-differ" in {finding.code for finding in in_chat}
+
+
+def test_an_endless_template_is_tried_only_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("inspector.limits.RENDERING_SECONDS", 0.1)
+    endless = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+    renderings = []
+    render = sandbox.render
+    monkeypatch.setattr(sandbox, "render", lambda *given: renderings.append(given) or render(*given))
+    assert problems(write(tmp_path, chat(endless)).parent) == {"template-error"}
+    assert len(renderings) == 1
 
 
 def test_a_gguf_is_checked_for_what_its_reader_puts_right(tmp_path):

@@ -4,9 +4,9 @@ import inspector
 from inspector.chat.budget import budget_of
 from inspector.chat.conversations import Conversation
 from inspector.chat.prompt import Prompt
+from inspector.chat.setup import Setup
 from inspector.checks.prompts import diagnose
-from inspector.checks.rows import Setup
-from inspector.engine.definition import ChatTemplate
+from inspector.formats.templates import ChatTemplate
 
 from helpers import byte_vocabulary, download, write
 
@@ -61,7 +61,7 @@ def test_smollm2s_mask_is_inferred_and_its_padding_is_eos(smollm2):
 
 def test_smollm2s_overhead_and_tools(smollm2):
     conversation = Conversation(talk("Hi"), [{"name": "tide"}], add_generation_prompt=True)
-    prompt = Setup(None, {}).prompt(smollm2._pipeline, conversation)
+    prompt = Setup(None, {}).prompt(smollm2._checkpoint, conversation)
     assert prompt.describe().startswith("31 tokens: 1 of content")
     assert "tools-missing" in [finding.code for finding in diagnose(prompt)]
 
@@ -164,7 +164,7 @@ def test_the_template_file_wins_and_is_named(checkpoint):
 def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoint):
     messages = [{"role": "system", "content": "s"}, *talk("a" * 50, "b", "c", "d", "e")]
     prompt = Setup(None, {}).prompt(
-        checkpoint()._pipeline, Conversation(messages, add_generation_prompt=True)
+        checkpoint()._checkpoint, Conversation(messages, add_generation_prompt=True)
     )
     size = len(prompt.encoding)
     assert [budget_of(prompt, window, 10).dropped for window in (size + 10, size + 9, 50)] == [
@@ -182,7 +182,7 @@ def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoin
 def test_the_budget_counts_as_system_only_what_a_template_puts_in_front(starter, length, front, tokens):
     each = "{% for m in messages %}<|im_start|>{{ m.content }}<|im_end|>{% endfor %}"
     prompt = Prompt(
-        starter._pipeline, ChatTemplate(front + each, ""), Conversation(talk("a", "b", "c")[:length])
+        starter._checkpoint, ChatTemplate(front + each, ""), Conversation(talk("a", "b", "c")[:length])
     )
     assert budget_of(prompt, 99, 0).parts["system"] == tokens
 
@@ -190,5 +190,5 @@ def test_the_budget_counts_as_system_only_what_a_template_puts_in_front(starter,
 def test_the_budget_shows_what_the_tools_cost(starter):
     template = ChatTemplate("{% if tools %}the end {% endif %}{{ messages[0].content }}", "")
     conversation = Conversation([{"role": "user", "content": "!"}], [{"name": "tide"}])
-    parts = budget_of(Prompt(starter._pipeline, template, conversation), 99, 0).parts
+    parts = budget_of(Prompt(starter._checkpoint, template, conversation), 99, 0).parts
     assert (parts["tools"], sum(parts.values())) == (2, 3)

@@ -19,7 +19,7 @@ from helpers import byte_vocabulary
 
 
 def pipeline_of(tokens, model):
-    return Pipeline(Definition(name="", tokens=tokens, model=model))
+    return Pipeline(Definition(tokens=tokens, model=model))
 
 
 def with_merges(merges):

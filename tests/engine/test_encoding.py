@@ -31,8 +31,8 @@ SPLITS = [*NAMED, r"\w+|\s", PREFIX_SPACE]
 @cache
 def pipeline_with(split):
     if split != PREFIX_SPACE:
-        return Pipeline(catalog.read("starter", split))
-    definition = catalog.read("starter")
+        return catalog.read("starter", split).pipeline
+    definition = catalog.read("starter").definition
     added_tokens = (
         *definition.added_tokens,
         AddedToken("a b", 20000, lstrip=True, rstrip=True),

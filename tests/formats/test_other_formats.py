@@ -146,7 +146,7 @@ def test_stored_settings_never_change_what_is_counted(tmp_path):
         "padding": {"strategy": {"Fixed": 9}},
     }
     tokenizer = inspector.load(write(tmp_path, {"tokenizer.json": content}))
-    assert (ids(tokenizer, "aaaa"), [*tokenizer._pipeline.definition.ignored]) == (
+    assert (ids(tokenizer, "aaaa"), [*tokenizer._checkpoint.stored_settings]) == (
         [1, 1],
         ["truncation", "padding", "dropout"],
     )

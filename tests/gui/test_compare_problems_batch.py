@@ -47,7 +47,7 @@ def test_compare_jumps_between_differences_and_names_their_cause(launch, tmp_pat
     page.sameness.text.linkActivated.emit("0")
     assert (app.document.text, page.panel.current) == ("box", "Text")
     app.window.close()
-    assert [each.definition.name for each in launch().window.page("compare").tokenizer_list.pipelines] == [
+    assert [each.name for each in launch().window.page("compare").tokenizer_list.checkpoints] == [
         "a",
         "b",
     ]

@@ -86,7 +86,7 @@ def test_the_picker_lists_what_is_on_the_machine(app, tmp_path, choose):
     app.menu("o/m")
     assert app.window.picker.name == "o/m"
     choose(tmp_path)
-    app.menu("tokenizer.json (Hugging Face)…")
+    app.menu("tokenizer.json…")
     assert ids(inspector.load(tmp_path), app.document.text) == app.ids
 
 

@@ -77,7 +77,7 @@ def test_unigram_prunes_a_tenth_to_a_fifth_each_round_and_keeps_its_characters()
     assert all(0.79 < later.tokens / earlier.tokens < 0.91 for earlier, later in pairwise(learned.rounds))
     assert all(list(each.likelihoods) == sorted(each.likelihoods) for each in learned.rounds)
     tokenizer, text = (
-        inspector.Tokenizer(learned.definition("")),
+        inspector.Tokenizer(learned.checkpoint("")),
         (SAMPLES / "corpus" / "bread.txt").read_text("utf-8"),
     )
     assert (tokenizer.vocab_size, tokenizer.decode(ids(tokenizer, text))) == (300, text)

@@ -85,12 +85,12 @@ def test_a_file_that_vanishes_is_listed(tmp_path):
 
 
 def test_a_smaller_size_equals_a_shorter_run():
-    assert learn(PROSE, vocab_size=400).definition("", 300) == learn(PROSE, vocab_size=300).definition("")
+    assert learn(PROSE, vocab_size=400).definition(300) == learn(PROSE, vocab_size=300).definition()
 
 
 def test_bytes_per_token_is_what_encoding_gives():
     learned = learn(PROSE, vocab_size=330)
-    tokens = len(inspector.Tokenizer(learned.definition("")).encode(PROSE))
+    tokens = len(inspector.Tokenizer(learned.checkpoint("")).encode(PROSE))
     assert learned.bytes_per_token()[1][-1] == len(PROSE.encode()) / tokens
 
 
@@ -101,7 +101,7 @@ def test_held_out_text_is_measured_and_not_learned_from():
 
 
 def test_indentation_gets_tokens_even_if_the_corpus_has_none():
-    tokenizer = inspector.Tokenizer(learn("no runs here", indentation=True).definition(""))
+    tokenizer = inspector.Tokenizer(learn("no runs here", indentation=True).checkpoint(""))
     assert {len(ids(tokenizer, run)) for run in [*(" " * n for n in range(1, 33)), "\t" * 7]} == {1}
 
 
@@ -123,7 +123,7 @@ def test_the_same_input_gives_the_same_files(tmp_path):
         assert main(["train", str(SAMPLES), "-o", str(tmp_path / name), "--held-out", "0.1"]) == 0
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in "ab")
     assert first == second
-    assert inspector.load(tmp_path / "a")._pipeline.definition.merge_counts[0] > 2
+    assert inspector.load(tmp_path / "a")._checkpoint.merge_counts[0] > 2
 
 
 def test_a_failed_write_does_not_lose_the_run(tmp_path, home, capsys):
@@ -138,6 +138,8 @@ def test_ctrl_c_keeps_what_is_learned(tmp_path):
     corpus = write(tmp_path, {"a.txt": random_words(100_000)})
     script = (
         "import os, sys; from inspector.cli import main; from inspector.training.result import TrainingResult\n"
+        # A shell that starts the tests in the background makes them ignore Ctrl-C.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "take = TrainingResult.take\n"
         "def interrupt(self, step):\n"
         "    take(self, step)\n"

@@ -8,10 +8,10 @@ import numpy as np
 
 from inspector.analysis.batching.chunks import Chunk, chunks
 from inspector.analysis.streaming import encoded
+from inspector.checkpoint.whole import Checkpoint
 from inspector.corpus.documents import Document, Documents
 from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices, Mask, indices
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.progress import Work
 
@@ -67,29 +67,32 @@ class Totals:
         )
 
 
-def _token(pipeline: Pipeline, given: str | None, *roles: str) -> int | None:
+def _token(checkpoint: Checkpoint, given: str | None, *roles: str) -> int | None:
     """Find the token that was given, or else the first with one of these roles."""
-    vocabulary = pipeline.vocabulary
+    vocabulary = checkpoint.pipeline.vocabulary
     if given is None:
-        named = [*map(pipeline.definition.roles.get, roles), "<|endoftext|>"]
+        named = [*map(checkpoint.roles.get, roles), "<|endoftext|>"]
         return next(
             (vocabulary.id_of[text] for text in named if text is not None and text in vocabulary.id_of), None
         )
     token_id = int(given) if given.isdecimal() and len(given) < 12 else vocabulary.id_of.get(given, -1)
     if token_id not in vocabulary:
         raise InspectorError(
-            f"{pipeline.definition.name} has no token {quoted(given)}. Give one by its text or its ID."
+            f"{checkpoint.name} has no token {quoted(given)}. Give one by its text or its ID."
         )
     return token_id
 
 
 class Batcher:
-    def __init__(self, pipeline: Pipeline, plan: Plan) -> None:
-        self.pipeline, self.plan = pipeline, plan
-        named_end = _token(pipeline, plan.end_token, "eos", "sep")
+    def __init__(self, checkpoint: Checkpoint, plan: Plan) -> None:
+        pipeline = checkpoint.pipeline
+        self.checkpoint = checkpoint
+        self.pipeline = pipeline
+        self.plan = plan
+        named_end = _token(checkpoint, plan.end_token, "eos", "sep")
         self.end_id = pipeline.definition.post_processor.template[-1] if named_end is None else named_end
         # Any ID will do under the mask.
-        self.pad_id = _token(pipeline, plan.pad_token, "pad", "eos") or 0
+        self.pad_id = _token(checkpoint, plan.pad_token, "pad", "eos") or 0
         self._template = pipeline.definition.post_processor.template if plan.add_special else (None,)
         self._added = len(self._template) - 1 if plan.mode != "pack" else 0
         self.dtype = np.min_scalar_type(len(pipeline.vocabulary.spellings) - 1)
@@ -120,7 +123,7 @@ class Batcher:
             )
         if plan.mode == "pack" and self.end_id is None:
             raise InspectorError(
-                f"{self.pipeline.definition.name} names no end-of-text token. Choose one to put between the documents."
+                f"{self.checkpoint.name} names no end-of-text token. Choose one to put between the documents."
             )
 
     @property
@@ -139,7 +142,7 @@ class Batcher:
             longest = max(longest, size)
             if number % 1000 == 0 or not part.opens:
                 yield documents.progress("Finding the longest document")
-        return Batcher(self.pipeline, replace(self.plan, length=max(longest, 1) + self._added))
+        return Batcher(self.checkpoint, replace(self.plan, length=max(longest, 1) + self._added))
 
     def rows(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
         return {"chunk": self._chunked, "pad": self._padded, "pack": self._packed}[self.plan.mode](documents)

@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from inspector import files
+from inspector import outputs
 from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Documents
 from inspector.errors import InspectorError
@@ -104,7 +104,6 @@ def export(batcher: Batcher, documents: Documents, path: Path) -> Work[Totals]:
         raise InspectorError(
             f"{path.name} has no ending that names a format. End it in {', '.join(SUFFIXES)}."
         )
-    if any(path.exists() and path.samefile(source) for source in documents.listing.sizes):
-        raise InspectorError(f"{path} is also an input. Choose a place outside the documents.")
-    with files.replacing(path) as file, _sink(file, path, batcher) as sink:
+    outputs.refuse_inputs([path], [*documents.listing.sizes, *batcher.checkpoint.files])
+    with outputs.replacing(path) as file, _sink(file, path, batcher) as sink:
         return (yield from drain(batcher, documents, sink))

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.analysis import summary
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, quoted, shortened
 from inspector.engine.models.bpe.model import Bpe
-from inspector.engine.models.unigram.model import UnigramSettings
-from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.text.notation import Notation
 
@@ -26,9 +25,12 @@ class Aspect(NamedTuple):
 
 
 class Side:
-    def __init__(self, pipeline: Pipeline, name: str) -> None:
-        self.pipeline, self.name, self.label = pipeline, name, pipeline.vocabulary.label
-        self.keys = {i: self._key(i) for i in pipeline.vocabulary.ids.tolist()}
+    def __init__(self, checkpoint: Checkpoint, name: str) -> None:
+        self.checkpoint = checkpoint
+        self.pipeline = checkpoint.pipeline
+        self.name = name
+        self.label = self.pipeline.vocabulary.label
+        self.keys = {i: self._key(i) for i in self.pipeline.vocabulary.ids.tolist()}
         self.ids = {key: token_id for token_id, key in self.keys.items()}
 
     def _key(self, token_id: int) -> Key:
@@ -81,7 +83,7 @@ def of_ids(a: Side, b: Side) -> Aspect:
 def _scores(side: Side) -> dict[Key, float]:
     """Files keep scores to different precisions, and give added tokens whatever they like."""
     model, added = side.pipeline.definition.model, side.pipeline.vocabulary.added
-    scores = model.scores if isinstance(model, UnigramSettings) else ()
+    scores = model.token_scores
     return {
         side.keys[i]: float(np.float32(score)) for i, score in enumerate(scores) if score and i not in added
     }
@@ -153,7 +155,7 @@ def _mismatches(mine: Mapping[str, str], theirs: Mapping[str, str], absent: str)
 
 def _added(side: Side, other: Side) -> dict[str, str]:
     """Only tokenizer.json can hold a token's flags, so between formats the probe is left to show their effect."""
-    alike = side.pipeline.definition.format == other.pipeline.definition.format
+    alike = side.checkpoint.format == other.checkpoint.format
     tokens = (t for t in side.pipeline.definition.added_tokens if t.special or side.keys[t.id] in other.ids)
     return {
         side.label(t.id): f"{summary.flags_of(t) if alike else 'special' if t.special else 'added'} ({t.id})"
@@ -163,11 +165,11 @@ def _added(side: Side, other: Side) -> dict[str, str]:
 
 def _uses(side: Side, other: Side) -> dict[str, str]:
     """Some formats cannot name roles or stops, so between formats only those that both name are compared."""
-    mine, theirs = side.pipeline.definition, other.pipeline.definition
+    mine, theirs = side.checkpoint, other.checkpoint
     alike = mine.format == theirs.format
     uses = {
         "Each input becomes": " ".join(
-            "text" if i is None else side.label(i) for i in mine.post_processor.template
+            "text" if i is None else side.label(i) for i in mine.definition.post_processor.template
         )
     }
     uses |= {
@@ -177,8 +179,10 @@ def _uses(side: Side, other: Side) -> dict[str, str]:
     }
     if alike and mine.stop_ids and theirs.stop_ids:
         uses["Generation stops at"] = str(sorted(mine.stop_ids))
-    if all(isinstance(each.post_processor.original, dict) for each in (mine, theirs)):
-        uses["A pair of texts becomes"] = shortened(str(mine.post_processor.original.get("pair")), 600)
+    if all(isinstance(each.definition.post_processor.original, dict) for each in (mine, theirs)):
+        uses["A pair of texts becomes"] = shortened(
+            str(mine.definition.post_processor.original.get("pair")), 600
+        )
     return uses
 
 
@@ -206,20 +210,25 @@ def _settings(side: Side) -> dict[str, str]:
     return (
         parts
         | {"Model": ", ".join(options)}
-        | {f"Stored {name}": value for name, value in definition.ignored.items()}
+        | {f"Stored {name}": value for name, value in side.checkpoint.stored_settings.items()}
     )
 
 
 def of_stages(a: Side, b: Side, probes_agree: bool) -> Aspect:
     """Two formats can write one behaviour in different ways, so between them the probe decides."""
-    one, other, mine, theirs = a.pipeline.definition, b.pipeline.definition, _settings(a), _settings(b)
+    one, other, mine, theirs = a.checkpoint, b.checkpoint, _settings(a), _settings(b)
     differing = [part for part in mine | theirs if mine.get(part) != theirs.get(part)]
     found = [
         f"{part} in {side.name}: {steps.get(part, 'none')}"
         for part in differing
         for side, steps in ((a, mine), (b, theirs))
     ]
-    harmless = bool(found) and probes_agree and one.format != other.format and one.ignored == other.ignored
+    harmless = (
+        bool(found)
+        and probes_agree
+        and one.format != other.format
+        and one.stored_settings == other.stored_settings
+    )
     return Aspect(
         "Stages", harmless or not found, "\n".join(found + ["No probe text showed an effect."] * harmless)
     )
@@ -227,11 +236,7 @@ def of_stages(a: Side, b: Side, probes_agree: bool) -> Aspect:
 
 def of_templates(a: Side, b: Side) -> Aspect:
     mine, theirs = (
-        {
-            name: each.text.replace("\r\n", "\n").removesuffix("\n")
-            for name, each in side.pipeline.definition.templates.items()
-        }
-        for side in (a, b)
+        {name: each.normalized_text for name, each in side.checkpoint.templates.items()} for side in (a, b)
     )
     found = []
     for name in {**mine, **theirs}:

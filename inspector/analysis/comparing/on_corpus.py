@@ -10,6 +10,7 @@ import numpy as np
 from inspector.analysis.comparing.figures import CorpusRow, Figures, TokenCounts
 from inspector.analysis.comparing.on_text import distinct_names
 from inspector.analysis.streaming import Encoded, encoded, regrouped
+from inspector.checkpoint.whole import Checkpoint
 from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus
 from inspector.engine.arrays import Indices, Mask
@@ -103,9 +104,14 @@ def _groups(paths: Sequence[Path], by_folder: bool) -> dict[str, list[Path]]:
     return groups
 
 
-def figures_for(pipelines: Sequence[Pipeline], corpus: Corpus, *, by_folder: bool = False) -> Work[Figures]:
+def figures_for(
+    checkpoints: Sequence[Checkpoint], corpus: Corpus, *, by_folder: bool = False
+) -> Work[Figures]:
     """Each tokenizer has its own safe cuts, so each reads the files for itself."""
-    found, lanes = (yield from Documents.find(corpus)), [_Lane(pipeline) for pipeline in pipelines]
+    found, lanes = (
+        (yield from Documents.find(corpus)),
+        [_Lane(checkpoint.pipeline) for checkpoint in checkpoints],
+    )
     rows, progress = [], partial(found.progress, "Comparing", passes=len(lanes) + 1)
     for name, paths in _groups(list(found.listing.sizes), by_folder).items():
         row = yield from _measured(name, found.in_files(paths), progress)
@@ -116,7 +122,7 @@ def figures_for(pipelines: Sequence[Pipeline], corpus: Corpus, *, by_folder: boo
         raise found.nothing_found()
     frequencies: list[Indices] = [np.sort(lane.totals[lane.totals > 0])[::-1] for lane in lanes]
     return Figures(
-        distinct_names(pipelines),
+        distinct_names(checkpoints),
         rows,
         frequencies,
         [lane.lengths() for lane in lanes],

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from inspector.analysis.comparing.alignment import Alignment
 from inspector.analysis.comparing.causes import StageOutputs, cause_of
+from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.encoding import Encoding, count_below, sliced
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
@@ -28,15 +28,14 @@ class Difference:
     reason: str
 
 
-def distinct_names(pipelines: Sequence[Pipeline]) -> list[str]:
+def distinct_names(checkpoints: Sequence[Checkpoint]) -> list[str]:
     """Two files of one model are told apart by their formats, or else by numbers."""
-    definitions = [pipeline.definition for pipeline in pipelines]
-    uses = Counter(each.name for each in definitions)
+    uses = Counter(each.name for each in checkpoints)
     names = [
         f"{each.name} ({each.format})"
         if (uses[each.name] > 1 and each.format) or each.format == "GGUF"
         else each.name
-        for each in definitions
+        for each in checkpoints
     ]
     return [f"{number}. {name}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
@@ -50,11 +49,11 @@ class Comparison:
     """`names`, `encodings` and `counts` have an entry for each tokenizer. Each is held against the first."""
 
     def __init__(
-        self, pipelines: Sequence[Pipeline], text: str, encodings: Sequence[Encoding], parse_special: bool
+        self, checkpoints: Sequence[Checkpoint], text: str, encodings: Sequence[Encoding], parse_special: bool
     ) -> None:
-        self.names, self.text, self.encodings = distinct_names(pipelines), text, encodings
+        self.names, self.text, self.encodings = distinct_names(checkpoints), text, encodings
         self.counts = [len(encoding) for encoding in encodings]
-        self._pipelines, self._parse_special = pipelines, parse_special
+        self._checkpoints, self._parse_special = checkpoints, parse_special
         self._fronts: dict[int, tuple[range, StageOutputs]] = {}
 
     @property
@@ -101,7 +100,7 @@ class Comparison:
         """Differences are asked for in order, so one run of the stages serves the next few too."""
         if lane not in self._fronts or start not in self._fronts[lane][0] or end not in self._fronts[lane][0]:
             front = StageOutputs(
-                self._pipelines[lane],
+                self._checkpoints[lane].pipeline,
                 self.text,
                 max(start - _AROUND, 0),
                 end + 2 * _AROUND,
@@ -112,11 +111,11 @@ class Comparison:
 
 
 def compare_in_steps(
-    pipelines: Sequence[Pipeline], text: str, *, parse_special: bool = True
+    checkpoints: Sequence[Checkpoint], text: str, *, parse_special: bool = True
 ) -> Work[Comparison]:
-    check_count(len(pipelines))
+    check_count(len(checkpoints))
     encodings = []
-    for pipeline in pipelines:
-        encodings.append((yield from pipeline.encode_in_steps(text, parse_special=parse_special)))
-        yield Progress("Comparing", len(encodings), len(pipelines), "tokenizers")
-    return Comparison(pipelines, text, encodings, parse_special)
+    for checkpoint in checkpoints:
+        encodings.append((yield from checkpoint.pipeline.encode_in_steps(text, parse_special=parse_special)))
+        yield Progress("Comparing", len(encodings), len(checkpoints), "tokenizers")
+    return Comparison(checkpoints, text, encodings, parse_special)

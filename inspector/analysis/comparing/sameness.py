@@ -7,7 +7,8 @@ from itertools import chain, islice
 from inspector.analysis.comparing import contents
 from inspector.analysis.comparing.contents import TARGETED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
-from inspector.analysis.probes import outcome, probes, shortest
+from inspector.checkpoint.probes import outcome, probes, shortest
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import quoted, shortened
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import PLACEHOLDER
@@ -57,14 +58,17 @@ def _decode_alike(first: Pipeline, second: Pipeline) -> bool:
     return first.decode(ids) == second.decode(ids)
 
 
-def are_they_the_same(first: Pipeline, second: Pipeline) -> Work[Verdict]:
+def are_they_the_same(one: Checkpoint, other: Checkpoint) -> Work[Verdict]:
+    first = one.pipeline
+    second = other.pipeline
+
     def differs(text: str) -> bool:
         return outcome(first, text, add_special=False) != outcome(second, text, add_special=False)
 
-    names, sides = distinct_names([first, second]), []
-    for pipeline, name in zip((first, second), names, strict=True):
+    names, sides = distinct_names([one, other]), []
+    for checkpoint, name in zip((one, other), names, strict=True):
         yield Progress("Comparing the vocabularies", 0, 0)
-        sides.append(Side(pipeline, name))
+        sides.append(Side(checkpoint, name))
     a, b = sides
     merges, merged_texts = contents.of_merges(a, b)
     texts, examples = [*_suspects(a, b), *merged_texts, *probes(first), *probes(second)], list[str]()
@@ -83,7 +87,7 @@ def are_they_the_same(first: Pipeline, second: Pipeline) -> Work[Verdict]:
             f"{' against '.join(shortened(str(each), 60) if each is not None else 'an error' for each in results)}."
         )
         if None not in results and (
-            differences := (yield from compare_in_steps([first, second], example)).differences
+            differences := (yield from compare_in_steps([one, other], example)).differences
         ):
             difference = differences[0]
             detail += f"\nFirst stage responsible: {difference.stage}. {difference.reason}"
@@ -100,5 +104,5 @@ def are_they_the_same(first: Pipeline, second: Pipeline) -> Work[Verdict]:
         [*found, Aspect("Probe", example is None, detail)],
         example,
         difference,
-        [f"{side.name}: {each}" for side in sides for each in side.pipeline.definition.assumptions.values()],
+        [f"{side.name}: {each}" for side in sides for each in side.checkpoint.assumptions.values()],
     )

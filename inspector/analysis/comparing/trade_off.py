@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inspector.analysis.comparing.on_text import distinct_names
-from inspector.engine.pipeline import Pipeline
+from inspector.checkpoint.whole import Checkpoint
 from inspector.progress import Work
 
 
@@ -23,9 +23,9 @@ class Cost(NamedTuple):
         }
 
 
-def costs(pipelines: Sequence[Pipeline], text: str, *, parse_special: bool = True) -> Work[list[Cost]]:
+def costs(checkpoints: Sequence[Checkpoint], text: str, *, parse_special: bool = True) -> Work[list[Cost]]:
     found = []
-    for pipeline, name in zip(pipelines, distinct_names(pipelines), strict=True):
-        encoding = yield from pipeline.encode_in_steps(text, parse_special=parse_special)
-        found.append(Cost(name, len(pipeline.vocabulary.spellings), len(encoding)))
+    for checkpoint, name in zip(checkpoints, distinct_names(checkpoints), strict=True):
+        encoding = yield from checkpoint.pipeline.encode_in_steps(text, parse_special=parse_special)
+        found.append(Cost(name, len(checkpoint.pipeline.vocabulary.spellings), len(encoding)))
     return found

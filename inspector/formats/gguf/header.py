@@ -10,17 +10,24 @@ import numpy as np
 from inspector import files, limits
 from inspector.display import file_size, quoted
 from inspector.errors import InspectorError
-from inspector.formats.source import check_size
+from inspector.formats.token_lists import check_size
 
 MAGIC = b"GGUF"
+# The types of values: numbers by their `struct` codes, and the two others.
 _NUMBERS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
-_STRING, _ARRAY = 8, 9
-_MOST_KEYS, _DEEPEST = 100_000, 4
+_STRING = 8
+_ARRAY = 9
+_MOST_KEYS = 100_000
+_DEEPEST_NESTING = 4
 
 
 class _Reader:
+    """A place in the header that moves on with each read, and never past the end."""
+
     def __init__(self, data: mmap.mmap, name: str) -> None:
-        self._data, self._name, self._place = data, name, len(MAGIC)
+        self._data = data
+        self._name = name
+        self._place = len(MAGIC)
         self._end = min(len(data), limits.TOKENIZER_FILE_BYTES)
         self._order = "<" if data[4:6] != b"\0\0" else ">"  # The version is a small number in either order.
         self._key = "the header"
@@ -45,7 +52,8 @@ class _Reader:
         return struct.unpack(self._order + code, self._take(struct.calcsize(self._order + code)))[0]
 
     def _strings(self, count: int) -> list[str]:
-        length_of, take = struct.Struct(self._order + "Q").unpack, self._take
+        length_of = struct.Struct(self._order + "Q").unpack
+        take = self._take
         return [take(length_of(take(8))[0]).decode("utf-8", "surrogateescape") for _ in range(count)]
 
     def _value(self, kind: int, depth: int = 0) -> Any:
@@ -53,13 +61,14 @@ class _Reader:
             return self._number(_NUMBERS[kind])
         if kind == _STRING:
             return self._strings(1)[0]
-        if kind != _ARRAY or depth > _DEEPEST:
+        if kind != _ARRAY or depth > _DEEPEST_NESTING:
             raise self._error(f"the value is of no known type ({kind}), or nested too deeply")
-        kind, count = self._number("I"), self._number("Q")
+        kind = self._number("I")
+        count = self._number("Q")
         if kind in _NUMBERS:
             item = np.dtype(self._order + _NUMBERS[kind])
             return np.frombuffer(self._take(count * item.itemsize), item)
-        if self._place + 8 * count > self._end:
+        if self._place + 8 * count > self._end:  # Each item has at least its length.
             raise self._overrun(self._place + 8 * count)
         check_size(count, f"{self._name}, {self._key},")
         return (
@@ -71,12 +80,14 @@ class _Reader:
             raise InspectorError(
                 f"{self._name} is GGUF version {version}, and only 2 and 3 are known. Convert the model again."
             )
-        _tensors, count = self._number("Q"), self._number("Q")
+        self._number("Q")  # the count of tensors
+        count = self._number("Q")
         if count > _MOST_KEYS:
             raise self._error(f"it claims {count:,} keys")
         values = {}
         for _ in range(count):
-            self._key = quoted(key := self._strings(1)[0])
+            key = self._strings(1)[0]
+            self._key = quoted(key)
             values[key] = self._value(self._number("I"))
         return values
 

@@ -11,23 +11,30 @@ import numpy as np
 
 from inspector import paths
 from inspector.display import quoted
-from inspector.engine.definition import ChatTemplate, Definition, Fault
+from inspector.engine.definition import Definition
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.engine.stages import normalizers
+from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.patterns import NAMED, Pattern
 from inspector.engine.stages.post_processors import PostProcessor
 from inspector.engine.stages.pre_tokenizers import Split
 from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
+from inspector.findings import Case
+from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
-from inspector.formats.gguf.header import read_header
-from inspector.formats.presets import Preset, with_split
+from inspector.formats.gguf.header import MAGIC, read_header
 from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
-from inspector.formats.source import Source, numbered
+from inspector.formats.source import Folder, Source
+from inspector.formats.templates import ChatTemplate
+from inspector.formats.token_lists import numbered
 from inspector.formats.vocab_txt import as_bert
 
-_PREFIX, _TEMPLATE = "tokenizer.ggml.", "tokenizer.chat_template"
+_PREFIX = "tokenizer.ggml."
+_TEMPLATE = "tokenizer.chat_template"
+_NO_TOKEN = 2**32 - 1  # how some converters write that a role has none
+# For each role, its word in the header's keys. The misspelling is the format's own.
 _ROLES = {
     "bos": "bos",
     "eos": "eos",
@@ -37,6 +44,7 @@ _ROLES = {
     "cls": "cls",
     "mask": "mask",
 }
+# What llama.cpp takes where the header is silent, by the kind of tokenizer.
 _USUAL_IDS = {
     "llama": {"unk": 0, "bos": 1, "eos": 2},
     "bert": {"pad": 0, "unk": 100, "bos": 101, "sep": 102, "mask": 103},
@@ -65,93 +73,104 @@ def _numbers(fields: Fields, key: str, count: int, default: int) -> list[Any]:
     return list(values[:count].tolist())
 
 
-def _merges(fields: Fields, definition: Definition, settings: BpeSettings) -> Definition:
-    merges, faults, lines = [], [], Counter(_texts(fields, "merges"))
-    repeats = tuple(Fault("duplicate-merge", quoted(line)) for line, count in lines.items() if count > 1)
+def _with_merges(file: TokenizerFile, fields: Fields, settings: BpeSettings) -> TokenizerFile:
     # Unlike `tokenizers`, llama.cpp goes by the first of two equal merges.
+    lines = Counter(_texts(fields, "merges"))
+    merges = []
+    cases = []
     for rank, line in enumerate(lines, 1):
-        left, _, right = line[1:].partition(" ")
-        if (missing := settings.missing_from(definition.tokens, line[:1] + left, right)) is None:
-            merges.append((line[:1] + left, right))
+        # The left part may itself be a space, so the search for the separator starts after it.
+        rest_of_left, _, right = line[1:].partition(" ")
+        left = line[:1] + rest_of_left
+        missing = settings.missing_from(file.definition.tokens, left, right)
+        if missing is None:
+            merges.append((left, right))
         else:
-            faults.append(
-                Fault(
-                    "merge-unknown-token",
-                    str(fields.error(f"merge {rank:,} needs {quoted(missing)}, which is no token")),
-                )
-            )
-    return replace(definition, model=replace(settings, merges=merges), faults=tuple(faults), oddities=repeats)
+            error = fields.error(f"merge {rank:,} needs {quoted(missing)}, which is no token")
+            cases.append(Case.of("merge-unknown-token", str(error)))
+    cases += [Case.of("duplicate-merge", quoted(line)) for line, count in lines.items() if count > 1]
+    model = replace(settings, merges=merges, derived_from="")
+    return replace(file.changing(model=model), cases=tuple(cases))
 
 
-def _bpe(fields: Fields, pieces: ScoredPieces) -> Definition:
+def _read_bpe(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
     name = fields.get("pre", str, "gemma4" if fields.get("model", str) == "gemma4" else "")
-    known = known_splits().get(name or "default", known_splits()["gpt-2"])
-    settings = BpeSettings((), whole_pieces=known.get("ignore_merges", False))
-    if known.get("characters"):
+    split = known_splits().get(name or "default", known_splits()["gpt-2"])
+    if split.get("characters"):
         settings = pieces.bpe(merging=False)
         definition = pieces.definition(settings, Spacing(fields.get("add_space_prefix", bool, False)), "")
     else:
+        settings = BpeSettings((), whole_pieces=split.get("ignore_merges", False))
         tokens, shadowed = numbered(pieces.texts, fields.where)
-        definition = Definition("", tokens, settings, shadowed=shadowed)
-    definition = replace(
-        _merges(fields, definition, replace(settings, derived_from="")),
-        normalizers=(
-            *[normalizers.NFC()] * fields.get("normalizer.nfc", bool, False),
-            *definition.normalizers,
-        ),
-        pre_tokenizers=tuple(Split(Pattern(NAMED.get(source, source))) for source in known["patterns"]),
-    )
+        definition = Definition(tokens, settings, shadowed=shadowed)
+    if fields.get("normalizer.nfc", bool, False):
+        definition = replace(definition, normalizers=(normalizers.NFC(), *definition.normalizers))
+    splits = tuple(Split(Pattern(NAMED.get(source, source))) for source in split["patterns"])
+    file = TokenizerFile(replace(definition, pre_tokenizers=splits), ())
+    file = _with_merges(file, fields, settings)
     if not name:
-        return definition.assuming(
+        return file.assuming(
             "split", "The file does not name its split, so llama.cpp's default is assumed. It is often wrong."
         )
     if name not in known_splits():
-        return definition.assuming(
+        return file.assuming(
             "split",
             f"Warning: the split {quoted(name)} is not known, so GPT-2's is assumed. Choose the right one.",
         )
-    return definition
+    return file
 
 
-def _wordpiece(fields: Fields, pieces: ScoredPieces) -> Definition:
+def _bert_spelling(text: str, *, is_marker: bool) -> str:
     """GGUF marks the tokens that start a word, where BERT marks the others."""
-    plain = set(pieces.of_type(PieceType.CONTROL, PieceType.UNKNOWN, PieceType.USER_DEFINED))
-    spellings = [
-        text[1:]
-        if text.startswith(MARK)
-        else text
-        if i in plain or text[:1] + text[-1:] == "[]"
-        else f"##{text}"
-        for i, text in enumerate(pieces.texts)
-    ]
+    if text.startswith(MARK):
+        return text[1:]
+    if is_marker or (text.startswith("[") and text.endswith("]")):
+        return text
+    return f"##{text}"
+
+
+def _read_wordpiece(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
+    markers = set(pieces.of_type(PieceType.CONTROL, PieceType.UNKNOWN, PieceType.USER_DEFINED))
+    spellings = [_bert_spelling(text, is_marker=i in markers) for i, text in enumerate(pieces.texts)]
     tokens, shadowed = numbered(spellings, fields.where)
     roles = _roles(fields, spellings)
+    if "bos" in roles:
+        roles = {"cls": roles["bos"]} | roles
     # llama.cpp has no limit on a word's length.
     model = WordPieceSettings(roles.get("unk", "[UNK]"), longest_word=2**31 - 1)
-    lower = fields.get("normalizer.lowercase", bool, True)
+    lower_case = fields.get("normalizer.lowercase", bool, True)
     normalizer = normalizers.BertNormalizer(
-        strip_accents=fields.get("normalizer.strip_accents", bool, lower), lowercase=lower
+        strip_accents=fields.get("normalizer.strip_accents", bool, lower_case), lowercase=lower_case
     )
-    return as_bert(
-        Definition("", tokens, model, shadowed=shadowed, roles={"cls": roles.get("bos", "")} | roles),
-        normalizer,
-    )
+    bare = Definition(tokens, model, shadowed=shadowed)
+    definition = as_bert(bare, normalizer, cls=bare.id_of(roles.get("cls")), sep=bare.id_of(roles.get("sep")))
+    return TokenizerFile(definition, (), roles=roles)
 
 
-def _scored(fields: Fields, pieces: ScoredPieces) -> Definition:
-    if fields.get("model", str) == "llama":
-        return pieces.definition(pieces.bpe(), Spacing(fields.get("add_space_prefix", bool, True)), "")
+def _read_scored_bpe(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
+    spacing = Spacing(dummy_prefix=fields.get("add_space_prefix", bool, True))
+    return TokenizerFile(pieces.definition(pieces.bpe(), spacing, ""), ())
+
+
+def _read_unigram(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
     charsmap = fields.values.get("precompiled_charsmap")
     spacing = Spacing(
-        fields.get("add_space_prefix", bool, False),
-        fields.get("remove_extra_whitespaces", bool, False),
+        dummy_prefix=fields.get("add_space_prefix", bool, False),
+        trim=fields.get("remove_extra_whitespaces", bool, False),
         charsmap=charsmap.tobytes() if isinstance(charsmap, np.ndarray) else b"",
     )
     model = pieces.unigram(dict.fromkeys(pieces.of_type(PieceType.USER_DEFINED), 0), single_precision=False)
-    return pieces.definition(replace(model, byte_fallback=False), spacing, "")
+    return TokenizerFile(pieces.definition(replace(model, byte_fallback=False), spacing, ""), ())
 
 
-_READERS = {"gpt2": _bpe, "gemma4": _bpe, "bert": _wordpiece, "llama": _scored, "t5": _scored}
+# By `tokenizer.ggml.model`.
+_READERS = {
+    "gpt2": _read_bpe,
+    "gemma4": _read_bpe,
+    "bert": _read_wordpiece,
+    "llama": _read_scored_bpe,
+    "t5": _read_unigram,
+}
 
 
 def _roles(fields: Fields, texts: list[str]) -> dict[str, str]:
@@ -160,79 +179,90 @@ def _roles(fields: Fields, texts: list[str]) -> dict[str, str]:
     return {role: texts[token_id] for role, token_id in ids.items() if 0 <= token_id < len(texts)}
 
 
-def _wrong_ids(fields: Fields, size: int) -> Iterator[Fault]:
+def _wrong_ids(fields: Fields, size: int) -> Iterator[Case]:
     for key in _ROLES.values():
-        # The highest 32-bit number is how some converters write "none".
-        if size <= (token_id := fields.get(f"{key}_token_id", int, 0)) < 2**32 - 1:
-            yield Fault("special-id-wrong", f"{key}_token_id is {token_id}, which is no token")
+        token_id = fields.get(f"{key}_token_id", int, 0)
+        if size <= token_id < _NO_TOKEN:
+            yield Case.of("special-id-wrong", f"{key}_token_id is {token_id}, which is no token")
 
 
-def _with_special_tokens(
-    definition: Definition, fields: Fields, pieces: ScoredPieces, name: str
-) -> Definition:
-    added = [
+def _added_tokens(pieces: ScoredPieces, model_name: str) -> tuple[AddedToken, ...]:
+    added = (
         *pieces.added(PieceType.CONTROL, special=True),
         *pieces.added(PieceType.UNKNOWN, special=True),
         *pieces.added(PieceType.USER_DEFINED, special=False),
-    ]
-    if "phi3" in name.lower().replace("-", ""):  # llama.cpp knows this by the model's name too.
-        added = [
+    )
+    if "phi3" in model_name.lower().replace("-", ""):  # llama.cpp knows this by the model's name too.
+        return tuple(
             replace(token, rstrip=token.text not in ("<unk>", "<s>", "<|endoftext|>")) for token in added
-        ]
-    definition = replace(
-        definition, added_tokens=tuple(added), roles=definition.roles or _roles(fields, list(pieces.texts))
-    )
-    if definition.post_processor.ids:
-        return definition
-    kind, implied = fields.get("model", str), known_splits().get(fields.get("pre", str, ""), {})
-    usual = {"bos": kind == "llama" or implied.get("add_bos", False), "eos": kind == "t5"}
-    bos, eos = (
-        [definition.id_of(definition.roles.get(role))] * fields.get(f"add_{role}_token", bool, on)
-        for role, on in usual.items()
-    )
-    return replace(definition, post_processor=PostProcessor.around(bos, eos))
+        )
+    return added
 
 
-def read(source: Source, preset: Preset) -> Definition:
+def _post_processor(file: TokenizerFile, fields: Fields) -> PostProcessor:
+    if file.definition.post_processor.ids:
+        return file.definition.post_processor
+    kind = fields.get("model", str)
+    split = known_splits().get(fields.get("pre", str, ""), {})
+    adds_bos = fields.get("add_bos_token", bool, kind == "llama" or split.get("add_bos", False))
+    adds_eos = fields.get("add_eos_token", bool, kind == "t5")
+    before = [file.definition.id_of(file.roles.get("bos"))] if adds_bos else []
+    after = [file.definition.id_of(file.roles.get("eos"))] if adds_eos else []
+    return PostProcessor.around(before, after)
+
+
+def _stop_ids(file: TokenizerFile, fields: Fields) -> tuple[int, ...]:
+    eos = file.definition.id_of(file.roles.get("eos"))
+    further = [fields.get(key, int) for key in ("eot_token_id", "eom_token_id") if key in fields.values]
+    return tuple(dict.fromkeys(further if eos is None else [eos, *further]))
+
+
+def _templates(header: dict[str, Any], name: str) -> dict[str, ChatTemplate]:
+    return {
+        key.removeprefix(_TEMPLATE).lstrip(".") or "default": ChatTemplate(text, f"{name}, {key}")
+        for key, text in header.items()
+        if key.startswith(_TEMPLATE) and isinstance(text, str)
+    }
+
+
+def looks_like(source: Source) -> bool:
+    return source.head.startswith(MAGIC)
+
+
+def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
     header = read_header(source.path)
-    whole = Fields(header, source.name)
-    fields = Fields(
-        {key.removeprefix(_PREFIX): value for key, value in header.items()}, f"{source.name}, tokenizer.ggml"
-    )
     if _PREFIX + "tokens" not in header:
         raise InspectorError(
             f"{source.name} holds no tokenizer. Open the model's main file, or the first of its parts."
         )
-    if (kind := fields.get("model", str)) not in _READERS:
+    whole = Fields(header, source.name)
+    fields = Fields(
+        {key.removeprefix(_PREFIX): value for key, value in header.items()}, f"{source.name}, tokenizer.ggml"
+    )
+    kind = fields.get("model", str)
+    if kind not in _READERS:
         raise InspectorError(
             f"{source.name} has a tokenizer of the kind {quoted(kind)}, which is not known. "
             "Open the model's own tokenizer files."
         )
-    texts, name = _texts(fields, "tokens"), whole.get("general.name", str, "")
+    texts = _texts(fields, "tokens")
     pieces = ScoredPieces(
         texts,
-        _numbers(fields, "scores", len(texts), 0),
-        _numbers(fields, "token_type", len(texts), 1),
-        source.name,
+        scores=_numbers(fields, "scores", len(texts), 0),
+        types=_numbers(fields, "token_type", len(texts), PieceType.NORMAL),
+        where=source.name,
     )
-    definition = _with_special_tokens(_READERS[kind](fields, pieces), fields, pieces, name)
+    model_name = whole.get("general.name", str, "")
     architecture = whole.get("general.architecture", str, "")
-    templates = {
-        key.removeprefix(_TEMPLATE).lstrip(".") or "default": ChatTemplate(text, f"{source.name}, {key}")
-        for key, text in header.items()
-        if key.startswith(_TEMPLATE) and isinstance(text, str)
-    }
-    definition = replace(
-        definition,
-        name=name if not source.path.suffix else "",
-        files=(source.path,),
-        format="GGUF",
-        oddities=(*definition.oddities, *_wrong_ids(fields, len(texts))),
-        templates=templates,
-        stop_ids=tuple(
-            fields.get(key, int) for key in ("eot_token_id", "eom_token_id") if key in fields.values
-        ),
+    file = _READERS[kind](fields, pieces).changing(added_tokens=_added_tokens(pieces, model_name))
+    file = replace(file, roles=file.roles or _roles(fields, texts))
+    return replace(
+        file.changing(post_processor=_post_processor(file, fields)),
+        sources=(source,),
+        name="" if source.path.suffix else model_name,  # Ollama names its files by their hashes.
+        cases=(*file.cases, *_wrong_ids(fields, len(texts))),
+        templates=_templates(header, source.name),
+        stop_ids=_stop_ids(file, fields),
         context_length=whole.get(f"{architecture}.context_length", int, 0) or None,
         embedding_rows=whole.get(f"{architecture}.vocab_size", int, 0) or None,
     )
-    return with_split(definition, preset.split) if preset.split else definition

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
+# Wire types, which are the low three bits of a field's tag.
+_VARINT = 0
+_SIZED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
-_VARINT, _SIZED = 0, 2
 
 
 class Malformed(ValueError):
-    pass
+    """The bytes are not the message that they should be."""
 
 
 def _varint(data: bytes, place: int) -> tuple[int, int]:
+    """Return the number that starts at this place, and the place after it."""
     if place < len(data) and data[place] < 0x80:
         return data[place], place + 1
     value = 0
@@ -30,20 +33,26 @@ def fields(data: bytes) -> Iterator[tuple[int, int | bytes]]:
     place = 0
     while place < len(data):
         tag, place = _varint(data, place)
-        if tag & 7 == _VARINT:
+        number, wire_type = divmod(tag, 8)
+        if wire_type == _VARINT:
             value, place = _varint(data, place)
-            yield tag >> 3, value
+            yield number, value
             continue
-        if tag & 7 != _SIZED and tag & 7 not in _FIXED_SIZES:
+        if wire_type == _SIZED:
+            size, place = _varint(data, place)
+        elif wire_type in _FIXED_SIZES:
+            size = _FIXED_SIZES[wire_type]
+        else:
             raise Malformed(f"the field at byte {place:,} is of no known type")
-        size, place = _varint(data, place) if tag & 7 == _SIZED else (_FIXED_SIZES[tag & 7], place)
         if place + size > len(data):
             raise Malformed(f"the field at byte {place:,} runs past the end")
-        yield tag >> 3, data[place : place + size]
+        yield number, data[place : place + size]
         place += size
 
 
 class Message:
+    """The fields of one message, by number. Of a repeated field only the last is kept."""
+
     def __init__(self, data: int | bytes) -> None:
         if isinstance(data, int):
             raise Malformed("a number stands where a message should")

@@ -1,7 +1,7 @@
 """From SentencePiece's list of typed and scored pieces to a Definition. GGUF stores the same list."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -19,10 +19,12 @@ from inspector.engine.stages.charsmap import LongestMatchMap
 from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
-from inspector.formats.source import numbered
+from inspector.formats.token_lists import numbered
 
 
 class PieceType(IntEnum):
+    """What a piece is for. SentencePiece and GGUF use the same numbers."""
+
     NORMAL = 1
     UNKNOWN = 2
     CONTROL = 3
@@ -33,6 +35,8 @@ class PieceType(IntEnum):
 
 @dataclass(frozen=True)
 class Spacing:
+    """What SentencePiece does to spaces and characters before its model sees the text."""
+
     dummy_prefix: bool = True
     trim: bool = False
     escape: bool = True
@@ -41,16 +45,22 @@ class Spacing:
 
     def stages(self, protected: Sequence[str] = ()) -> tuple[Stage, ...]:
         mark = MARK if self.escape else " "
-        return (
-            *([LongestMatchMap(self.charsmap, tuple(protected))] if self.charsmap else []),
-            *[normalizers.TrimSpaces(mark)] * self.trim,
-            *[normalizers.Append(mark) if self.as_suffix else normalizers.Prepend(mark)] * self.dummy_prefix,
-            *[normalizers.Replace(Pattern.of_text(" "), mark)] * self.escape,
-        )
+        stages: list[Stage] = []
+        if self.charsmap:
+            stages.append(LongestMatchMap(self.charsmap, tuple(protected)))
+        if self.trim:
+            stages.append(normalizers.TrimSpaces(mark))
+        if self.dummy_prefix:
+            stages.append(normalizers.Append(mark) if self.as_suffix else normalizers.Prepend(mark))
+        if self.escape:
+            stages.append(normalizers.Replace(Pattern.of_text(" "), mark))
+        return tuple(stages)
 
 
 @dataclass(frozen=True)
 class ScoredPieces:
+    """A vocabulary as three lists, each by ID."""
+
     texts: Sequence[str]
     scores: Sequence[float]
     types: Sequence[int]
@@ -80,26 +90,29 @@ class ScoredPieces:
 
     def unigram(self, user_scores: Mapping[int, float], *, single_precision: bool) -> UnigramSettings:
         lowest = min((self.scores[i] for i in self.of_type(PieceType.NORMAL)), default=0)
+        matched = frozenset(self.of_type(PieceType.NORMAL, PieceType.USER_DEFINED))
         return UnigramSettings(
-            [user_scores.get(token_id, score) for token_id, score in enumerate(self.scores)],
-            self.unknown_id,
-            PieceType.BYTE in self.types,
-            frozenset(range(len(self.types)))
-            - frozenset(self.of_type(PieceType.NORMAL, PieceType.USER_DEFINED)),
-            float(np.float32(lowest - UNKNOWN_PENALTY)),
-            single_precision,
+            scores=[user_scores.get(token_id, score) for token_id, score in enumerate(self.scores)],
+            unknown_id=self.unknown_id,
+            byte_fallback=PieceType.BYTE in self.types,
+            hidden=frozenset(range(len(self.types))) - matched,
+            unknown_score=float(np.float32(lowest - UNKNOWN_PENALTY)),
+            single_precision=single_precision,
         )
 
     def definition(
         self, model: BpeSettings | UnigramSettings, spacing: Spacing, unknown_text: str
     ) -> Definition:
+        """`unknown_text` is what the unknown token decodes to."""
         tokens, shadowed = numbered(self.texts, self.where)
         unknown = "" if self.unknown_id is None else self.texts[self.unknown_id]
-        decoder = decoders.SentencePiece(
-            -1 if spacing.trim else int(spacing.dummy_prefix), unknown, unknown_text
-        )
-        definition = Definition(
-            "", tokens, model, self.added(PieceType.CONTROL, special=True), shadowed=shadowed
-        )
+        leading_spaces = -1 if spacing.trim else int(spacing.dummy_prefix)  # to drop; -1 is all of them
         protected = [self.texts[i] for i in self.of_type(PieceType.USER_DEFINED)]
-        return replace(definition, normalizers=spacing.stages(protected), decoders=(decoder,))
+        return Definition(
+            tokens,
+            model,
+            added_tokens=self.added(PieceType.CONTROL, special=True),
+            normalizers=spacing.stages(protected),
+            decoders=(decoders.SentencePiece(leading_spaces, unknown, unknown_text),),
+            shadowed=shadowed,
+        )

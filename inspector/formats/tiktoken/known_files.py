@@ -8,6 +8,8 @@ _END = "<|endoftext|>"
 
 @dataclass(frozen=True)
 class RankPreset:
+    """What tiktoken or Meta's code supplies for one well-known rank file."""
+
     split: str
     sha256: str = ""  # of the published file
     special_tokens: Mapping[str, int] = field(default_factory=dict)
@@ -28,7 +30,8 @@ def _llama3() -> list[str]:
 
 
 def _llama4() -> list[str]:
-    text, vision = "text_post_train_", "vision_"
+    text = "text_post_train_"
+    vision = "vision_"
     names = [
         *("begin_of_text", "end_of_text", "fim_prefix", "fim_middle", "fim_suffix"),
         *("header_start", "header_end", "eom", "eot", "step", *_reserved(text, 0, 6)),

@@ -10,8 +10,10 @@ from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
 from inspector.formats import regex_syntax
-from inspector.formats.source import Source, check_size, checked_id
+from inspector.formats.base import Hints, TokenizerFile
+from inspector.formats.source import Folder, Source
 from inspector.formats.tiktoken import ranks
+from inspector.formats.token_lists import check_size, checked_id
 
 
 def looks_like(source: Source) -> bool:
@@ -25,9 +27,12 @@ def _rows(source: Source) -> tuple[str, Iterator[tuple[int, list[str]]]]:
     return pattern, ((number, line.split()) for number, line in rows)
 
 
-def read(source: Source) -> Definition:
-    (pattern, rows), number = _rows(source), len(source.lines)
-    spellings, merges, added = [byte_level.spell(bytes([byte])) for byte in range(256)], [], []
+def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
+    pattern, rows = _rows(source)
+    number = len(source.lines)  # of the line that an error names
+    spellings = [byte_level.spell(bytes([byte])) for byte in range(256)]
+    merges = []
+    added = []
     check_size(len(source.lines), source.name)
     try:
         number, (count,) = next(rows)
@@ -35,7 +40,9 @@ def read(source: Source) -> Definition:
             number, (text, value) = next(rows)
             added.append(AddedToken(text, checked_id(int(value), text, source.name)))
         for number, words in rows:
-            left, right = (spellings[int(word) if word.isdecimal() else len(spellings)] for word in words)
+            if not all(word.isdecimal() for word in words):
+                raise ValueError(words)
+            left, right = (spellings[int(word)] for word in words)
             if len(left + right) > limits.TOKEN_LENGTH:
                 raise InspectorError(
                     f"{source.name}, line {number:,}: the token is past the limit of {limits.TOKEN_LENGTH:,} bytes."
@@ -54,12 +61,5 @@ def read(source: Source) -> Definition:
                 f"{source.name}: two merges make {quoted(spelling)}, which training never does. Remove one."
             )
     stages = (ranks.matches_only(regex_syntax.from_python(pattern)),) if pattern else ()
-    return Definition(
-        "",
-        tokens,
-        BpeSettings(merges),
-        tuple(added),
-        pre_tokenizers=stages,
-        files=(source.path,),
-        format="minbpe",
-    )
+    definition = Definition(tokens, BpeSettings(merges), added_tokens=tuple(added), pre_tokenizers=stages)
+    return TokenizerFile(definition, (source,))

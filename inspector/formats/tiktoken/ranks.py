@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from inspector.display import quoted
-from inspector.engine.definition import Definition, Fault
+from inspector.engine.definition import Definition
 from inspector.engine.models.bpe.derivation import with_derived_merges
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import AddedToken
@@ -16,16 +16,16 @@ from inspector.engine.stages.post_processors import PostProcessor
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
+from inspector.findings import Case
 from inspector.formats import regex_syntax
-from inspector.formats.configs import Configs
+from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
-from inspector.formats.presets import NeedsPreset, Preset
-from inspector.formats.source import Source, check_size, checked_id, checked_vocabulary
-from inspector.formats.tiktoken import writer as rank_writer
+from inspector.formats.presets import NeedsPreset
+from inspector.formats.source import Folder, Source
+from inspector.formats.tiktoken import writer
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
-from inspector.formats.vocab_merges.own_settings import checked_version
+from inspector.formats.token_lists import check_size, checked_id, checked_vocabulary
 
-RANK_FORMAT = "tiktoken rank file"
 _FIRST_LINE = re.compile(r"[A-Za-z0-9+/]{2,}={0,2}[ \t]+\d+[ \t]*(?:[\r\n]|\Z)")
 
 
@@ -38,32 +38,37 @@ def matches_only(pattern: Pattern) -> Split:
     return Split(pattern) if pattern.name else Split(pattern, Behavior.REMOVED, invert=True)
 
 
-def from_ranks(ranks: Mapping[bytes, int], source: Source, format: str) -> Definition:
+def from_ranks(ranks: Mapping[bytes, int], source: Source) -> Definition:
     spelled = zip(byte_level.spell_all(ranks), ranks.values(), strict=True)
     # One call to `dict` would hold the GIL, and so the window, throughout.
     tokens = checked_vocabulary({spelling: rank for spelling, rank in spelled}, source.name)  # noqa: C416
     model = with_derived_merges(BpeSettings((), whole_pieces=True), tokens, "ranks")
-    return Definition("", tokens, model, files=(source.path,), format=format)
+    return Definition(tokens, model)
 
 
-def _read_ranks(source: Source) -> tuple[dict[bytes, int], tuple[Fault, ...]]:
-    ranks, repeats = dict[bytes, int](), []
+def _read_ranks(source: Source) -> tuple[dict[bytes, int], tuple[Case, ...]]:
+    """Return each token's rank, and a case for each token that comes twice."""
+    ranks: dict[bytes, int] = {}
+    repeats = []
     check_size(len(source.lines) - source.lines.count(""), source.name)
     for number, line in enumerate(source.lines, 1):
-        if parts := line.split():
-            try:
-                token, rank = parts
-                # Whisper's file writes an empty token as a lone "=".
-                if (data := b"" if token == "=" else binascii.a2b_base64(token, strict_mode=True)) in ranks:
-                    repeats.append(
-                        Fault("duplicate-token", f"rank {ranks[data]}, which line {number:,} repeats")
-                    )
-                ranks[data] = int(rank)
-            except ValueError:
-                raise InspectorError(
-                    f"{source.name}, line {number:,}: {quoted(line)} is not a Base64 token and its rank. "
-                    "Mend the line, or download the file again if it was cut short."
-                ) from None
+        parts = line.split()
+        if not parts:
+            continue
+        try:
+            token, rank = parts
+            # Whisper's file writes an empty token as a lone "=".
+            data = b"" if token == "=" else binascii.a2b_base64(token, strict_mode=True)
+            if data in ranks:
+                repeats.append(
+                    Case.of("duplicate-token", f"rank {ranks[data]}, which line {number:,} repeats")
+                )
+            ranks[data] = int(rank)
+        except ValueError:
+            raise InspectorError(
+                f"{source.name}, line {number:,}: {quoted(line)} is not a Base64 token and its rank. "
+                "Mend the line, or download the file again if it was cut short."
+            ) from None
     return ranks, tuple(repeats)
 
 
@@ -81,78 +86,77 @@ def _recognised(ranks: Mapping[bytes, int]) -> str:
     return _named_by_hash(b"".join(lines))
 
 
-def _with_sidecar(definition: Definition, source: Source) -> Definition:
-    fields = checked_version(Fields(source.json, source.name), rank_writer.VERSION)
-    own = fields.get("token_inspector_pattern", str, "")
-    pattern = Pattern(own) if own else regex_syntax.from_tiktoken(fields.get("pat_str", str))
-    special, roles = fields.get("special_tokens", dict, {}), fields.get("token_inspector_roles", dict, {})
-    template = (
-        i if i is None else checked_id(i, "template", source.name)
-        for i in fields.get("token_inspector_template", list, [None])
+def _with_sidecar(file: TokenizerFile, sidecar: Source) -> TokenizerFile:
+    fields = Fields(sidecar.json, sidecar.name)
+    fields.check_version(writer.VERSION)
+    own_pattern = fields.get("token_inspector_pattern", str, "")
+    pattern = Pattern(own_pattern) if own_pattern else regex_syntax.from_tiktoken(fields.get("pat_str", str))
+    keeps_gaps = fields.get("token_inspector_keeps_gaps", bool, False)
+    special_tokens = tuple(
+        AddedToken(text, checked_id(value, text, sidecar.name))
+        for text, value in fields.get("special_tokens", dict, {}).items()
     )
-    return replace(
-        definition,
-        pre_tokenizers=(
-            Split(pattern)
-            if fields.get("token_inspector_keeps_gaps", bool, False)
-            else matches_only(pattern),
-        ),
-        added_tokens=tuple(
-            AddedToken(text, checked_id(value, text, source.name)) for text, value in special.items()
-        ),
-        post_processor=PostProcessor(tuple(template)),
-        roles={role: str(text) for role, text in roles.items()},
-        files=(*definition.files, source.path),
+    template = tuple(
+        None if value is None else checked_id(value, "template", sidecar.name)
+        for value in fields.get("token_inspector_template", list, [None])
     )
+    file = file.changing(
+        pre_tokenizers=(Split(pattern) if keeps_gaps else matches_only(pattern),),
+        added_tokens=special_tokens,
+        post_processor=PostProcessor(template),
+    )
+    roles = {role: str(text) for role, text in fields.get("token_inspector_roles", dict, {}).items()}
+    return replace(file, roles=roles, sources=(*file.sources, sidecar))
 
 
-def _with_special_tokens(definition: Definition, name: str) -> Definition:
-    preset, taken = RANK_PRESETS[name], set(definition.tokens.values())
-    if definition.added_tokens or not taken.isdisjoint(preset.special_tokens.values()):
-        return definition
+def _with_special_tokens(file: TokenizerFile, family: str) -> TokenizerFile:
+    """Assume those of a well-known file, unless their IDs are taken."""
+    preset = RANK_PRESETS[family]
+    if not set(file.definition.tokens.values()).isdisjoint(preset.special_tokens.values()):
+        return file
     added = tuple(AddedToken(text, token_id) for text, token_id in preset.special_tokens.items())
-    return replace(definition, added_tokens=added, roles=preset.roles).assuming(
-        "special tokens", f"Rank files hold no special tokens, so {name}'s are assumed."
-    )
+    file = replace(file.changing(added_tokens=added), roles=preset.roles)
+    return file.assuming("special tokens", f"Rank files hold no special tokens, so {family}'s are assumed.")
 
 
-def read(source: Source, preset: Preset) -> Definition:
+def _chosen_pattern(split: str) -> Pattern:
+    name = family_name(split)
+    if name in RANK_PRESETS:
+        return Pattern.named_or_written(RANK_PRESETS[name].split)
+    if re.fullmatch(r"[\w-]+", name):
+        return Pattern.named_or_written(name)
+    return regex_syntax.from_tiktoken(split)
+
+
+def family_name(split: str) -> str:
+    """Return `cl100k` for `CL100K_base`."""
+    return split.lower().removesuffix("_base")
+
+
+def read(source: Source, folder: Folder, hints: Hints) -> TokenizerFile:
     ranks, repeats = _read_ranks(source)
-    known, chosen = (
-        _named_by_hash(source.data) or _recognised(ranks),
-        preset.split.lower().removesuffix("_base"),
-    )
-    sidecar = rank_writer.sidecar_of(source.path)
-    if not (known or chosen or sidecar.is_file()):
+    known = _named_by_hash(source.data) or _recognised(ranks)
+    split = hints.preset.split
+    sidecar = folder.get(writer.sidecar_of(source.name))
+    if not (known or split or sidecar):
         raise NeedsPreset(
             f"{source.name} is a rank file that does not say how text is split, and it is none of the well-known "
             f"ones (was it cut short?). Choose a preset: {', '.join(RANK_PRESETS | NAMED)}, or a pattern."
         )
-    definition = replace(from_ranks(ranks, source, RANK_FORMAT), name=known, oddities=repeats)
-    if sidecar.is_file():
-        definition = _with_sidecar(definition, Source(sidecar))
-        if not chosen:
-            return definition
-    definition, family = (
-        Configs(source.path.parent).complete(definition),
-        chosen if chosen in RANK_PRESETS else known,
+    file = TokenizerFile(from_ranks(ranks, source), (source,), name=known, cases=repeats)
+    if sidecar:
+        file = _with_sidecar(file, sidecar)
+        if not split:
+            return replace(file, ignores_configs=True)
+    if not (file.definition.added_tokens or hints.listed_tokens):
+        family = family_name(split) if family_name(split) in RANK_PRESETS else known
+        if family and not sidecar and "no-special" not in hints.preset.switches:
+            file = _with_special_tokens(file, family)
+        else:
+            file = file.assuming("special tokens", "No special tokens are assumed.")
+    pattern = _chosen_pattern(split or known)
+    reason = (
+        "The split was chosen when opening" if split else f"The tokens are {known}'s, so its split is assumed"
     )
-    if family and "no-special" not in preset.switches and not sidecar.is_file():
-        definition = _with_special_tokens(definition, family)
-    elif not definition.added_tokens:
-        definition = definition.assuming("special tokens", "No special tokens are assumed.")
-    if chosen and chosen not in RANK_PRESETS:
-        pattern = (
-            Pattern.named_or_written(chosen)
-            if re.fullmatch(r"[\w-]+", chosen)
-            else regex_syntax.from_tiktoken(preset.split)
-        )
-    else:
-        pattern = Pattern.named_or_written(RANK_PRESETS[family].split)
-    why = (
-        "The split was chosen when opening"
-        if chosen
-        else f"The tokens are {known}'s, so its split is assumed"
-    )
-    definition = replace(definition, pre_tokenizers=(matches_only(pattern),))
-    return definition.assuming("split", f"{why}: {pattern.name or pattern.source}.")
+    file = file.changing(pre_tokenizers=(matches_only(pattern),))
+    return file.assuming("split", f"{reason}: {pattern.name or pattern.source}.")

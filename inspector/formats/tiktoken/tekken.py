@@ -3,13 +3,14 @@
 import binascii
 from dataclasses import replace
 
-from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.post_processors import PostProcessor
 from inspector.formats import regex_syntax
+from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
-from inspector.formats.source import Source, check_size
+from inspector.formats.source import Folder, Source
 from inspector.formats.tiktoken import ranks
+from inspector.formats.token_lists import check_size
 
 # Files before version 7 list no special tokens, and mean these.
 _IMPLIED = """
@@ -20,13 +21,14 @@ _ROLES = {"unk": "<unk>", "bos": "<s>", "eos": "</s>", "pad": "<pad>"}
 
 
 def looks_like(source: Source) -> bool:
-    return isinstance(source.json.get("vocab"), list) and "config" in source.json
+    return source.is_json and isinstance(source.json.get("vocab"), list) and "config" in source.json
 
 
-def read(source: Source) -> Definition:
+def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
     root = Fields(source.json, source.name)
     config = Fields.of(root.values["config"], f"{source.name}, config")
-    size, specials = config.get("default_vocab_size", int), config.get("default_num_special_tokens", int)
+    size = config.get("default_vocab_size", int)
+    specials = config.get("default_num_special_tokens", int)
     check_size(size, source.name)
     if not 0 <= specials < size:
         raise config.error(f"{specials:,} special tokens do not fit a vocabulary of {size:,}")
@@ -42,16 +44,13 @@ def read(source: Source) -> Definition:
     names = listed or dict(enumerate(_IMPLIED.split()))
     added = {names.get(token_id, f"<SPECIAL_{token_id}>"): token_id for token_id in range(specials)}
     definition = replace(
-        ranks.from_ranks(tokens, source, "Tekken"),
+        ranks.from_ranks(tokens, source),
         added_tokens=tuple(AddedToken(text, token_id) for text, token_id in added.items()),
         pre_tokenizers=(ranks.matches_only(regex_syntax.from_tiktoken(config.get("pattern", str))),),
         post_processor=PostProcessor.around([added.get("<s>")], []),
-        roles={role: text for role, text in _ROLES.items() if text in added},
     )
-    return (
-        definition
-        if listed
-        else definition.assuming(
-            "names", "The file names no special tokens, so Mistral's usual names are assumed."
-        )
-    )
+    roles = {role: text for role, text in _ROLES.items() if text in added}
+    file = TokenizerFile(definition, (source,), roles=roles)
+    if listed:
+        return file
+    return file.assuming("names", "The file names no special tokens, so Mistral's usual names are assumed.")

@@ -1,7 +1,6 @@
 """Writing tiktoken's rank file, with the pattern and special tokens in a JSON file beside it."""
 
 from base64 import b64encode
-from pathlib import Path
 
 import numpy as np
 
@@ -14,15 +13,17 @@ from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.text import byte_level
 from inspector.errors import InspectorError
 from inspector.formats import regex_syntax
+from inspector.formats.base import Roles, Written
 
 VERSION = 1
 
 
-def sidecar_of(path: Path) -> Path:
-    return path.with_name(path.name + ".json")
+def sidecar_of(name: str) -> str:
+    """Return the name of the JSON file that goes with a rank file."""
+    return f"{name}.json"
 
 
-def _refuse(reason: str) -> InspectorError:
+def _refusal(reason: str) -> InspectorError:
     return InspectorError(
         f"A tiktoken rank file cannot hold this tokenizer: {reason}. Save it as tokenizer-json."
     )
@@ -30,10 +31,10 @@ def _refuse(reason: str) -> InspectorError:
 
 def _split(definition: Definition) -> Split:
     if definition.normalizers:
-        raise _refuse("tiktoken has no normalization")
+        raise _refusal("tiktoken has no normalization")
     stage, *others = definition.pre_tokenizers or [Split(Pattern(r"[\s\S]+"))]
     if others or not isinstance(stage, Split) or not stage.keeps_matches:
-        raise _refuse("tiktoken splits by one pattern and does nothing else")
+        raise _refusal("tiktoken splits by one pattern and does nothing else")
     return stage
 
 
@@ -41,20 +42,20 @@ def _ranks(definition: Definition) -> dict[bytes, int]:
     """tiktoken merges by ID rather than by a list, which is the same only for a list as trainers write it."""
     settings = definition.model
     if not isinstance(settings, BpeSettings) or settings.characters:
-        raise _refuse(f"it is {settings.describe()}, and tiktoken is byte-level BPE")
+        raise _refusal(f"it is {settings.describe()}, and tiktoken is byte-level BPE")
     if missing := sum(symbol not in definition.tokens for symbol in byte_level.ALPHABET):
-        raise _refuse(f"it lacks {missing} of the 256 bytes")
-    if odd := [
-        t.text for t in definition.added_tokens if not t.special or t.lstrip or t.rstrip or t.single_word
-    ]:
-        raise _refuse(f"tiktoken has only plain special tokens, and {quoted(odd[0])} is not one")
+        raise _refusal(f"it lacks {missing} of the 256 bytes")
+    for token in definition.added_tokens:
+        if not token.special or token.lstrip or token.rstrip or token.single_word:
+            raise _refusal(f"tiktoken has only plain special tokens, and {quoted(token.text)} is not one")
     model = Bpe(definition.tokens, settings)
     results = np.unique(model.table.results)
     if (np.diff(model.table.results) < 0).any():
-        raise _refuse("its IDs are not in the order of its merges")
+        raise _refusal("its IDs are not in the order of its merges")
     spelling = {token_id: text for text, token_id in definition.tokens.items()}
     merged = {spelling[token_id] for token_id in results.tolist()}
     added = {token.text for token in definition.added_tokens}
+    # tiktoken would use any token that it has, so one that no merge makes has to be left out.
     kept = [
         text
         for text in definition.tokens
@@ -62,22 +63,24 @@ def _ranks(definition: Definition) -> dict[bytes, int]:
     ]
     ranks = {data: definition.tokens[text] for text in kept if (data := byte_level.unspell(text))}
     if not settings.whole_pieces and (lost := model.unreached(ranks)):
-        raise _refuse(f"its merges never make {quoted(spelling[lost[0]])}, but tiktoken would use that token")
+        raise _refusal(
+            f"its merges never make {quoted(spelling[lost[0]])}, but tiktoken would use that token"
+        )
     return ranks
 
 
-def write(definition: Definition, path: Path) -> dict[Path, bytes]:
-    ranks, split = _ranks(definition), _split(definition)
-    lines = (
-        b"%s %d\n" % (b64encode(data), rank) for data, rank in sorted(ranks.items(), key=lambda item: item[1])
-    )
+def write(definition: Definition, roles: Roles, name: str) -> Written:
+    ranks = _ranks(definition)
+    split = _split(definition)
+    keeps_gaps = split.behavior == Behavior.ISOLATED
+    lines = (b"%s %d\n" % (b64encode(data), ranks[data]) for data in sorted(ranks, key=ranks.__getitem__))
     sidecar = {
         "version": VERSION,
-        "pat_str": regex_syntax.to_tiktoken(split.pattern, keep_gaps=split.behavior == Behavior.ISOLATED),
+        "pat_str": regex_syntax.to_tiktoken(split.pattern, keep_gaps=keeps_gaps),
         "special_tokens": {token.text: token.id for token in definition.added_tokens},
-        "token_inspector_roles": dict(definition.roles),
+        "token_inspector_roles": dict(roles),
         "token_inspector_template": definition.post_processor.template,
         "token_inspector_pattern": split.pattern.source,
-        "token_inspector_keeps_gaps": split.behavior == Behavior.ISOLATED,
+        "token_inspector_keeps_gaps": keeps_gaps,
     }
-    return {path: b"".join(lines), sidecar_of(path): files.json_bytes(sidecar)}
+    return Written({name: b"".join(lines), sidecar_of(name): files.json_bytes(sidecar)})

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from inspector.display import quoted
 from inspector.engine.stages import class_splits, decoders, normalizers, pre_tokenizers
@@ -21,7 +21,6 @@ from inspector.errors import InspectorError
 from inspector.formats import regex_syntax
 from inspector.formats.fields import Fields
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 
@@ -62,6 +61,7 @@ def unknown_component(component: Fields) -> InspectorError:
 
 
 def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
+    """Read the value for one field of a stage, by the field's type."""
     if field.type is Pattern:
         pattern = Fields.of(component.values.get(field.name), f"{component.where}, {field.name}")
         if "Exact" in pattern.values:
@@ -106,8 +106,11 @@ def read_pre_tokenizers(component: Fields | None) -> tuple[Stage, ...]:
     stages: list[Stage] = []
     for part in flattened(component, "pretokenizers"):
         if part.get("type", str) == "ByteLevel":
-            stages += [PrefixSpace()] * part.get("add_prefix_space", bool, True)
-            stages += [_GPT2_SPLIT] * part.get("use_regex", bool, True) + [SpellBytes()]
+            if part.get("add_prefix_space", bool, True):
+                stages.append(PrefixSpace())
+            if part.get("use_regex", bool, True):
+                stages.append(_GPT2_SPLIT)
+            stages.append(SpellBytes())
         else:
             stages.append(_read(part, _PRE_TOKENIZERS))
     return tuple(stages)
@@ -115,40 +118,49 @@ def read_pre_tokenizers(component: Fields | None) -> tuple[Stage, ...]:
 
 def read_decoders(component: Fields | None) -> tuple[Decoder, ...]:
     found = tuple(_read(part, _DECODERS) for part in flattened(component, "decoders"))
-    return found or (decoders.Fuse(),) * bool(component)
+    if component and not found:  # An empty Sequence joins the tokens, where no decoder would add spaces.
+        return (decoders.Fuse(),)
+    return found
+
+
+def _written_value(value: Any, exact: bool) -> Any:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    if not isinstance(value, Pattern):
+        return value
+    if value.literal is not None:
+        return {"String": value.literal}
+    return {"Exact": value.source} if exact else {"Regex": regex_syntax.to_oniguruma(value)}
 
 
 def _written(component: Any, kinds: Mapping[str, type], exact: bool) -> Json:
-    if not (name := next((name for name, kind in kinds.items() if type(component) is kind), None)):
+    names = {kind: name for name, kind in kinds.items()}
+    if type(component) not in names:
         raise InspectorError(
             f'tokenizer.json has no equal for the step "{component.describe()}". Keep the tokenizer in its own format.'
         )
-    values = {field.name: getattr(component, field.name) for field in dataclasses.fields(component)}
-    if isinstance(pattern := values.get("pattern"), Pattern):
-        if pattern.literal is not None:
-            values["pattern"] = {"String": pattern.literal}
-        else:
-            values["pattern"] = (
-                {"Exact": pattern.source} if exact else {"Regex": regex_syntax.to_oniguruma(pattern)}
-            )
-    return {"type": name} | {
-        k: base64.b64encode(v).decode() if isinstance(v, bytes) else v for k, v in values.items()
+    values = {
+        field.name: _written_value(getattr(component, field.name), exact)
+        for field in dataclasses.fields(component)
     }
+    return {"type": names[type(component)]} | values
 
 
-def _equals(step: Any) -> list[Any]:
+def _equivalent_steps(step: Any) -> list[Any]:
     """Spell SentencePiece's own steps with those that tokenizer.json has."""
     if isinstance(step, normalizers.TrimSpaces):
         ends = Pattern(rf"\A +|(?<![ {step.mark}])[ {step.mark}]+\Z")
         return [normalizers.Replace(ends, ""), normalizers.Replace(Pattern(" {2,}"), " ")]
     if isinstance(step, decoders.SentencePiece):
-        strip = [decoders.Strip(" ", 1)] * bool(step.leading_spaces)
-        return [decoders.Replace(Pattern.of_text("▁"), " "), decoders.ByteFallback(), decoders.Fuse(), *strip]
+        steps = [decoders.Replace(Pattern.of_text("▁"), " "), decoders.ByteFallback(), decoders.Fuse()]
+        return [*steps, decoders.Strip(" ", 1)] if step.leading_spaces else steps
     return [step]
 
 
 def _sequence(parts: list[Json], key: str) -> Json | None:
-    return {"type": "Sequence", key: parts} if len(parts) > 1 else next(iter(parts), None)
+    if len(parts) > 1:
+        return {"type": "Sequence", key: parts}
+    return parts[0] if parts else None
 
 
 def byte_level_json(*, add_prefix_space: bool = False, use_regex: bool = False) -> Json:
@@ -161,26 +173,33 @@ def byte_level_json(*, add_prefix_space: bool = False, use_regex: bool = False) 
 
 
 def written_normalizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
-    """With `exact`, patterns stay in our own syntax, which only we can read back."""
-    return _sequence(
-        [_written(step, _NORMALIZERS, exact) for stage in stages for step in _equals(stage)], "normalizers"
-    )
+    steps = [step for stage in stages for step in _equivalent_steps(stage)]
+    return _sequence([_written(step, _NORMALIZERS, exact) for step in steps], "normalizers")
 
 
 def written_pre_tokenizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
-    parts, waiting = [], list(stages)
+    """Work from the last stage back, since one ByteLevel component stands for it and up to two before it."""
+    waiting = list(stages)
+
+    def take_if_last(stage: Stage) -> bool:
+        is_last = waiting[-1:] == [stage]
+        if is_last:
+            waiting.pop()
+        return is_last
+
+    parts = []
     while waiting:
-        stage = waiting.pop()
-        if stage == SpellBytes():  # One ByteLevel component stands for up to three of our stages.
-            use_regex = waiting[-1:] == [_GPT2_SPLIT] and bool(waiting.pop())
-            prefix = waiting[-1:] == [PrefixSpace()] and bool(waiting.pop())
-            parts.append(byte_level_json(add_prefix_space=prefix, use_regex=use_regex))
-        elif stage == PrefixSpace():  # Turning spaces into spaces leaves only the prefix.
+        if take_if_last(SpellBytes()):
+            use_regex = take_if_last(_GPT2_SPLIT)
+            add_prefix_space = take_if_last(PrefixSpace())
+            parts.append(byte_level_json(add_prefix_space=add_prefix_space, use_regex=use_regex))
+        elif take_if_last(PrefixSpace()):
+            # A Metaspace that turns spaces into spaces does nothing but add the prefix.
             parts.append(
                 {"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}
             )
         else:
-            parts.append(_written(stage, _PRE_TOKENIZERS, exact))
+            parts.append(_written(waiting.pop(), _PRE_TOKENIZERS, exact))
     return _sequence(parts[::-1], "pretokenizers")
 
 
@@ -188,6 +207,6 @@ def written_decoders(steps: Sequence[Decoder], *, exact: bool = False) -> Json |
     parts = [
         byte_level_json() if step == decoders.ByteLevel() else _written(step, _DECODERS, exact)
         for each in steps
-        for step in _equals(each)
+        for step in _equivalent_steps(each)
     ]
     return _sequence(parts, "decoders")

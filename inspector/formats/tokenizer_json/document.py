@@ -1,4 +1,4 @@
-"""tokenizer.json, the file of the `tokenizers` library."""
+"""tokenizer.json as a whole: read, written and patched."""
 
 import json
 from collections.abc import Iterator
@@ -6,112 +6,148 @@ from dataclasses import replace
 
 from inspector import files
 from inspector.display import quoted, shortened
-from inspector.engine.definition import Definition, Fault
+from inspector.engine.definition import Definition
 from inspector.engine.models.bpe.alphabets import CharacterRules
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.pre_tokenizers import SpellBytes
 from inspector.engine.text import byte_level
-from inspector.formats.configs import Configs, read_added_token, written_added_token
+from inspector.findings import Case
+from inspector.formats import json_files
+from inspector.formats.base import Hints, Roles, TokenizerFile, Written
 from inspector.formats.fields import Fields
-from inspector.formats.source import Source
-from inspector.formats.tokenizer_json import components
-from inspector.formats.tokenizer_json import models as json_models
-from inspector.formats.tokenizer_json import post_processors as post_processing
+from inspector.formats.source import Folder, Source
+from inspector.formats.token_lists import read_added_token, written_added_token
+from inspector.formats.tokenizer_json import components, models, post_processors
 from inspector.formats.tokenizer_json.components import Json
 
+GENERIC_CLASS = "PreTrainedTokenizerFast"  # the class that runs tokenizer.json as it is
 
-def read(source: Source) -> Definition:
+
+def looks_like(source: Source) -> bool:
+    return source.is_json and isinstance(source.json.get("model"), dict)
+
+
+def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
     root = Fields(source.json, source.name)
-    model = Fields.of(root.values.get("model"), f"{source.name}, model")
-    definition = json_models.read(model)
-    stored = {
-        key: fields.values.get(key)
-        for key, fields in (("truncation", root), ("padding", root), ("dropout", model))
-    }
+    model = Fields.of(root.values["model"], f"{source.name}, model")
+    definition, cases = models.read(model)
     added = _read_added_tokens(root, definition)
-    definition = replace(
-        with_stages(definition, root),
-        added_tokens=added,
-        oddities=tuple(_renumbered(root, added)),
-        files=(source.path,),
-        format="tokenizer.json",
-        ignored={key: shortened(json.dumps(value), 300) for key, value in stored.items() if value},
+    stored = {
+        "truncation": root.values.get("truncation"),
+        "padding": root.values.get("padding"),
+        "dropout": model.values.get("dropout"),
+    }
+    return TokenizerFile(
+        replace(with_stages(definition, root), added_tokens=added),
+        sources=(source,),
+        cases=(*cases, *_renumbered(root, added)),
+        stored_settings={key: shortened(json.dumps(value), 300) for key, value in stored.items() if value},
     )
-    return Configs(source.path.parent).complete(definition)
 
 
 def _read_added_tokens(root: Fields, definition: Definition) -> tuple[AddedToken, ...]:
     """Number them as `tokenizers` does, which does not trust the IDs in the file."""
     added: dict[str, AddedToken] = {}
-    tokens = definition.tokens
-    next_id = len(tokens) + len(definition.shadowed)
+    next_id = len(definition.tokens) + len(definition.shadowed)
     for entry in root.children("added_tokens"):
         token = read_added_token(entry.values, 0, entry.where, special=False)
-        if token.text:
-            known = added[token.text].id if token.text in added else tokens.get(token.text)
-            added[token.text] = replace(token, id=next_id if known is None else known)
-            next_id += known is None
+        if not token.text:
+            continue
+        token_id = added[token.text].id if token.text in added else definition.tokens.get(token.text)
+        if token_id is None:
+            token_id = next_id
+            next_id += 1
+        added[token.text] = replace(token, id=token_id)
     return tuple(added.values())
 
 
-def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Fault]:
+def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Case]:
     listed = {entry.values["content"]: entry.values.get("id") for entry in root.children("added_tokens")}
     for token in added:
         if listed[token.text] not in (None, token.id):
-            yield Fault(
+            yield Case.of(
                 "added-token-renumbered",
                 f"{quoted(token.text)} is listed as {quoted(str(listed[token.text]))} and gets {token.id}",
             )
 
 
 def with_stages(definition: Definition, root: Fields) -> Definition:
-    stages, model = components.read_pre_tokenizers(root.child("pre_tokenizer")), definition.model
-    if (
-        stages[-1:] == (SpellBytes(),)
-        and isinstance(model, BpeSettings)
-        and _needs_only_bytes(model, definition)
-    ):
-        stages, model = stages[:-1], replace(model, characters=None)
+    """Return the definition with the normalizers, pre-tokenizers, post-processor and decoders of the file."""
+    pre_tokenizers = components.read_pre_tokenizers(root.child("pre_tokenizer"))
+    model = definition.model
+    spells_bytes_last = pre_tokenizers[-1:] == (SpellBytes(),)
+    if spells_bytes_last and isinstance(model, BpeSettings) and _needs_only_bytes(model, definition):
+        # Our byte-level BPE merges the bytes themselves, which is faster than spelling them first.
+        pre_tokenizers = pre_tokenizers[:-1]
+        model = replace(model, characters=None)
     return replace(
         definition,
         model=model,
         normalizers=components.read_normalizers(root.child("normalizer")),
-        pre_tokenizers=stages,
-        post_processor=post_processing.read(root.child("post_processor")),
+        pre_tokenizers=pre_tokenizers,
+        post_processor=post_processors.read(root.child("post_processor")),
         decoders=components.read_decoders(root.child("decoder")),
     )
 
 
 def _needs_only_bytes(model: BpeSettings, definition: Definition) -> bool:
     rules = model.characters or CharacterRules()
+    if rules.prefix or rules.suffix:
+        return False
     has_every_byte = all(symbol in definition.tokens for symbol in byte_level.ALPHABET)
-    return not (rules.prefix or rules.suffix) and (
-        has_every_byte or not (rules.unknown or rules.byte_fallback)
-    )
+    return has_every_byte or not (rules.unknown or rules.byte_fallback)
 
 
 def written_stages(definition: Definition, *, exact: bool = False) -> Json:
-    model = definition.model
-    spelling = [SpellBytes()] if isinstance(model, BpeSettings) and not model.characters else []
+    """With `exact`, patterns stay in our own syntax, which only we can read back."""
+    pre_tokenizers = list(definition.pre_tokenizers)
+    if definition.model.notation.byte_level:
+        pre_tokenizers.append(SpellBytes())
     return {
         "normalizer": components.written_normalizers(definition.normalizers, exact=exact),
-        "pre_tokenizer": components.written_pre_tokenizers(
-            [*definition.pre_tokenizers, *spelling], exact=exact
-        ),
-        "post_processor": post_processing.written(definition.post_processor, definition.spelling_of),
+        "pre_tokenizer": components.written_pre_tokenizers(pre_tokenizers, exact=exact),
+        "post_processor": post_processors.written(definition.post_processor, definition.spelling_of),
         "decoder": components.written_decoders(definition.decoders, exact=exact),
     }
 
 
-def write(definition: Definition) -> bytes:
-    added = sorted(definition.added_tokens, key=lambda token: token.id)
-    whole = {
+def _written_added_tokens(definition: Definition) -> list[Json]:
+    in_order = sorted(definition.added_tokens, key=lambda token: token.id)
+    return [{"id": token.id, **written_added_token(token)} for token in in_order]
+
+
+def write(definition: Definition, _roles: Roles, name: str) -> Written:
+    root = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": token.id, **written_added_token(token)} for token in added],
+        "added_tokens": _written_added_tokens(definition),
         **written_stages(definition),
-        "model": json_models.written(definition),
+        "model": models.written(definition),
     }
-    return files.json_bytes(whole, indent=None)
+    return Written({name: files.json_bytes(root, indent=None)}, tokenizer_class=GENERIC_CLASS)
+
+
+def patch(source: Source, before: Definition, after: Definition) -> bytes:
+    """Rewrite the parts of a file that differ between two definitions, and keep every other key."""
+    root = json_files.with_changes(source.json, written_stages(before), written_stages(after))
+    old_model = source.json["model"]
+    model = json_files.with_changes(old_model, models.written(before), models.written(after))
+    if model.get("merges") is not old_model.get("merges"):
+        model["merges"] = _in_same_style(model["merges"], old_model.get("merges"))
+    root["model"] = model
+    if set(before.added_tokens) != set(after.added_tokens):
+        old_entries = {entry["content"]: entry for entry in source.json.get("added_tokens") or []}
+        root["added_tokens"] = [
+            old_entries.get(entry["content"], {}) | entry for entry in _written_added_tokens(after)
+        ]
+    return json_files.rewritten(source, root)
+
+
+def _in_same_style(merges: list[tuple[str, str]], old_merges: list[object] | None) -> list[object]:
+    """Older programs read a merge only as one string, so a file that has them so keeps them so."""
+    were_strings = bool(old_merges) and all(isinstance(merge, str) for merge in old_merges or ())
+    if were_strings and not any(" " in left + right for left, right in merges):
+        return [f"{left} {right}" for left, right in merges]
+    return list(merges)

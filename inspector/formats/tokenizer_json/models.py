@@ -1,110 +1,136 @@
-"""tokenizer.json's models, read and written."""
+"""tokenizer.json's models, read and written. `MODELS` has a row for each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from inspector.display import quoted
-from inspector.engine.definition import Definition, Fault
+from inspector.engine.definition import Definition
+from inspector.engine.models.base import ModelSettings
 from inspector.engine.models.bpe.alphabets import CharacterRules
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.lookup import LookupSettings
 from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.errors import InspectorError
+from inspector.findings import Case
 from inspector.formats.fields import Fields
-from inspector.formats.source import checked_vocabulary, numbered
+from inspector.formats.token_lists import checked_vocabulary, numbered
 from inspector.formats.tokenizer_json.components import Json, unknown_component
 
-
-def _type_of(model: Fields) -> str:
-    """Older files do not say."""
-    if isinstance(model.values.get("vocab"), list):
-        return "Unigram"
-    return (
-        "BPE"
-        if "merges" in model.values
-        else "WordPiece"
-        if "continuing_subword_prefix" in model.values
-        else "WordLevel"
-    )
+ReadModel = tuple[Definition, list[Case]]  # with the faults that were left out of it
 
 
-def read(model: Fields) -> Definition:
-    kind = model.get("type", str, _type_of(model))
-    if kind == "Unigram":
-        return _read_unigram(model)
-    if kind not in ("BPE", "WordPiece", "WordLevel"):
-        raise unknown_component(model)
-    tokens = checked_vocabulary(model.get("vocab", dict), model.where)
-    if kind == "BPE":
-        return _read_bpe(model, tokens)
-    if kind == "WordLevel":
-        return Definition("", tokens, LookupSettings(model.get("unk_token", str, "<unk>")))
-    settings = WordPieceSettings(
-        model.get("unk_token", str, "[UNK]"),
-        model.get("continuing_subword_prefix", str, "##"),
-        model.get("max_input_chars_per_word", int, 100),
-    )
-    return Definition("", tokens, settings)
+@dataclass(frozen=True)
+class JsonModel:
+    """How one kind of model is read and written."""
+
+    settings: type[ModelSettings]
+    read: Callable[[Fields], ReadModel]
+    write: Callable[[Definition, Any], Json]  # It is given the definition's own settings, and adds no "type".
 
 
-def _read_unigram(model: Fields) -> Definition:
+def plain_model(settings: type[ModelSettings], **keys: str) -> JsonModel:
+    """Make the row of a model that is a vocabulary and a few options.
+
+    `keys` gives the JSON key for each field of the settings. A field's default also tells its type.
+    """
+    defaults = {name: getattr(settings, name) for name in keys}
+
+    def read_model(model: Fields) -> ReadModel:
+        tokens = checked_vocabulary(model.get("vocab", dict), model.where)
+        options = {name: model.get(keys[name], type(usual), usual) for name, usual in defaults.items()}
+        return Definition(tokens, settings(**options)), []
+
+    def write_model(definition: Definition, own: ModelSettings) -> Json:
+        options = {key: getattr(own, name) for name, key in keys.items()}
+        return options | {"vocab": _written_vocabulary(definition)}
+
+    return JsonModel(settings, read_model, write_model)
+
+
+def _written_vocabulary(definition: Definition) -> dict[str, int]:
+    """`tokenizers` numbers added tokens on from the model's. If that would move any, the model lists them too."""
+    tokens = dict(definition.tokens)
+    outside = {token.text: token.id for token in definition.added_tokens if token.text not in tokens}
+    if sorted(outside.values()) != list(range(len(tokens), len(tokens) + len(outside))):
+        tokens |= outside
+    return dict(sorted(tokens.items(), key=lambda item: item[1]))
+
+
+def _read_unigram(model: Fields) -> ReadModel:
     entries = model.get("vocab", list)
     for number, entry in enumerate(entries):
         is_pair = type(entry) is list and len(entry) == 2 and type(entry[0]) is str
         if not (is_pair and type(entry[1]) in (float, int) and abs(entry[1]) < 1e300):
             raise model.error(f"entry {number:,} is {quoted(str(entry))}, which is not a token and its score")
     tokens, shadowed = numbered([text for text, _ in entries], model.where)
-    scores, unknown = [float(score) for _, score in entries], model.get("unk_id", int, -1)
-    if unknown >= len(scores):
-        raise model.error(f'"unk_id" is {unknown}, which is not in the vocabulary')
+    unknown_id = model.get("unk_id", int, -1)
+    if unknown_id >= len(entries):
+        raise model.error(f'"unk_id" is {unknown_id}, which is not in the vocabulary')
     settings = UnigramSettings(
-        scores,
-        unknown if unknown >= 0 else None,
-        model.get("byte_fallback", bool, False),
+        scores=[float(score) for _, score in entries],
+        unknown_id=unknown_id if unknown_id >= 0 else None,
+        byte_fallback=model.get("byte_fallback", bool, False),
     )
-    return Definition("", tokens, settings, shadowed=shadowed)
+    return Definition(tokens, settings, shadowed=shadowed), []
+
+
+def _write_unigram(definition: Definition, model: UnigramSettings) -> Json:
+    if model.unknown_score is not None:
+        raise InspectorError(
+            "tokenizer.json cannot hold this Unigram model exactly: `tokenizers` rounds scores differently, and "
+            "matches control pieces in ordinary text. Keep it in its own format."
+        )
+    spellings = {**definition.shadowed, **{token_id: text for text, token_id in definition.tokens.items()}}
+    entries = [[spellings[token_id], score] for token_id, score in enumerate(model.scores)]
+    return {"unk_id": model.unknown_id, "vocab": entries, "byte_fallback": model.byte_fallback}
 
 
 def read_bpe_options(model: Fields, merges: Sequence[tuple[str, str]]) -> BpeSettings:
     rules = CharacterRules(
-        model.get("unk_token", str, "") or None,
-        model.get("fuse_unk", bool, False),
-        model.get("byte_fallback", bool, False),
-        model.get("continuing_subword_prefix", str, ""),
-        model.get("end_of_word_suffix", str, ""),
-        model.get("suffix_apart", bool, False),
+        unknown=model.get("unk_token", str, "") or None,
+        fuse_unknown=model.get("fuse_unk", bool, False),
+        byte_fallback=model.get("byte_fallback", bool, False),
+        prefix=model.get("continuing_subword_prefix", str, ""),
+        suffix=model.get("end_of_word_suffix", str, ""),
+        suffix_apart=model.get("suffix_apart", bool, False),
     )
-    return BpeSettings(merges, rules, model.get("ignore_merges", bool, False))
+    return BpeSettings(merges, rules, whole_pieces=model.get("ignore_merges", bool, False))
 
 
-def _read_bpe(model: Fields, tokens: Mapping[str, int]) -> Definition:
-    settings, merges, faults = read_bpe_options(model, ()), [], []
+def _read_bpe(model: Fields) -> ReadModel:
+    tokens = checked_vocabulary(model.get("vocab", dict), model.where)
+    settings = read_bpe_options(model, ())
+    merges = []
+    cases = []
     for rank, entry in enumerate(model.get("merges", list), 1):
         parts = entry.split(" ") if isinstance(entry, str) else entry
         if not (isinstance(parts, list) and len(parts) == 2 and type(parts[0]) is type(parts[1]) is str):
             raise model.error(f"merge {rank:,} is {quoted(str(entry))}, which is not two tokens")
         left, right = parts
-        if (missing := settings.missing_from(tokens, left, right)) is None:
+        missing = settings.missing_from(tokens, left, right)
+        if missing is None:
             merges.append((left, right))
-        elif left != "#version:":
+        elif left != "#version:":  # Some converters copy the first line of merges.txt too.
             error = model.error(f"merge {rank:,} needs {quoted(missing)}, which is not in the vocabulary")
-            faults.append(Fault("merge-unknown-token", str(error)))
-    return Definition("", tokens, replace(settings, merges=merges), faults=tuple(faults))
+            cases.append(Case.of("merge-unknown-token", str(error)))
+    return Definition(tokens, replace(settings, merges=merges)), cases
 
 
 def written_bpe_options(model: BpeSettings) -> Json:
-    # Runs of one symbol are the exception: taking the longest first makes the same tokens.
-    tied = (model.merges[rule] for rule, first in enumerate(model.ties) if rule != first)
-    if odd := next((left + right for left, right in tied if len(set(left + right)) > 1), None):
-        raise InspectorError(
-            f"A list of merges cannot hold this tokenizer: {quoted(odd)} has the same score as another token, "
-            "so their order depends on the text. Keep it in its own format."
-        )
+    for rule, first_of_equals in enumerate(model.ties):
+        if rule == first_of_equals:
+            continue
+        token = "".join(model.merges[rule])
+        # Runs of one symbol may tie: taking the longest first makes the same tokens.
+        if len(set(token)) > 1:
+            raise InspectorError(
+                f"A list of merges cannot hold this tokenizer: {quoted(token)} has the same score as another token, "
+                "so their order depends on the text. Keep it in its own format."
+            )
     rules = model.characters or CharacterRules()
     return {
-        "type": "BPE",
         "dropout": None,
         "unk_token": rules.unknown,
         "continuing_subword_prefix": rules.prefix or None,
@@ -115,45 +141,52 @@ def written_bpe_options(model: BpeSettings) -> Json:
     }
 
 
-def _numbered_tokens(definition: Definition) -> dict[str, int]:
-    """`tokenizers` numbers added tokens on from the model's. If that would move any, the model lists them too."""
-    tokens = dict(definition.tokens)
-    outside = sorted((token.id, token.text) for token in definition.added_tokens if token.text not in tokens)
-    if [token_id for token_id, _ in outside] != list(range(len(tokens), len(tokens) + len(outside))):
-        tokens |= {text: token_id for token_id, text in outside}
-    return dict(sorted(tokens.items(), key=lambda item: item[1]))
-
-
-def _written_unigram(definition: Definition, model: UnigramSettings) -> Json:
-    if model.unknown_score is not None:
+def _write_bpe(definition: Definition, model: BpeSettings) -> Json:
+    if model.characters and model.characters.suffix_apart:
         raise InspectorError(
-            "tokenizer.json cannot hold this Unigram model exactly: `tokenizers` rounds scores differently, and "
-            "matches control pieces in ordinary text. Keep it in its own format."
+            "tokenizer.json can only attach an end-of-word mark to a word's last character, and here it is a "
+            "symbol of its own. Save as vocab-merges, or train with the mark attached."
         )
-    spellings = {**definition.shadowed, **{token_id: text for text, token_id in definition.tokens.items()}}
-    entries = [[spellings[token_id], score] for token_id, score in enumerate(model.scores)]
-    return {
-        "type": "Unigram",
-        "unk_id": model.unknown_id,
-        "vocab": entries,
-        "byte_fallback": model.byte_fallback,
+    return written_bpe_options(model) | {
+        "merges": list(model.merges),
+        "vocab": _written_vocabulary(definition),
     }
 
 
+# By the "type" in the file.
+MODELS = {
+    "BPE": JsonModel(BpeSettings, _read_bpe, _write_bpe),
+    "Unigram": JsonModel(UnigramSettings, _read_unigram, _write_unigram),
+    "WordLevel": plain_model(LookupSettings, unknown="unk_token"),
+    "WordPiece": plain_model(
+        WordPieceSettings,
+        unknown="unk_token",
+        prefix="continuing_subword_prefix",
+        longest_word="max_input_chars_per_word",
+    ),
+}
+
+
+def _implied_type(model: Fields) -> str:
+    """Older files do not say which model they hold."""
+    if isinstance(model.values.get("vocab"), list):
+        return "Unigram"
+    if "merges" in model.values:
+        return "BPE"
+    return "WordPiece" if "continuing_subword_prefix" in model.values else "WordLevel"
+
+
+def read(model: Fields) -> ReadModel:
+    kind = model.get("type", str, _implied_type(model))
+    if kind not in MODELS:
+        raise unknown_component(model)
+    return MODELS[kind].read(model)
+
+
 def written(definition: Definition) -> Json:
-    model, fields = definition.model, dict[str, Any]()
-    if isinstance(model, UnigramSettings):
-        return _written_unigram(definition, model)
-    if isinstance(model, WordPieceSettings):
-        fields = {"type": "WordPiece", "unk_token": model.unknown, "continuing_subword_prefix": model.prefix}
-        fields["max_input_chars_per_word"] = model.longest_word
-    elif isinstance(model, LookupSettings):
-        fields = {"type": "WordLevel", "unk_token": model.unknown}
-    elif isinstance(model, BpeSettings):
-        if model.characters and model.characters.suffix_apart:
-            raise InspectorError(
-                "tokenizer.json can only attach an end-of-word mark to a word's last character, and here it is a "
-                "symbol of its own. Save as vocab-merges, or train with the mark attached."
-            )
-        fields = written_bpe_options(model) | {"merges": list(model.merges)}
-    return fields | {"vocab": _numbered_tokens(definition)}
+    for kind, row in MODELS.items():
+        if type(definition.model) is row.settings:
+            return {"type": kind} | row.write(definition, definition.model)
+    raise InspectorError(
+        f"tokenizer.json has no equal for {definition.model.describe()}. Keep it in its own format."
+    )

@@ -7,7 +7,7 @@ from typing import Any
 from inspector.display import quoted
 from inspector.engine.stages.post_processors import PostProcessor
 from inspector.formats.fields import Fields
-from inspector.formats.source import checked_id
+from inspector.formats.token_lists import checked_id
 from inspector.formats.tokenizer_json.components import flattened, unknown_component
 
 _MOST_PARTS = 1000
@@ -54,21 +54,23 @@ def written(processor: PostProcessor, spelling: Callable[[int], str]) -> Any:
     if processor.original or not processor.ids:
         return processor.original
 
-    def parts(name: str, type_id: int) -> list[Any]:
+    def slots(sequence: str, type_id: int) -> list[Any]:
         return [
-            {
-                "Sequence" if i is None else "SpecialToken": {
-                    "id": name if i is None else spelling(i),
-                    "type_id": type_id,
-                }
-            }
-            for i in processor.template
+            {"Sequence": {"id": sequence, "type_id": type_id}}
+            if token_id is None
+            else {"SpecialToken": {"id": spelling(token_id), "type_id": type_id}}
+            for token_id in processor.template
         ]
 
-    tokens = {spelling(i): {"id": spelling(i), "ids": [i], "tokens": [spelling(i)]} for i in processor.ids}
+    spellings = {spelling(token_id): token_id for token_id in processor.ids}
+    second = slots("B", 1)
+    is_like_bert = len(processor.template) == 3 and list(spellings) == ["[CLS]", "[SEP]"]
     return {
         "type": "TemplateProcessing",
-        "single": parts("A", 0),
-        "pair": parts("A", 0) + parts("B", 1),
-        "special_tokens": tokens,
+        "single": slots("A", 0),
+        # BERT reads a pair as [CLS] A [SEP] B [SEP], with no second [CLS].
+        "pair": slots("A", 0) + (second[1:] if is_like_bert else second),
+        "special_tokens": {
+            text: {"id": text, "ids": [token_id], "tokens": [text]} for text, token_id in spellings.items()
+        },
     }

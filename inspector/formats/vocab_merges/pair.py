@@ -3,42 +3,34 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 from inspector import files
 from inspector.display import quoted
-from inspector.engine.definition import Definition, Fault
-from inspector.engine.models.bpe.alphabets import END_OF_WORD, CharacterRules
+from inspector.engine.definition import Definition
+from inspector.engine.models.bpe.alphabets import END_OF_WORD
 from inspector.engine.models.bpe.model import BpeSettings
-from inspector.engine.stages import decoders
 from inspector.engine.stages.added_tokens import AddedToken
-from inspector.engine.stages.decoders import BPEDecoder, ByteFallback, ByteLevel
-from inspector.engine.stages.normalizers import NFC, Lowercase
-from inspector.engine.stages.patterns import Pattern
-from inspector.engine.stages.pre_tokenizers import (
-    Behavior,
-    Metaspace,
-    PrefixSpace,
-    SpellBytes,
-    Split,
-    WhitespaceSplit,
-)
-from inspector.engine.stages.word_marks import MARK
+from inspector.engine.stages.pre_tokenizers import PrefixSpace
 from inspector.engine.text import byte_level
-from inspector.engine.text.notation import byte_token
 from inspector.errors import InspectorError
-from inspector.formats.configs import Configs
-from inspector.formats.presets import Preset, with_split
-from inspector.formats.source import Source, check_size, checked_vocabulary
-from inspector.formats.vocab_merges import own_settings, subword_nmt
+from inspector.findings import Case
+from inspector.formats.base import Hints, Roles, TokenizerFile, Written
+from inspector.formats.source import Folder, Source
+from inspector.formats.token_lists import check_size, checked_vocabulary
+from inspector.formats.vocab_merges import assumed_stages, own_settings, partner, subword_nmt
+from inspector.formats.vocab_merges.assumed_stages import LIKE_A_SPECIAL_TOKEN, Merges
 
-_MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\d*\]")
-
-_CLIP = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
-Merges = list[tuple[str, str]]
+_MARKERS_SHOWN = 5
 
 
-def read(vocabulary: Source | None, merges_file: Source, preset: Preset) -> Definition:
+def looks_like(source: Source) -> bool:
+    """Either half will do."""
+    return partner.is_merges(source) or partner.is_vocabulary(source)
+
+
+def read(source: Source, folder: Folder, hints: Hints) -> TokenizerFile:
+    vocabulary, merges_file = partner.both_halves(source, folder)
     tokens = checked_vocabulary(vocabulary.json, vocabulary.name) if vocabulary else None
     merges, line_numbers = _read_merges(merges_file)
     assumptions = {}
@@ -47,26 +39,22 @@ def read(vocabulary: Source | None, merges_file: Source, preset: Preset) -> Defi
             return subword_nmt.read(merges_file, merges)
         tokens = _numbered_like_gpt2(merges, merges_file.name)
         assumptions["IDs"] = "There is no vocab.json, so IDs are numbered as GPT-2's are: bytes, then merges."
-    configs = Configs(merges_file.path.parent)
-    paths = tuple(source.path for source in (vocabulary, merges_file) if source)
-    definition = Definition(
-        "",
-        tokens,
-        BpeSettings(merges),
-        assumptions=assumptions,
-        files=paths,
-        format="vocab.json + merges.txt",
-    )
-    definition = configs.complete(_with_stages(definition, merges, configs))
-    definition = _checked(definition, line_numbers, merges_file, vocabulary)
-    if not configs.lists_special_tokens:
-        definition = _with_special_tokens(definition, merges, preset)
-    return with_split(definition, preset.split) if preset.split else definition
+    if hints.own_settings is None:
+        definition, reason = assumed_stages.assume(tokens, merges, prefix_space=bool(hints.prefix_space))
+        assumptions["split"] = reason
+    else:
+        definition = own_settings.applied(hints.own_settings, Definition(tokens, BpeSettings(merges)), merges)
+    sources = (vocabulary, merges_file) if vocabulary else (merges_file,)
+    file = _without_broken_merges(TokenizerFile(definition, sources, assumptions=assumptions), line_numbers)
+    return file if hints.lists_special_tokens else _with_assumed_special_tokens(file, merges, hints)
 
 
 def _read_merges(source: Source) -> tuple[Merges, list[int]]:
+    """Return the merges, and the line that each is on."""
     merges: Merges = []
-    numbers, has_counts = [], END_OF_WORD in source.opening
+    line_numbers = []
+    # fastBPE writes subword-nmt's codes with a count after each.
+    may_have_counts = END_OF_WORD in source.opening
     for number, line in enumerate(source.lines, 1):
         parts = line.split(" ")
         if len(parts) != 2 or not all(parts):
@@ -74,15 +62,14 @@ def _read_merges(source: Source) -> tuple[Merges, list[int]]:
         # Real merges may start with #, so nothing else is a comment.
         if not parts or (not merges and parts[0].startswith("#version")):
             continue
-        # fastBPE writes subword-nmt's codes with a count after each.
-        if len(parts) != 2 and not (len(parts) == 3 and parts[2].isdecimal() and has_counts):
+        if len(parts) != 2 and not (may_have_counts and len(parts) == 3 and parts[2].isdecimal()):
             raise InspectorError(
                 f"{source.name}, line {number}: {quoted(line)} is not two tokens with a space between them. "
                 "Mend the line, or download the file again if it was cut short."
             )
         merges.append((parts[0], parts[1]))
-        numbers.append(number)
-    return merges, numbers
+        line_numbers.append(number)
+    return merges, line_numbers
 
 
 def _numbered_like_gpt2(merges: Merges, name: str) -> Mapping[str, int]:
@@ -91,102 +78,48 @@ def _numbered_like_gpt2(merges: Merges, name: str) -> Mapping[str, int]:
     return {spelling: token_id for token_id, spelling in enumerate(spellings)}
 
 
-def _checked(
-    definition: Definition, numbers: list[int], source: Source, vocabulary: Source | None
-) -> Definition:
-    model, merges, faults = cast(BpeSettings, definition.model), [], []
-    for merge, number in zip(model.merges, numbers, strict=True):
-        if (missing := model.missing_from(definition.tokens, *merge)) is None:
-            merges.append(merge)
-            continue
-        problem = (
-            f"is not in {vocabulary.name}. Are the two files from the same tokenizer?"
-            if vocabulary
-            else "is neither a byte nor made by a merge. Put the tokenizer's vocab.json in the same folder."
-        )
-        faults.append(
-            Fault("merge-unknown-token", f"{source.name}, line {number}: {quoted(missing)} {problem}")
-        )
-    return replace(definition, model=replace(model, merges=merges), faults=tuple(faults))
-
-
-def _with_special_tokens(definition: Definition, merges: Merges, preset: Preset) -> Definition:
-    if "no-special" in preset.switches:
-        return definition.assuming("special tokens", "No special tokens are assumed.")
-    taken = {left + right for left, right in merges} | {token.text for token in definition.added_tokens}
-    markers = [
-        AddedToken(text, i)
-        for text, i in definition.tokens.items()
-        if text not in taken and _MARKER.fullmatch(text)
-    ]
-    if not markers:
-        return definition
-    examples = ", ".join(marker.text for marker in markers[:5]) + (" …" if len(markers) > 5 else "")
-    return replace(definition, added_tokens=(*definition.added_tokens, *markers)).assuming(
-        "special tokens",
-        f"No config lists the special tokens, so these are assumed to be: {examples}",
-    )
-
-
-def _with_stages(definition: Definition, merges: Merges, configs: Configs) -> Definition:
-    if own_settings.KEY in configs.settings:
-        return own_settings.apply(configs.settings[own_settings.KEY], definition, merges)
-    if not _is_byte_level(definition.tokens):
-        return _as_character_level(definition, merges)
-    prefix = [PrefixSpace()] if configs.settings.get("add_prefix_space") is True else []
-    definition = replace(definition, pre_tokenizers=(*prefix, Split(Pattern.named_or_written("gpt2"))))
-    return definition.assuming(
-        "split", "The files do not say how text is split, so GPT-2's pattern (gpt2) is assumed."
-    )
-
-
-def _is_byte_level(tokens: Mapping[str, int]) -> bool:
-    ordinary = [token for token in tokens if not _MARKER.fullmatch(token)]
-    if sum(token.endswith(END_OF_WORD) for token in tokens) > len(tokens) / 100:
-        return False
-    # A few added tokens may be written as plain text among spelled ones.
-    return sum(byte_level.unspell(token) is None for token in ordinary[:5000]) <= len(ordinary[:5000]) / 50
-
-
-def _as_character_level(definition: Definition, merges: Merges) -> Definition:
-    tokens = definition.tokens
-    unknown = next((token for token in ("<unk>", "[UNK]") if token in tokens), None)
-    marked = any(token.endswith(END_OF_WORD) for token in tokens)
-    rules = CharacterRules(unknown, suffix=END_OF_WORD * marked, suffix_apart=END_OF_WORD in tokens)
-    if marked and all(symbol + END_OF_WORD in tokens for symbol in byte_level.ALPHABET):
-        stages = Split(Pattern(_CLIP), Behavior.REMOVED, invert=True), SpellBytes()
-        definition = replace(
-            definition,
-            normalizers=(NFC(), Lowercase()),
-            pre_tokenizers=stages,
-            decoders=(ByteLevel(), BPEDecoder()),
-        )
-        how = "bytes with </w>, so CLIP's lower-casing and split are assumed"
-    elif not marked and any(token.startswith(MARK) for token in tokens):
-        rules = replace(rules, byte_fallback=byte_token(0) in tokens)
-        definition = replace(
-            definition, pre_tokenizers=(Metaspace(),), decoders=(ByteFallback(), decoders.Metaspace())
-        )
-        how = f"characters with {MARK}, so that is assumed to stand for a space and to start each word"
+def _without_broken_merges(file: TokenizerFile, line_numbers: list[int]) -> TokenizerFile:
+    """Leave out each merge that needs a token which the vocabulary lacks, and record it as a case."""
+    *vocabulary, merges_file = file.sources
+    if vocabulary:
+        problem = f"is not in {vocabulary[0].name}. Are the two files from the same tokenizer?"
     else:
-        definition = replace(
-            definition, pre_tokenizers=(WhitespaceSplit(),), decoders=(BPEDecoder(),) * marked
-        )
-        how = "characters, not bytes, so text is assumed to be split at whitespace"
-    if not marked and any(
-        right.startswith("##") and left + right not in tokens for left, right in merges[:100]
-    ):
-        rules, definition = (
-            replace(rules, prefix="##"),
-            replace(definition, decoders=(decoders.WordPiece(cleanup=False),)),
-        )
-    return replace(definition, model=BpeSettings(merges, rules)).assuming(
-        "split", f"The vocabulary is of {how}."
+        problem = "is neither a byte nor made by a merge. Put the tokenizer's vocab.json in the same folder."
+    model = cast(BpeSettings, file.definition.model)
+    tokens = file.definition.tokens
+    merges = []
+    cases = []
+    for merge, number in zip(model.merges, line_numbers, strict=True):
+        missing = model.missing_from(tokens, *merge)
+        if missing is None:
+            merges.append(merge)
+        else:
+            where = f"{merges_file.name}, line {number}"
+            cases.append(Case.of("merge-unknown-token", f"{where}: {quoted(missing)} {problem}"))
+    return replace(file.changing(model=replace(model, merges=merges)), cases=tuple(cases))
+
+
+def _with_assumed_special_tokens(file: TokenizerFile, merges: Merges, hints: Hints) -> TokenizerFile:
+    """Take as special the tokens that look like markers and that no merge makes."""
+    if "no-special" in hints.preset.switches:
+        return file.assuming("special tokens", "No special tokens are assumed.")
+    taken = {left + right for left, right in merges} | set(hints.listed_tokens)
+    markers = tuple(
+        AddedToken(text, token_id)
+        for text, token_id in file.definition.tokens.items()
+        if text not in taken and LIKE_A_SPECIAL_TOKEN.fullmatch(text)
+    )
+    if not markers:
+        return file
+    examples = ", ".join(marker.text for marker in markers[:_MARKERS_SHOWN])
+    if len(markers) > _MARKERS_SHOWN:
+        examples += " …"
+    return file.changing(added_tokens=markers).assuming(
+        "special tokens", f"No config lists the special tokens, so these are assumed to be: {examples}"
     )
 
 
-def write(definition: Definition) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Return the two files by name, and what tokenizer_config.json must add to them."""
+def write(definition: Definition, _roles: Roles, _name: str) -> Written:
     model = definition.model
     if not isinstance(model, BpeSettings):
         raise InspectorError(f"A {model.describe()} tokenizer has no merges. Save it as tokenizer-json.")
@@ -199,9 +132,17 @@ def write(definition: Definition) -> tuple[dict[str, bytes], dict[str, Any]]:
     added = {token.text: token.id for token in definition.added_tokens}
     tokens = dict(sorted({**added, **definition.tokens}.items(), key=lambda item: item[1]))
     lines = ["#version: 0.2", *(f"{left} {right}" for left, right in model.merges), ""]
-    config: dict[str, Any] = {
-        "add_prefix_space": PrefixSpace() in definition.pre_tokenizers,
-        own_settings.KEY: own_settings.written(definition, model),
+    contents = {
+        "vocab.json": files.json_bytes(tokens, indent=None),
+        "merges.txt": "\n".join(lines).encode("utf-8", "surrogatepass"),
     }
-    merges = "\n".join(lines).encode("utf-8", "surrogatepass")
-    return {"vocab.json": files.json_bytes(tokens, indent=None), "merges.txt": merges}, config
+    prefix_space = PrefixSpace() in definition.pre_tokenizers
+    settings = {"add_prefix_space": prefix_space, own_settings.KEY: own_settings.written(definition, model)}
+    splits_like_gpt2 = definition.stages == assumed_stages.gpt2_split(prefix_space=prefix_space)
+    if splits_like_gpt2 and model.notation.byte_level and not model.whole_pieces:
+        return Written(contents, settings, tokenizer_class="GPT2Tokenizer")
+    note = (
+        "vocab.json + merges.txt cannot hold how this tokenizer prepares and splits text. That is kept under "
+        f'"{own_settings.KEY}" in tokenizer_config.json, which other programs do not read.'
+    )
+    return Written(contents, settings, notes=(note,))

@@ -2,78 +2,99 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 
 from inspector.errors import InspectorError
-from inspector.formats.source import Source, files_in
+from inspector.formats.source import Folder, Source
 
-_VOCABULARY_WORDS, _MERGES_WORDS = "vocab|encoder", "merges?|codes|bpe"
-_KIND_WORDS = re.compile(rf"{_VOCABULARY_WORDS}|{_MERGES_WORDS}|json|txt|[\W_]")
+MOST_FILES_TRIED = 200  # in one folder, when their names say nothing
+
+_VOCABULARY_WORDS = "vocab|encoder"
+_KIND_WORDS = re.compile(rf"{_VOCABULARY_WORDS}|merges?|codes|bpe|json|txt|[\W_]")
 _NOT_VOCABULARIES = re.compile(r"added_tokens|config|special_tokens")
 _FIRST_ENTRY = re.compile(r'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*\d')
 _MERGE_LINE = re.compile(r"[^ \t]+[ \t]+[^ \t]+(?:[ \t]+\d+)?")
-_MOST_FILES_TRIED = 200
+# The first merge can only join two base symbols, which tells it from any other two words.
+_FIRST_MERGE = re.compile(r"[^ \t][ \t]+([^ \t](</w>)?|</w>)\s")
 
 
-def is_named_vocabulary(path: Path) -> bool:
-    return bool(re.search(rf"({_VOCABULARY_WORDS}).*\.json", path.name.lower()))
+def is_named_vocabulary(source: Source) -> bool:
+    return bool(re.search(rf"({_VOCABULARY_WORDS}).*\.json", source.name.lower()))
 
 
-def is_named_merges(path: Path) -> bool:
-    name = path.name.lower()
-    return bool(re.search(r"merges|\.bpe$", name)) and path.suffix.lower() in ("", ".txt", ".bpe")
+def is_named_merges(source: Source) -> bool:
+    has_merges_ending = source.path.suffix.lower() in ("", ".txt", ".bpe")
+    return has_merges_ending and bool(re.search(r"merges|\.bpe$", source.name.lower()))
 
 
-def looks_like_vocabulary(source: Source) -> bool:
+def _opens_like_vocabulary(source: Source) -> bool:
     return bool(_FIRST_ENTRY.match(source.opening)) and not _NOT_VOCABULARIES.search(source.name.lower())
 
 
-def looks_like_merges(source: Source) -> bool:
+def _opens_like_merges(source: Source) -> bool:
     if source.opening.startswith("#version"):
         return True
-    lines = [line.strip(" \t") for line in re.split(r"[\r\n]+", source.opening)]
-    lines = [line for line in lines[: max(len(lines) - 1, 1)] if line]
-    # The first merge can only join two base symbols, which tells it from any other two words.
-    opens_with_symbols = bool(re.match(r"[^ \t][ \t]+([^ \t](</w>)?|</w>)\s", source.opening + "\n"))
-    return opens_with_symbols and "\0" not in source.opening and all(map(_MERGE_LINE.fullmatch, lines))
-
-
-def _model_name(path: Path) -> str:
-    """Return what is left of a file's name without the words for its kind: `mine` for mine-vocab.json."""
-    return _KIND_WORDS.sub("", path.name.lower())
-
-
-def _candidates(folder: Path, named: Callable[[Path], bool], looks: Callable[[Source], bool]) -> list[Path]:
-    paths = sorted(files_in(folder).values())
-    return [path for path in paths if named(path)] or [
-        path for path in paths[:_MOST_FILES_TRIED] if _readable_and(looks, path)
-    ]
-
-
-def _readable_and(looks: Callable[[Source], bool], path: Path) -> bool:
-    try:
-        return looks(Source(path))
-    except InspectorError:
+    if "\0" in source.opening or not _FIRST_MERGE.match(source.opening + "\n"):
         return False
+    lines = [line.strip(" \t") for line in re.split(r"[\r\n]+", source.opening)]
+    whole_lines = lines[:-1] or lines  # The opening may end in the middle of a line.
+    return all(_MERGE_LINE.fullmatch(line) for line in whole_lines if line)
 
 
-def merges_in(folder: Path) -> list[Path]:
-    return _candidates(folder, is_named_merges, looks_like_merges)
+def is_vocabulary(source: Source) -> bool:
+    return _opens_like_vocabulary(source) or is_named_vocabulary(source)
 
 
-def vocabularies_in(folder: Path) -> list[Path]:
-    return _candidates(folder, is_named_vocabulary, looks_like_vocabulary)
+def is_merges(source: Source) -> bool:
+    return _opens_like_merges(source) or is_named_merges(source)
 
 
-def partner_of(path: Path, candidates: list[Path], rivals: list[Path]) -> Path | None:
+def _candidates(
+    folder: Folder, is_named: Callable[[Source], bool], opens_like: Callable[[Source], bool]
+) -> list[Source]:
+    """Go by the files' names, and by their content only if no name fits."""
+    found = [source for source in folder.top_level if is_named(source)]
+    if not found:
+        for source in folder.top_level[:MOST_FILES_TRIED]:
+            with suppress(InspectorError):
+                if opens_like(source):
+                    found.append(source)
+    return found
+
+
+def merges_in(folder: Folder) -> list[Source]:
+    return _candidates(folder, is_named_merges, _opens_like_merges)
+
+
+def vocabularies_in(folder: Folder) -> list[Source]:
+    return _candidates(folder, is_named_vocabulary, _opens_like_vocabulary)
+
+
+def _model_name(source: Source) -> str:
+    """Return what is left of a file's name without the words for its kind: `mine` for mine-vocab.json."""
+    return _KIND_WORDS.sub("", source.name.lower())
+
+
+def _partner_of(source: Source, candidates: list[Source], rivals: list[Source]) -> Source | None:
     """Choose the candidate with the same model name, or else the only one that no rival's name claims."""
-    candidates = [candidate for candidate in candidates if candidate != path]
-    namesakes = [candidate for candidate in candidates if _model_name(candidate) == _model_name(path)]
+    candidates = [candidate for candidate in candidates if candidate.path != source.path]
+    namesakes = [candidate for candidate in candidates if _model_name(candidate) == _model_name(source)]
     claimed = {_model_name(rival) for rival in rivals}
     choices = namesakes or [candidate for candidate in candidates if _model_name(candidate) not in claimed]
     if len(choices) > 1:
         raise InspectorError(
-            f"{path.name} could belong with {' or '.join(choice.name for choice in choices[:4])}. "
+            f"{source.name} could belong with {' or '.join(choice.name for choice in choices[:4])}. "
             "Put the two files that belong together in a folder of their own."
         )
     return choices[0] if choices else None
+
+
+def both_halves(source: Source, folder: Folder) -> tuple[Source | None, Source]:
+    """Return the vocabulary and the merges, given either. Merges can do without a vocabulary."""
+    if is_merges(source):
+        return _partner_of(source, vocabularies_in(folder), rivals=merges_in(folder)), source
+    _ = source.json  # A damaged file is reported as that, rather than as lacking its merges.
+    merges = _partner_of(source, merges_in(folder), rivals=vocabularies_in(folder))
+    if merges is None:
+        raise InspectorError(f"{source.name} has no merges beside it. Put its merges.txt in the same folder.")
+    return source, merges

@@ -8,7 +8,9 @@ from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.decoders import BPEDecoder
 from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
-from inspector.formats.source import Source, numbered
+from inspector.formats.base import TokenizerFile
+from inspector.formats.source import Source
+from inspector.formats.token_lists import numbered
 
 _UNKNOWN = "<unk>"
 
@@ -23,7 +25,7 @@ def are_codes(merges: list[tuple[str, str]]) -> bool:
     return False
 
 
-def read(source: Source, merges: list[tuple[str, str]]) -> Definition:
+def read(source: Source, merges: list[tuple[str, str]]) -> TokenizerFile:
     merges = list(dict.fromkeys(merges))  # Of two equal merges, subword-nmt goes by the first.
     apart = any(right == END_OF_WORD for _, right in merges)  # as before version 0.2
     seen = "".join(left + right.removesuffix(END_OF_WORD) for left, right in merges)
@@ -32,16 +34,13 @@ def read(source: Source, merges: list[tuple[str, str]]) -> Definition:
     made = (token for left, right in merges for token in (left, right, left + right))
     tokens, _ = numbered(list(dict.fromkeys([_UNKNOWN, *characters, *marked, *made])), source.name)
     definition = Definition(
-        "",
         tokens,
         BpeSettings(merges, CharacterRules(_UNKNOWN, suffix=END_OF_WORD, suffix_apart=apart)),
         pre_tokenizers=(Split(Pattern(r"[ \r\n]+"), Behavior.REMOVED),),
         decoders=(BPEDecoder(),),
-        roles={"unk": _UNKNOWN},
-        files=(source.path,),
-        format="subword-nmt codes",
     )
-    return definition.assuming(
+    file = TokenizerFile(definition, (source,), variant="subword-nmt codes", roles={"unk": _UNKNOWN})
+    return file.assuming(
         "IDs",
         "subword-nmt has no IDs, so these are our own. A character that is neither ASCII nor in a merge is <unk>.",
     )

@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 from inspector.display import harmless
 from inspector.findings import Finding
 from inspector.gui import theme
-from inspector.gui.controls import basics
-from inspector.gui.editor import clipboard
+from inspector.gui.controls import basics, clipboard
 from inspector.gui.tokens import painting
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignTop

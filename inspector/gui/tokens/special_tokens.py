@@ -28,9 +28,9 @@ class SpecialTokens(Table):
 
     def _list(self) -> None:
         if opened := self._session.opened:
-            self._pipeline, self._roles = opened.pipeline, summary.roles_by_id(opened.pipeline)
+            self._pipeline, self._roles = opened.pipeline, summary.roles_by_id(opened.checkpoint)
             self.show_rows(
-                indices(summary.special_ids(opened.pipeline)), "This tokenizer has no special tokens."
+                indices(summary.special_ids(opened.checkpoint)), "This tokenizer has no special tokens."
             )
         else:
             self.show_rows(indices(), "Opening a tokenizer…")

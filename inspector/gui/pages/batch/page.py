@@ -130,7 +130,7 @@ class BatchPage(Page):
             return
         corpus = self.sources.corpus() if self.sources.paths else Corpus(texts=(document.text,))
         try:
-            batcher = Batcher(opened.pipeline, self.form.plan(document.parse_special))
+            batcher = Batcher(opened.checkpoint, self.form.plan(document.parse_special))
         except InspectorError as error:
             self._show_error(error)
             return

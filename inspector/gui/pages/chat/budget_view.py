@@ -87,7 +87,7 @@ class BudgetView(QWidget):
         self._follow_tokenizer()
 
     def _follow_tokenizer(self) -> None:
-        if self._session.definition and (length := self._session.definition.context_length):
+        if self._session.checkpoint and (length := self._session.checkpoint.context_length):
             self.size_box.setValue(length)
             self.reply.setValue(min(self.reply.value(), length // 4))
 

@@ -7,10 +7,11 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from inspector.checks.rows import Checked, RowReport, Setup, check_file
+from inspector.chat.setup import Setup
+from inspector.checkpoint.whole import Checkpoint
+from inspector.checks.rows import Checked, RowReport, check_file
 from inspector.display import counted, harmless
 from inspector.engine.arrays import indices
-from inspector.engine.definition import Definition
 from inspector.gui.controls import basics
 from inspector.gui.controls.chart import Chart, Series
 from inspector.gui.controls.progress_row import ProgressRow
@@ -56,11 +57,11 @@ class DatasetView(QWidget):
         self._jobs.busy_changed.connect(self._draw)
         self._draw()
 
-    def start(self, definition: Definition, setup: Setup, path: Path) -> None:
+    def start(self, checkpoint: Checkpoint, setup: Setup, path: Path) -> None:
         self.forget()
         self._name = path.name
         self.row.restart_clock()
-        self._jobs.start(in_process(check_file, definition, setup, path), lambda _: None)
+        self._jobs.start(in_process(check_file, checkpoint, setup, path), lambda _: None)
 
     def forget(self) -> None:
         """The results no longer hold."""

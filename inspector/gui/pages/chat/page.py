@@ -11,10 +11,12 @@ from inspector.chat import conversations
 from inspector.chat.conversations import Conversation
 from inspector.chat.prompt import Prompt
 from inspector.chat.sandbox import TemplateProblem
+from inspector.chat.setup import Setup
+from inspector.checkpoint.whole import Checkpoint
+from inspector.checks.catalogue import finding
 from inspector.checks.prompts import diagnose
-from inspector.checks.rows import Setup, count_rows
+from inspector.checks.rows import count_rows
 from inspector.display import harmless
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.findings import Finding, problems_among
 from inspector.formats import detect
@@ -41,15 +43,15 @@ _EXAMPLE = Conversation(
 )
 
 
-def _work_out(pipeline: Pipeline, setup: Setup, conversation: Conversation) -> tuple[Prompt, list[Finding]]:
-    prompt = setup.prompt(pipeline, conversation)
+def _work_out(
+    checkpoint: Checkpoint, setup: Setup, conversation: Conversation
+) -> tuple[Prompt, list[Finding]]:
+    prompt = setup.prompt(checkpoint, conversation)
     _ = prompt.counts, prompt.mask, prompt.cost_of_tools, prompt.preamble  # not on the window's thread
     findings = diagnose(prompt)
-    if not pipeline.definition.templates and prompt.template.source.startswith("built-in"):
+    if not checkpoint.templates and prompt.template.source.startswith("built-in"):
         effect = f"Its files have no chat template, so {prompt.template.source} is shown."
-        findings.append(
-            Finding("no-template", "note", "the tokenizer", effect, "Choose another, or open a .jinja file.")
-        )
+        findings.append(finding("no-template", "the tokenizer", effect=effect))
     return prompt, findings
 
 
@@ -116,7 +118,7 @@ class ChatPage(Page):
         self.left.tabs.currentChanged.connect(self._refresh_editors)
         self.preview.line_wanted.connect(self._go_to_error)
         self.findings.chosen.connect(
-            lambda finding: self.preview.document.select_range(*finding.span or (0, 0))
+            lambda chosen: self.preview.document.select_range(*chosen.span or (0, 0))
         )
         self.budget.changed.connect(self._show_budget)
         self.budget.drop.clicked.connect(self._drop_messages)
@@ -164,7 +166,7 @@ class ChatPage(Page):
         if (opened := self.session.opened) and self.isVisible():
             setup, conversation = self._setup(), self.editor.conversation
             self._rendering.start(
-                in_one_step(lambda: _work_out(opened.pipeline, setup, conversation)), self._show
+                in_one_step(lambda: _work_out(opened.checkpoint, setup, conversation)), self._show
             )
 
     def _show(self, result: tuple[Prompt, list[Finding]]) -> None:
@@ -232,8 +234,8 @@ class ChatPage(Page):
     def check_dataset(self) -> None:
         if self._path is None:
             self._choose_file()
-        if self._path and self.session.definition:
-            self.dataset.start(self.session.definition, self._setup(), self._path)
+        if self._path and self.session.checkpoint:
+            self.dataset.start(self.session.checkpoint, self._setup(), self._path)
 
     def take_files(self, paths: list[Path]) -> bool:
         path = paths[0]

@@ -8,9 +8,8 @@ from inspector.chat.prompt import TEMPLATE, Prompt
 from inspector.display import harmless, hex_bytes, shortened
 from inspector.engine.arrays import indices
 from inspector.findings import Finding
-from inspector.gui.controls import basics, forms
+from inspector.gui.controls import basics, clipboard, forms
 from inspector.gui.document import Document, Looks, Marks
-from inspector.gui.editor import clipboard
 from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
 

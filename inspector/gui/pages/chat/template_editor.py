@@ -8,11 +8,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from inspector.chat import built_in
-from inspector.chat.prompt import own_template
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless
-from inspector.engine.definition import ChatTemplate, Definition
 from inspector.errors import InspectorError
-from inspector.formats.configs import read_template
+from inspector.formats.templates import ChatTemplate, read_template
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.table import Column
@@ -65,12 +64,12 @@ class TemplateEditor(QObject):
         self._offer(self.choice.value if is_copy else _OWN)
 
     def _offer(self, chosen: object) -> None:
-        definition, choices = self._session.definition, dict[str, object]()
-        if definition and (own := own_template(definition, tools=self._tools)):
+        checkpoint, choices = self._session.checkpoint, dict[str, object]()
+        if checkpoint and (own := checkpoint.own_template(tools=self._tools)):
             choices[harmless(f"The tokenizer's ({own.source})")] = _OWN
-            if len(definition.templates) > 1:
+            if len(checkpoint.templates) > 1:
                 choices |= {
-                    harmless(f"{name} ({each.source})"): each for name, each in definition.templates.items()
+                    harmless(f"{name} ({each.source})"): each for name, each in checkpoint.templates.items()
                 }
         choices |= {f"Built in: {name}": built_in.read(name) for name in built_in.NAMES}
         if self._mine:
@@ -89,8 +88,8 @@ class TemplateEditor(QObject):
             self._offer(self.choice.value)
 
     def _choose(self) -> None:
-        value, definition = self.choice.value, self._session.definition
-        own = own_template(definition, tools=self._tools) if definition else None
+        value, checkpoint = self.choice.value, self._session.checkpoint
+        own = checkpoint.own_template(tools=self._tools) if checkpoint else None
         self.template = (own if value == _OWN else self._mine if value == _MINE else value) or self.template
         self.refresh_text()
         self.tokens.viewport().update()
@@ -107,7 +106,7 @@ class TemplateEditor(QObject):
 
     def open_file(self, path: Path) -> None:
         try:
-            self._use_mine(ChatTemplate(read_template(path), path.name))
+            self._use_mine(read_template(path))
         except InspectorError as error:
             self._session.problem.emit(error)
 
@@ -123,7 +122,7 @@ class TemplateEditor(QObject):
         if not (opened := self._session.opened):
             return ""
         text = opened.pipeline.vocabulary.spelling(token_id)
-        names = (f"{role}_token" for role, token in opened.pipeline.definition.roles.items() if token == text)
+        names = (f"{role}_token" for role, token in opened.checkpoint.roles.items() if token == text)
         return (
             "used"
             if text in self.template.text
@@ -139,20 +138,24 @@ class TemplateEditor(QObject):
         dialogs.ask_for_line(self._page, "Add a special token", question, self._add_token)
 
     def _add_token(self, text: str) -> None:
-        if definition := self._session.definition:
-            self._session.adopt(lambda: definition.with_special_token(text))
+        if checkpoint := self._session.checkpoint:
+            self._session.adopt(lambda: _as_copy(checkpoint.with_special_token(text)))
 
     def _pad_with_chosen(self) -> None:
-        if (opened := self._session.opened) and (token_id := self.tokens.current_key) is not None:
-            definition, text = opened.pipeline.definition, opened.pipeline.vocabulary.spelling(token_id)
-            self._session.adopt(
-                lambda: replace(definition.with_special_token(text), roles={**definition.roles, "pad": text})
-            )
-        else:
+        checkpoint = self._session.checkpoint
+        token_id = self.tokens.current_key
+        if checkpoint is None or token_id is None:
             self._session.told.emit("Choose a token in the list first.")
+            return
+        text = checkpoint.pipeline.vocabulary.spelling(token_id)
+        self._session.adopt(lambda: _as_copy(checkpoint.with_role("pad", text)))
 
-    def _copy(self) -> Definition | None:
-        definition = self._session.definition
-        if definition is None or self.for_every_row is None:
-            return definition
-        return replace(definition, templates={**definition.templates, "default": self.template})
+    def _copy(self) -> Checkpoint | None:
+        checkpoint = self._session.checkpoint
+        if checkpoint is None or self.for_every_row is None:
+            return checkpoint
+        return checkpoint.with_template(self.template)
+
+
+def _as_copy(checkpoint: Checkpoint) -> Checkpoint:
+    return replace(checkpoint, name=checkpoint.name.removesuffix(" (copy)") + " (copy)")

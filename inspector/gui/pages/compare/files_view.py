@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from inspector.analysis.comparing.figures import MEASURES, Figures, as_csv
 from inspector.analysis.comparing.on_corpus import figures_for
+from inspector.corpus.reading import files_of
 from inspector.display import harmless, shortened
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
@@ -92,10 +93,10 @@ class FilesView(View):
             button.setEnabled(False)
 
     def work(self) -> None:
-        if self.sources.paths and (pipelines := self.tokenizer_list.pipelines):
+        if self.sources.paths and (checkpoints := self.tokenizer_list.checkpoints):
             self.progress.restart_clock()
             self.jobs.start(
-                figures_for(pipelines, self.sources.corpus(), by_folder=self.by.value), self._show
+                figures_for(checkpoints, self.sources.corpus(), by_folder=self.by.value), self._show
             )
 
     def _cancel(self) -> None:
@@ -179,6 +180,7 @@ class FilesView(View):
             self.session.write(
                 {path: as_csv(list(figures.records(self.base.value or 0)))},
                 f"Exported every figure to {path}.",
+                inputs=files_of(self.sources.corpus()),
             )
 
     def _save_chart(self) -> None:

@@ -52,7 +52,7 @@ class ComparePage(Page):
 
     def focus_main(self) -> None:
         (
-            self.text.lanes if len(self.tokenizer_list.pipelines) > 1 else self.tokenizer_list.add_button
+            self.text.lanes if len(self.tokenizer_list.checkpoints) > 1 else self.tokenizer_list.add_button
         ).setFocus()
 
     @property

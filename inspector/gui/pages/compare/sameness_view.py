@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 
 from inspector.analysis.comparing.sameness import Verdict, are_they_the_same
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics
@@ -18,10 +18,10 @@ from inspector.gui.tokens.links import link
 from inspector.progress import Work
 
 
-def _verdicts(pipelines: Sequence[Pipeline]) -> Work[list[Verdict]]:
+def _verdicts(checkpoints: Sequence[Checkpoint]) -> Work[list[Verdict]]:
     verdicts = []
-    for other in pipelines[1:]:
-        verdicts.append((yield from are_they_the_same(pipelines[0], other)))
+    for other in checkpoints[1:]:
+        verdicts.append((yield from are_they_the_same(checkpoints[0], other)))
     return verdicts
 
 
@@ -74,13 +74,13 @@ class SamenessView(View):
         self.verdicts = []
         self.text.setText(
             NEEDS_ANOTHER
-            if len(self.tokenizer_list.pipelines) < 2
+            if len(self.tokenizer_list.checkpoints) < 2
             else "Comparing their contents, and probing with awkward text…"
         )
 
     def work(self) -> None:
-        if len(pipelines := self.tokenizer_list.pipelines) > 1:
-            self.jobs.start(_verdicts(pipelines), self._show)
+        if len(checkpoints := self.tokenizer_list.checkpoints) > 1:
+            self.jobs.start(_verdicts(checkpoints), self._show)
 
     def show_error(self, error: InspectorError) -> None:
         self.text.setText(_escaped(str(error)))

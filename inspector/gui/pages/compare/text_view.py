@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 
 from inspector.analysis.comparing.alignment import Alignment
 from inspector.analysis.comparing.on_text import Comparison, compare_in_steps
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, harmless, shortened
 from inspector.engine.arrays import indices
 from inspector.engine.encoding import count_below, tokens_in
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import in_one_step
@@ -25,10 +25,10 @@ _KEY = "Amber: other boundaries. Blue: other IDs. Grey: the same."
 
 
 def _lined_up(
-    pipelines: Sequence[Pipeline], text: str, parse_special: bool
+    checkpoints: Sequence[Checkpoint], text: str, parse_special: bool
 ) -> Work[tuple[Comparison, Lined]]:
-    comparison = yield from compare_in_steps(pipelines, text, parse_special=parse_special)
-    vocabularies = [pipeline.vocabulary for pipeline in pipelines]
+    comparison = yield from compare_in_steps(checkpoints, text, parse_special=parse_special)
+    vocabularies = [checkpoint.pipeline.vocabulary for checkpoint in checkpoints]
     return comparison, Lined(Alignment(comparison.encodings, len(text)), vocabularies, comparison.names)
 
 
@@ -83,15 +83,15 @@ class TextView(View):
             label.clear()
         lacking = (
             NEEDS_ANOTHER
-            if len(self.tokenizer_list.pipelines) < 2
+            if len(self.tokenizer_list.checkpoints) < 2
             else "Type or paste some text above." * (not self._document.text)
         )
         self.lanes.show_lined(None, lacking or "Comparing…")
 
     def work(self) -> None:
-        if len(pipelines := self.tokenizer_list.pipelines) > 1 and self._document.text:
+        if len(checkpoints := self.tokenizer_list.checkpoints) > 1 and self._document.text:
             self.jobs.start(
-                _lined_up(pipelines, self._document.text, self._document.parse_special), self._show
+                _lined_up(checkpoints, self._document.text, self._document.parse_special), self._show
             )
 
     def show_error(self, error: InspectorError) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from inspector.analysis.comparing.on_text import MOST_TOKENIZERS, distinct_names
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless, shortened
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics
 from inspector.gui.library_menu import LibraryMenu
@@ -50,9 +50,9 @@ class TokenizerList(QWidget):
                 self.add(source)
 
     @property
-    def pipelines(self) -> Sequence[Pipeline]:
+    def checkpoints(self) -> Sequence[Checkpoint]:
         return (
-            [each.pipeline for each in (self._session.opened, *self._others) if each]
+            [each.checkpoint for each in (self._session.opened, *self._others) if each]
             if self._session.opened
             else []
         )
@@ -95,7 +95,9 @@ class TokenizerList(QWidget):
         self._show()
 
     def _show(self) -> None:
-        first, *others = [harmless(name) for name in distinct_names(self.pipelines)] or ["The open tokenizer"]
+        first, *others = [harmless(name) for name in distinct_names(self.checkpoints)] or [
+            "The open tokenizer"
+        ]
         room = min(84 // (len(others) + 1) - 3, 40)
         self._first.setText(f"{shortened(first, room)}  against")
         for button, name in zip(self.buttons, others + [""] * len(self.buttons), strict=False):

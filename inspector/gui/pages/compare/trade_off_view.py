@@ -64,7 +64,7 @@ class TradeOffView(View):
         if (document := self.session.document).text:
             self.jobs.start(
                 baselines.beside(
-                    self.tokenizer_list.pipelines, document.text, parse_special=document.parse_special
+                    self.tokenizer_list.checkpoints, document.text, parse_special=document.parse_special
                 ),
                 self._show,
             )

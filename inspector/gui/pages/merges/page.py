@@ -10,27 +10,10 @@ from numpy.typing import NDArray
 from inspector.display import counted, hex_bytes
 from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import Encoding
-from inspector.engine.models.base import ModelSettings
 from inspector.engine.models.bpe.merge_table import MergeTable
-from inspector.engine.models.bpe.model import BpeSettings
-from inspector.engine.models.unigram.model import UnigramSettings
-from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.browser import Browser, BrowserRows
-
-
-def _note(model: ModelSettings | None) -> str:
-    if isinstance(model, BpeSettings):
-        return bool(model.derived_from) * (
-            f"These merges are derived. The file has only {model.derived_from}, so each token is shown with the "
-            "merge that really makes it."
-        )
-    if isinstance(model, UnigramSettings):
-        return "Unigram has no merges. Each token has a score, and the spelling whose scores add up highest wins."
-    if isinstance(model, WordPieceSettings):
-        return "WordPiece keeps no merges. From the start of each word, it keeps taking the longest token that fits."
-    return f"{model.describe()} has no merges. Each piece of text is looked up whole." if model else ""
 
 
 class MergesPage(Browser):
@@ -52,10 +35,10 @@ class MergesPage(Browser):
         self._choose_columns()
 
     def _choose_columns(self) -> None:
-        self.show_column("Trained", bool(self.session.definition and self.session.definition.merge_counts))
+        self.show_column("Trained", bool(self.session.checkpoint and self.session.checkpoint.merge_counts))
         model = self.session.definition.model if self.session.definition else None
-        self.to_vocabulary.setVisible(not isinstance(model, BpeSettings))
-        self.note.say(_note(model))
+        self.to_vocabulary.setVisible(not (model and model.has_merges))
+        self.note.say(model.merges_note() if model else "")
 
     def _token_column(
         self, title: str, tokens: Callable[[MergeTable], Indices], width: int, colour: int
@@ -76,7 +59,7 @@ class MergesPage(Browser):
         ranks = np.arange(len(table))
         fires = opened.graph.fires(np.bincount(encoding.ids, minlength=len(vocabulary.spellings)))
         numbers = {"Rank": ranks, "ID": table.results, "Fires": fires}
-        numbers["Trained"] = indices(opened.pipeline.definition.merge_counts or ranks)
+        numbers["Trained"] = indices(opened.checkpoint.merge_counts or ranks)
         tokens = {"Left": table.lefts, "Right": table.rights}
 
         @cache
@@ -115,5 +98,5 @@ def _bytes(listing: BrowserRows, rule: int) -> str:
 
 
 def _training_count(listing: BrowserRows, rule: int) -> str:
-    counts = listing.opened.pipeline.definition.merge_counts
+    counts = listing.opened.checkpoint.merge_counts
     return f"{counts[rule]:,}" if counts else ""

@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.analysis import summary
+from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, harmless, shortened
-from inspector.engine.definition import Definition
 from inspector.engine.stages.patterns import NAMED
 from inspector.formats.presets import Preset
+from inspector.formats.table import RANK_FILE
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
-from inspector.formats.tiktoken.ranks import RANK_FORMAT
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.table import Column
@@ -39,21 +39,21 @@ def _facts(rows: Iterable[tuple[str, list[str]]]) -> forms.Form:
 
 
 def _overview(opened: Opened) -> Iterable[tuple[str, list[str]]]:
-    definition = opened.pipeline.definition
-    yield "Name", [definition.name]
-    yield "Format", [definition.format or "made here"]
+    checkpoint = opened.checkpoint
+    yield "Name", [checkpoint.name]
+    yield "Format", [checkpoint.format or "made here"]
     yield "Vocabulary", [counted(len(opened.pipeline.vocabulary), "token")]
-    if definition.context_length:
-        yield "Context", [counted(definition.context_length, "token")]
+    if checkpoint.context_length:
+        yield "Context", [counted(checkpoint.context_length, "token")]
     yield (
         "Chat template",
-        [f"{name}, from {template.source}" for name, template in definition.templates.items()],
+        [f"{name}, from {template.source}" for name, template in checkpoint.templates.items()],
     )
-    if definition.files:
+    if checkpoint.files:
         # A zero-width space lets a long path wrap.
-        yield "Folder", [str(definition.files[0].absolute().parent).replace("/", "/\u200b")]
-        yield "Files", [", ".join(path.name for path in definition.files)]
-    for name, value in definition.ignored.items():
+        yield "Folder", [str(checkpoint.files[0].absolute().parent).replace("/", "/\u200b")]
+        yield "Files", [", ".join(path.name for path in checkpoint.files)]
+    for name, value in checkpoint.stored_settings.items():
         yield name.capitalize(), [f"{value}: stored in the file, and not applied to anything counted here"]
 
 
@@ -65,7 +65,7 @@ class SummaryPage(Page):
         self.changers: dict[str, QMenu] = {}
         self._area = basics.scrolled(basics.label("Opening a tokenizer…", "muted"))
         self.about = basics.Panel(
-            "Tokenizer", basics.menu_button(SaveMenu("Save as", self, session, lambda: session.definition))
+            "Tokenizer", basics.menu_button(SaveMenu("Save as", self, session, lambda: session.checkpoint))
         )
         self.about.body.addWidget(self._area, 1)
         self.tokens = SpecialTokens(session, Column("Matching", self._flags, 150, muted=True))
@@ -84,11 +84,11 @@ class SummaryPage(Page):
     def _describe(self) -> None:
         if not (opened := self.session.opened):
             return
-        content, definition, self.changers = QWidget(), opened.pipeline.definition, {}
+        content, checkpoint, self.changers = QWidget(), opened.checkpoint, {}
         layout = basics.column(
             content, _facts(_overview(opened)), basics.label("Assumptions", "title"), spacing=10
         )
-        for topic, assumption in definition.assumptions.items():
+        for topic, assumption in checkpoint.assumptions.items():
             row = basics.row(basics.label(harmless(assumption), "warning", wrap=True))
             row.setStretch(0, 1)
             if opened.source and (topic == "split" or topic in _SWITCHES):
@@ -96,7 +96,7 @@ class SummaryPage(Page):
                 basics.restyle(button := basics.menu_button(self.changers[topic]), "role", "link")
                 row.addWidget(button)
             layout.addLayout(row)
-        if not definition.assumptions:
+        if not checkpoint.assumptions:
             layout.addWidget(basics.label("None: the files say everything.", "muted"))
         basics.fill(layout, basics.label("Pipeline", "title"), _facts(summary.stages(opened.pipeline)), None)
         content.setObjectName("plain")
@@ -117,7 +117,7 @@ class SummaryPage(Page):
 
         if topic == "split":
             basics.add_action(menu, "As the files suggest", partial(split_by, ""))
-            for name in _splits(opened.pipeline.definition):
+            for name in _splits(opened.checkpoint):
                 basics.add_action(menu, name, partial(split_by, name))
             basics.add_action(
                 menu,
@@ -133,5 +133,5 @@ class SummaryPage(Page):
         self.tokens.setFocus()
 
 
-def _splits(definition: Definition) -> list[str]:
-    return [*(RANK_PRESETS | NAMED if definition.format == RANK_FORMAT else NAMED)]
+def _splits(checkpoint: Checkpoint) -> list[str]:
+    return [*(RANK_PRESETS | NAMED if checkpoint.format == RANK_FILE.title else NAMED)]

@@ -157,7 +157,7 @@ class OptionsPanel(basics.Panel):
             delimiter=self.delimiter.text(),
         )
         if self.model.value == _EXTEND:
-            return replace(common, base=self._session.definition, new_merges=self.new_merges.value())
+            return replace(common, extend=self._session.checkpoint, new_merges=self.new_merges.value())
         normalization = (
             self.unicode_form.value,
             "lowercase" * self.lowercase.isChecked(),

@@ -124,4 +124,4 @@ class Run(QObject):
     def use(self, size: int) -> None:
         learned, folder = self.learned, self.folders.get(size)
         name = folder.name if folder else f"{self._name}-{size} (not kept)"
-        self._session.adopt(lambda: learned.definition(name, size), str(folder or ""))
+        self._session.adopt(lambda: learned.checkpoint(name, size), str(folder or ""))

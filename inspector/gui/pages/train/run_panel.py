@@ -58,7 +58,7 @@ class RunPanel(basics.Panel):
         self.size_box.setKeyboardTracking(False)
         self.keep = basics.button("Keep this size", lambda: run.keep(self.size_slider.value()))
         self.export = SaveMenu(
-            "Export", self, self._session, lambda: run.learned.definition("trained", self.size_slider.value())
+            "Export", self, self._session, lambda: run.learned.checkpoint("trained", self.size_slider.value())
         )
         export = QPushButton("Export")
         export.setProperty("role", "menu")

@@ -1,0 +1,35 @@
+"""Everything that decides a prompt but the conversation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from inspector.chat import built_in
+from inspector.chat.conversations import Conversation
+from inspector.chat.prompt import Prompt
+from inspector.checkpoint.whole import Checkpoint
+from inspector.errors import InspectorError
+from inspector.formats.templates import ChatTemplate
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A template and its options. With no template, the tokenizer's own is chosen for each conversation."""
+
+    template: ChatTemplate | None
+    variables: Mapping[str, object] = field(default_factory=dict)
+    plain_content: bool = False
+    now: datetime | None = None
+
+    def template_for(self, checkpoint: Checkpoint, *, tools: bool) -> ChatTemplate:
+        template = self.template or checkpoint.own_template(tools=tools)
+        if template is None:
+            raise InspectorError(
+                f"{checkpoint.name} has no chat template. Give a .jinja file, or one of {', '.join(built_in.NAMES)}."
+            )
+        return template
+
+    def prompt(self, checkpoint: Checkpoint, conversation: Conversation) -> Prompt:
+        template = self.template_for(checkpoint, tools=bool(conversation.tools))
+        conversation = replace(conversation, variables={**self.variables, **conversation.variables})
+        return Prompt(checkpoint, template, conversation, plain_content=self.plain_content, now=self.now)

@@ -1,0 +1,271 @@
+"""The config files beside a tokenizer. They add only what its own file lacks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from inspector import files, limits
+from inspector.checkpoint import classes
+from inspector.checkpoint import file_names as names
+from inspector.checkpoint.whole import Checkpoint
+from inspector.display import file_size, quoted
+from inspector.engine.definition import Definition
+from inspector.engine.stages.added_tokens import AddedToken
+from inspector.engine.stages.post_processors import PostProcessor
+from inspector.errors import InspectorError
+from inspector.findings import Case
+from inspector.formats.base import Hints
+from inspector.formats.presets import Preset
+from inspector.formats.source import Folder, Source
+from inspector.formats.templates import ChatTemplate
+from inspector.formats.token_lists import checked_id, read_added_token
+from inspector.formats.vocab_merges import own_settings
+
+ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
+_NO_LIMIT = 10**9  # `transformers` writes an absurd number for a length that has no limit.
+
+
+class Configs:
+    """The configs of one folder, parsed. Each is empty if its file is not there."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.sources: list[Source] = []  # the files that were read
+        self.tokenizer = self._read(names.TOKENIZER_CONFIG)
+        self.special_tokens_map = self._read(names.SPECIAL_TOKENS_MAP)
+        self.added_tokens = self._read(names.ADDED_TOKENS)
+        self._own = self._read(names.OWN_CONFIG)
+        self.model = self._read_leniently(names.MODEL_CONFIG)
+        self.generation = self._read_leniently(names.GENERATION_CONFIG)
+        self.tokenizer_class = classes.class_for(self.tokenizer, self.model)
+
+    def _read(self, name: str) -> dict[str, Any]:
+        if not (source := self._folder.get(name)):
+            return {}
+        fields = source.json
+        self.sources.append(source)
+        return fields
+
+    def _read_leniently(self, name: str) -> dict[str, Any]:
+        """The model's own files are a bonus: a damaged one never stops its tokenizer from opening."""
+        try:
+            return self._read(name)
+        except InspectorError:
+            return {}
+
+    @property
+    def text_model(self) -> dict[str, Any]:
+        """The model's config. One that also takes images or sound keeps its language model's in a section."""
+        section = self.model.get("text_config")
+        return self.model | section if isinstance(section, dict) else self.model
+
+    def hints(self, preset: Preset) -> Hints:
+        def switch(key: str) -> bool | None:
+            value = self.tokenizer.get(key)
+            return value if isinstance(value, bool) else None
+
+        named = [token.text for _, token in self._special_tokens()]
+        return Hints(
+            preset=preset,
+            roles=self._named_roles(),
+            listed_tokens=dict.fromkeys(named) | {token.text: token.id for token in self._numbered_tokens()},
+            lists_special_tokens="added_tokens_decoder" in self.tokenizer or bool(named),
+            lower_case=switch("do_lower_case"),
+            strip_accents=switch("strip_accents"),
+            split_chinese=switch("tokenize_chinese_chars"),
+            prefix_space=switch("add_prefix_space"),
+            own_settings=self.tokenizer.get(own_settings.KEY, self._own.get(own_settings.KEY)),
+        )
+
+    def _numbered_tokens(self) -> Iterator[AddedToken]:
+        """Yield the added tokens that come with their IDs."""
+        listed = self.tokenizer.get("added_tokens_decoder") or {}
+        if not isinstance(listed, dict):
+            raise InspectorError(
+                f'{names.TOKENIZER_CONFIG}: "added_tokens_decoder" must map IDs to tokens. Mend or remove it.'
+            )
+        for number, entry in listed.items():
+            token = read_added_token(entry, 0, names.TOKENIZER_CONFIG, special=False)
+            value = int(number) if number.isdecimal() and len(number) < 20 else number
+            yield replace(token, id=checked_id(value, token.text, names.TOKENIZER_CONFIG))
+        for text, value in self.added_tokens.items():
+            yield AddedToken(
+                text, checked_id(value, text, names.ADDED_TOKENS), special=False, normalized=True
+            )
+
+    def _naming_files(self) -> list[tuple[str, dict[str, Any]]]:
+        """Return the two files that name special tokens. The one that `transformers` believes is first."""
+        both = [(names.TOKENIZER_CONFIG, self.tokenizer), (names.SPECIAL_TOKENS_MAP, self.special_tokens_map)]
+        return both if "added_tokens_decoder" in self.tokenizer else both[::-1]
+
+    def _special_tokens(self) -> Iterator[tuple[str, AddedToken]]:
+        """Yield the tokens that are named as special, each with its role if it has one. They have no IDs yet."""
+        for where, fields in self._naming_files():
+            for role, entry in _named_entries(fields):
+                yield role, replace(read_added_token(entry, 0, where, special=True), special=True)
+
+    def _named_roles(self) -> dict[str, str]:
+        roles: dict[str, str] = {}
+        for role, token in self._special_tokens():
+            if role:
+                roles.setdefault(role, token.text)
+        return roles
+
+    def _class_roles(self, definition: Definition) -> dict[str, str]:
+        """Return the roles that the class supplies, but for those that a config sets to null."""
+        mentioned = self.tokenizer.keys() | self.special_tokens_map.keys()
+        return {
+            role: text
+            for role, text in classes.default_roles(self.tokenizer_class).items()
+            if f"{role}_token" not in mentioned and definition.id_of(text) is not None
+        }
+
+    def _all_added_tokens(self, definition: Definition) -> tuple[AddedToken, ...]:
+        """Return the file's own added tokens, and then those that only the configs have."""
+        added = {token.text: token for token in definition.added_tokens}
+        # added_tokens.json has no flags, so its tokens take theirs from wherever they are named as special.
+        flagless = set(self.added_tokens) - set(added)
+        for token in self._numbered_tokens():
+            added.setdefault(token.text, token)
+        next_id = replace(definition, added_tokens=tuple(added.values())).next_id
+        for _, token in self._special_tokens():
+            if token.text in added:
+                if token.text in flagless and not added[token.text].special:
+                    added[token.text] = replace(token, id=added[token.text].id)
+            elif token.text in definition.tokens:
+                added[token.text] = replace(token, id=definition.tokens[token.text])
+            else:
+                added[token.text] = replace(token, id=next_id)
+                next_id += 1
+        return tuple(added.values())
+
+    def _conflicts(self, definition: Definition) -> Iterator[Case]:
+        ids = {token.text: token.id for token in definition.added_tokens}
+        for token in self._numbered_tokens():
+            if ids[token.text] != token.id:
+                yield Case.of(
+                    "files-disagree", f"{quoted(token.text)} is {ids[token.text]}, and {token.id} in a config"
+                )
+        (believed, _), (other, _) = self._naming_files()
+        roles = self._named_roles()
+        for role, token in self._special_tokens():
+            if role and roles[role] != token.text:
+                yield Case.of(
+                    "files-disagree",
+                    f"{role}_token is {quoted(roles[role])} in {believed}, and {quoted(token.text)} in {other}",
+                )
+
+    def fit(self, definition: Definition) -> bool:
+        """Say whether these could be the configs of this tokenizer: it has each token that they name, at its ID."""
+        numbered = all(definition.id_of(token.text) == token.id for token in self._numbered_tokens())
+        return numbered and all(
+            definition.id_of(token.text) is not None for _, token in self._special_tokens()
+        )
+
+    def applied_to(self, checkpoint: Checkpoint) -> Checkpoint:
+        definition = replace(
+            checkpoint.definition, added_tokens=self._all_added_tokens(checkpoint.definition)
+        )
+        roles = {**checkpoint.roles, **self._class_roles(definition), **self._named_roles()}
+        return replace(
+            checkpoint,
+            definition=self._with_post_processor(definition, roles),
+            roles=roles,
+            stop_ids=self._stop_ids(),
+            templates=self._templates(),
+            tokenizer_class=self.tokenizer_class,
+            context_length=_first_count(
+                self.tokenizer.get("model_max_length"),
+                self.text_model.get("max_position_embeddings"),
+                self.text_model.get("n_positions"),
+            ),
+            embedding_rows=_first_count(self.text_model.get("vocab_size")),
+            cases=(*checkpoint.cases, *self._conflicts(definition)),
+        )
+
+    def _with_post_processor(self, definition: Definition, roles: Mapping[str, str]) -> Definition:
+        """`add_bos_token` and `add_eos_token` count only where the file has no post-processor."""
+        if definition.post_processor.ids or definition.post_processor.original:
+            return definition
+
+        def added(role: str) -> list[int | None]:
+            is_added = self.tokenizer.get(f"add_{role}_token") is True
+            return [definition.id_of(roles.get(role))] if is_added else []
+
+        return replace(definition, post_processor=PostProcessor.around(added("bos"), added("eos")))
+
+    def _stop_ids(self) -> tuple[int, ...]:
+        stops = self.generation.get("eos_token_id", self.text_model.get("eos_token_id"))
+        listed = stops if isinstance(stops, list) else [stops]
+        return tuple(value for value in listed if type(value) is int and value >= 0)
+
+    def _templates(self) -> dict[str, ChatTemplate]:
+        """Template files win over the configs."""
+        in_configs = listed_templates(
+            self._read(names.TEMPLATE_JSON), names.TEMPLATE_JSON
+        ) or listed_templates(self.tokenizer, names.TOKENIZER_CONFIG)
+        in_files = {}
+        for name, source in template_files(self._folder).items():
+            self.sources.append(source)
+            template = ChatTemplate(_template_text(source), source.name)
+            if (
+                name in in_configs
+                and template.normalized_text.strip() != in_configs[name].normalized_text.strip()
+            ):
+                template = template._replace(overrides=in_configs[name].source)
+            in_files[name] = template
+        return in_files or in_configs
+
+
+def _named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the entries of a config that name special tokens, each with its role or an empty one."""
+    for role in ROLES:
+        if entry := fields.get(f"{role}_token"):
+            yield role, entry
+    for key in ("additional_special_tokens", "extra_special_tokens"):
+        extra = fields.get(key)
+        if isinstance(extra, dict):  # These have roles of the model's own, such as image_token.
+            yield from ((name.removesuffix("_token"), entry) for name, entry in extra.items() if entry)
+        elif isinstance(extra, list):
+            yield from (("", entry) for entry in _in_order_of_ids(extra) if entry)
+
+
+def _in_order_of_ids(listed: list[Any]) -> list[Any]:
+    """T5 numbers its sentinels from the top down."""
+    are_sentinels = listed == [f"<extra_id_{number}>" for number in range(len(listed))]
+    return listed[::-1] if are_sentinels else listed
+
+
+def template_files(folder: Folder) -> dict[str, Source]:
+    """Return the folder's .jinja files, by the names of their templates."""
+    found = {}
+    if default := folder.get(names.TEMPLATE_FILE):
+        found["default"] = default
+    for name, source in sorted(folder.sources.items()):
+        if names.is_named_template(name):
+            found[source.path.stem] = source
+    return found
+
+
+def _template_text(source: Source) -> str:
+    if len(source.data) > limits.RENDERED_BYTES:
+        raise InspectorError(
+            f"{source.name} is over the limit of {file_size(limits.RENDERED_BYTES)} for a template. "
+            "Choose a smaller file."
+        )
+    return files.decode_strictly(source.data, source.name)
+
+
+def listed_templates(config: Mapping[str, Any], source: str) -> dict[str, ChatTemplate]:
+    """A config has one template as text, or several: as a list of names and texts, or as an object."""
+    value = config.get("chat_template")
+    if isinstance(value, list):
+        value = {str(each.get("name")): each.get("template") for each in value if isinstance(each, dict)}
+    named = value if isinstance(value, dict) else {"default": value}
+    return {
+        name: ChatTemplate(text, source) for name, text in named.items() if text and isinstance(text, str)
+    }
+
+
+def _first_count(*values: Any) -> int | None:
+    return next((value for value in values if type(value) is int and 0 < value < _NO_LIMIT), None)

@@ -1,0 +1,105 @@
+"""A checkpoint as a whole."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from inspector.engine.definition import Definition
+from inspector.engine.pipeline import Pipeline
+from inspector.findings import Case
+from inspector.formats.base import Roles
+from inspector.formats.source import Folder
+from inspector.formats.templates import ChatTemplate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The files that a checkpoint was read from. An edit never changes them: saving patches them."""
+
+    main: Path  # the tokenizer's own file
+    format: str  # its title
+    files: tuple[Path, ...]  # those that had a say in what was read
+    # The bytes of those and of the tokenizer's other files, by their paths from the folder. A GGUF is not held.
+    documents: Mapping[str, bytes]
+    owns_folder: bool  # The rest of the folder belongs with it, as opposed to lying beside it.
+    weights: tuple[Path, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        return self.main.parent
+
+    def as_read(self) -> Folder:
+        """Return the documents as a folder, whatever has happened on disk since."""
+        return Folder(self.folder, {}).changed(self.documents)
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """A tokenizer, and all that its files and the model's say about it. It is immutable: an edit is a copy."""
+
+    definition: Definition
+    name: str = ""
+    origin: Origin | None = None  # None for one that was made here
+    roles: Roles = field(default_factory=dict)
+    stop_ids: tuple[int, ...] = ()  # where the model's own files stop generation
+    templates: Mapping[str, ChatTemplate] = field(default_factory=dict)  # by name; "default" is the usual one
+    tokenizer_class: str = ""  # by which `transformers` reads it
+    context_length: int | None = None
+    embedding_rows: int | None = None
+    # What the file stores and counting ignores: truncation, padding and dropout.
+    stored_settings: Mapping[str, str] = field(default_factory=dict)
+    # What the files left open, by topic, and what was assumed about it.
+    assumptions: Mapping[str, str] = field(default_factory=dict)
+    cases: tuple[Case, ...] = ()  # faults that were noticed in reading
+    merge_counts: Sequence[int] = ()  # how often each merge occurred in training, if that is known
+    notices: tuple[str, ...] = ()  # what anyone who counts with this tokenizer should know
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The running tokenizer. It is built on first use, so that a broken checkpoint can still be checked."""
+        return Pipeline(self.definition)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process builds its own pipeline sooner than it could be sent one."""
+        return {name: value for name, value in vars(self).items() if name != "pipeline"}
+
+    @property
+    def format(self) -> str:
+        return self.origin.format if self.origin else ""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.origin.files if self.origin else ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.notices, *self.assumptions.values())
+
+    def role_id(self, role: str) -> int | None:
+        return self.definition.id_of(self.roles.get(role))
+
+    @property
+    def ending_ids(self) -> set[int]:
+        """The stop tokens and EOS: all that some program takes as the end of a reply."""
+        eos = self.role_id("eos")
+        return {*self.stop_ids} if eos is None else {*self.stop_ids, eos}
+
+    def own_template(self, *, tools: bool) -> ChatTemplate | None:
+        """Choose among the named templates as `transformers` does."""
+        preferred = ("tool_use", "default") if tools else ("default",)
+        for name in (*preferred, *self.templates):
+            if name in self.templates:
+                return self.templates[name]
+        return None
+
+    def with_special_token(self, text: str) -> "Checkpoint":
+        return replace(self, definition=self.definition.with_special_token(text))
+
+    def with_role(self, role: str, text: str) -> "Checkpoint":
+        """A token that has a role is special, as it is in `transformers`."""
+        return replace(self.with_special_token(text), roles={**self.roles, role: text})
+
+    def with_template(self, template: ChatTemplate) -> "Checkpoint":
+        return replace(self, templates={**self.templates, "default": template})

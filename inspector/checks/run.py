@@ -1,0 +1,67 @@
+"""Checking a checkpoint: its files, its tokens and merges, and its template on sample conversations."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from inspector.checkpoint.whole import Checkpoint
+from inspector.checks import files, merges, settings, tokens
+from inspector.checks.catalogue import finding
+from inspector.display import counted
+from inspector.errors import InspectorError
+from inspector.findings import Case, Example, Finding, worst_first
+from inspector.progress import Progress, Work
+
+_CHECKS = (*tokens.CHECKS, *merges.CHECKS, *settings.CHECKS)
+_MOST_EXAMPLES = 100
+
+
+def check(checkpoint: Checkpoint) -> Work[list[Finding]]:
+    """Return one finding for each code, worst first."""
+    cases = _noticed_in_reading(checkpoint)
+    for number, each in enumerate(_CHECKS):
+        yield Progress("Checking", number, len(_CHECKS), "checks")
+        cases += each(checkpoint)
+    cases += yield from files.against_other_files(checkpoint)
+    findings = _as_findings(cases)
+    if checkpoint.templates:
+        from inspector.checks import templates  # Jinja is slow to import.
+
+        findings += yield from templates.on_sample_conversations(checkpoint, known=findings)
+    return worst_first(findings)
+
+
+def check_even_if_broken(
+    read: Callable[[], Checkpoint], is_finding: Callable[[InspectorError], bool]
+) -> Work[list[Finding]]:
+    """Report a tokenizer that cannot be read or run as `unreadable`, with whatever was found until then."""
+    cases = []
+    try:
+        checkpoint = read()
+        cases = _noticed_in_reading(checkpoint)
+        _ = checkpoint.pipeline
+    except InspectorError as error:
+        if not is_finding(error):
+            raise
+        return worst_first(_as_findings([*cases, Case.of("unreadable", str(error))]))
+    return (yield from check(checkpoint))
+
+
+def _noticed_in_reading(checkpoint: Checkpoint) -> list[Case]:
+    assumptions = (Case.of("assumption", text) for text in checkpoint.assumptions.values())
+    return [*checkpoint.cases, *assumptions]
+
+
+def _as_findings(cases: Iterable[Case]) -> list[Finding]:
+    by_code: dict[str, list[Example]] = defaultdict(list)
+    for code, example in cases:
+        by_code[code].append(example)
+    return [_summed_up(code, examples) for code, examples in by_code.items()]
+
+
+def _summed_up(code: str, examples: list[Example]) -> Finding:
+    first = examples[0]
+    where = first.text if len(examples) == 1 else f"{counted(len(examples), 'case')}, such as {first.text}"
+    return replace(
+        finding(code, where, token=first.token), merge=first.merge, examples=tuple(examples[:_MOST_EXAMPLES])
+    )
