@@ -99,7 +99,7 @@ def test_every_boundary_has_a_true_reason(pipeline, text):
             assert left.endswith(left_part)
             assert right.startswith(right_part)
         if boundary.kind == "split":
-            assert explanation.word_of(index).part != explanation.word_of(index + 1).part
+            assert explanation.word_of(index).part is not explanation.word_of(index + 1).part
     json.dumps(inspector.Trace(explanation).as_json())
 
 
@@ -110,6 +110,32 @@ def test_a_token_in_a_long_text_is_explained_from_its_neighbourhood(pipeline, te
     index = place % len(encoding)
     explanation, tokens = explain_around(pipeline, text, encoding, range(index, index + 1))
     assert explanation.ids[tokens[0]] == encoding.ids[index]
+
+
+@pytest.mark.parametrize(
+    ("text", "steps", "cutters"),
+    [
+        ("…", ["Punctuation"], [0, 0]),
+        ("a…a", ["Punctuation"], [0, 0, 0, 0]),
+        ("½", ["Digits"], [0, 0]),
+        ("⑴", ["Punctuation", "Digits"], [0, 0]),
+        ("℀⒈", ["Digits", "Punctuation"], [1, 1, 0, 0]),
+    ],
+)
+def test_a_cut_inside_an_expanded_character_names_its_step(tmp_path, text, steps, cutters):
+    vocab = {token: number for number, token in enumerate("?.ac/12⁄()")}
+    pre_tokenizers = [{"type": step, "individual_digits": True} for step in steps]
+    content = {
+        "normalizer": {"type": "NFKC"},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": pre_tokenizers},
+        "model": {"type": "WordLevel", "vocab": vocab, "unk_token": "?"},
+    }
+    tokenizer = inspector.load(write(tmp_path, {"tokenizer.json": content}))
+    names = [stage.describe() for stage in tokenizer._pipeline.definition.pre_tokenizers]
+    boundaries = tokenizer.explain(text).boundaries
+    for boundary, cutter in zip(boundaries, cutters, strict=True):
+        assert boundary.kind == "split"
+        assert names[cutter] in boundary.reason
 
 
 class Letters(Model):

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from inspector.analysis.explaining import reasons
 from inspector.analysis.explaining.dispatch import AnyExplainer, explainer_for
@@ -62,10 +63,30 @@ class Explanation:
 
     def _stage_that_cut(self, left: Part, right: Part) -> str | None:
         """Name the first stage after which no piece holds both."""
+        if right.start < left.end:
+            return self._stage_that_cut_one_character(left, right)
         for stage, parts in self.record.steps:
             after = bisect_right(parts, left.start, key=lambda part: part.start)
             holder = parts[max(after - 1, 0)]
             if holder.end < right.end or (holder == left and left != right):
+                return stage
+        return None
+
+    def _stage_that_cut_one_character(self, left: Part, right: Part) -> str | None:
+        """Name the stage that cut inside what one character became, as NFKC makes three dots of `…`.
+
+        All those pieces have that character's range, so they are told apart by their number and their text.
+        """
+        final_count = len(_parts_at(self.record.steps[-1].parts, right.start))
+        if final_count < 2:
+            return None
+        for stage, parts in self.record.steps:
+            pieces = _parts_at(parts, right.start)
+            has_this_cut = any(
+                before.text.endswith(left.text) and after.text.startswith(right.text)
+                for before, after in pairwise(pieces)
+            )
+            if has_this_cut or len(pieces) >= final_count:
                 return stage
         return None
 
@@ -81,6 +102,13 @@ class Explanation:
         if vocabulary.notation.is_fallback(vocabulary.spelling(token_id)):
             return reasons.BYTE_FALLBACK
         return self.explainer.shortcut(word)
+
+
+def _parts_at(parts: list[Part], position: int) -> list[Part]:
+    """Return the parts that hold something of the original's character at this position."""
+    first = bisect_right(parts, position, key=lambda part: part.end)
+    end = bisect_right(parts, position, key=lambda part: part.start)
+    return parts[first:end]
 
 
 def explain(pipeline: Pipeline, text: str, *, parse_special: bool = True) -> Explanation:
