@@ -5,7 +5,6 @@ import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain
 
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import hex_bytes
@@ -15,15 +14,17 @@ from inspector.engine.pipeline import Pipeline
 JSON_VERSION = 1
 _ROWS_AT_ONCE = 4096
 
-Row = tuple[int, int, int, int]  # index, ID, start, end
+TokenRow = tuple[int, int, int, int]  # index, ID, start, end
+Exporter = Callable[[Checkpoint, Iterable[Encoding]], Iterator[str]]
 
 
-def rows(parts: Iterable[Encoding]) -> Iterator[list[Row]]:
+def rows(parts: Iterable[Encoding]) -> Iterator[list[TokenRow]]:
     """Yield the tokens a batch at a time, so that millions of them are never Python objects at once."""
     index = 0
     for part in parts:
         for first in range(0, len(part), _ROWS_AT_ONCE):
-            ids, spans = (array[first : first + _ROWS_AT_ONCE].tolist() for array in (part.ids, part.spans))
+            ids = part.ids[first : first + _ROWS_AT_ONCE].tolist()
+            spans = part.spans[first : first + _ROWS_AT_ONCE].tolist()
             yield [(index + i, token_id, spans[i][0], spans[i][1]) for i, token_id in enumerate(ids)]
             index += len(ids)
 
@@ -35,23 +36,29 @@ def token_text(pipeline: Pipeline, token_id: int) -> str:
 
 def as_json(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
     pipeline = checkpoint.pipeline
+    vocabulary = pipeline.vocabulary
 
     @cache
-    def fields(token_id: int) -> str:
-        vocabulary = pipeline.vocabulary
-        text, data = token_text(pipeline, token_id), hex_bytes(vocabulary.bytes_of(token_id))
-        return json.dumps(
-            {"id": token_id, "text": text, "bytes": data, "special": bool(vocabulary.special[token_id])}
-        )[:-1]
+    def opening(token_id: int) -> str:
+        """Return a token's object without its closing brace, as its span is still to follow."""
+        fields = {
+            "id": token_id,
+            "text": token_text(pipeline, token_id),
+            "bytes": hex_bytes(vocabulary.bytes_of(token_id)),
+            "special": bool(vocabulary.special[token_id]),
+        }
+        return json.dumps(fields).removesuffix("}")
 
     yield f'{{"version": {JSON_VERSION}, "tokenizer": {json.dumps(checkpoint.name)}, "tokens": ['
     ids: list[str] = []
     count = 0
     for batch in rows(parts):
-        yield ("," if count else "") + ",".join(
-            f'\n{fields(i)}, "start": {start}, "end": {end}}}' for _, i, start, end in batch
+        separator = "," if count else ""
+        objects = (
+            f'\n{opening(token_id)}, "start": {start}, "end": {end}}}' for _, token_id, start, end in batch
         )
-        ids.append(", ".join(str(row[1]) for row in batch))
+        yield separator + ",".join(objects)
+        ids.append(", ".join(str(token_id) for _, token_id, _, _ in batch))
         count += len(batch)
     yield f'\n], "ids": [{", ".join(ids)}], "count": {count}}}\n'
 
@@ -72,20 +79,21 @@ def csv_lines(records: Iterable[Iterable[object]]) -> str:
 
 
 def as_csv(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
-    pipeline = checkpoint.pipeline
+    vocabulary = checkpoint.pipeline.vocabulary
 
     @cache
     def cells(token_id: int) -> tuple[str, str]:
-        vocabulary = pipeline.vocabulary
+        label = spreadsheet_text(vocabulary.label(token_id))
         # The prefix keeps a spreadsheet from reading bytes such as 20 as a number.
-        return spreadsheet_text(vocabulary.label(token_id)), "0x" + vocabulary.bytes_of(
-            token_id
-        ).hex().upper()
+        data = "0x" + vocabulary.bytes_of(token_id).hex().upper()
+        return label, data
 
     # Excel needs the byte-order mark to read UTF-8.
     yield "\ufeff" + csv_lines([("number", "id", "token", "bytes", "start", "end")])
     for batch in rows(parts):
-        yield csv_lines((index + 1, i, *cells(i), start, end) for index, i, start, end in batch)
+        yield csv_lines(
+            (index + 1, token_id, *cells(token_id), start, end) for index, token_id, start, end in batch
+        )
 
 
 def as_id_list(_checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
@@ -93,18 +101,18 @@ def as_id_list(_checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[s
 
 
 def as_token_list(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
-    pipeline = checkpoint.pipeline
+    @cache
+    def literal(token_id: int) -> str:
+        return json.dumps(token_text(checkpoint.pipeline, token_id), ensure_ascii=False)
 
-    return _listed(
-        parts, cache(lambda token_id: json.dumps(token_text(pipeline, token_id), ensure_ascii=False))
-    )
+    return _listed(parts, literal)
 
 
 def _listed(parts: Iterable[Encoding], item: Callable[[int], str]) -> Iterator[str]:
-    batches = (
-        (", " if batch[0][0] else "") + ", ".join(item(row[1]) for row in batch) for batch in rows(parts)
-    )
-    return chain("[", batches, "]")
-
-
-Exporter = Callable[[Checkpoint, Iterable[Encoding]], Iterator[str]]
+    """Yield a list in brackets, with what `item` makes of each ID."""
+    yield "["
+    separator = ""
+    for batch in rows(parts):
+        yield separator + ", ".join(item(token_id) for _, token_id, _, _ in batch)
+        separator = ", "
+    yield "]"

@@ -20,47 +20,60 @@ _ROLE_NAMES = {
 
 
 def _model(pipeline: Pipeline) -> str:
-    model, notation = pipeline.definition.model, pipeline.vocabulary.notation
+    model = pipeline.definition.model
+    notation = pipeline.vocabulary.notation
     parts = [model.describe(), *model.details()]
-    parts += ["byte fallback"] * notation.byte_fallback
-    parts += [f"{notation.prefix} marks the inside of a word"] * bool(notation.prefix)
-    parts += [f"{notation.suffix} ends a word"] * bool(notation.suffix)
+    if notation.byte_fallback:
+        parts.append("byte fallback")
+    if notation.prefix:
+        parts.append(f"{notation.prefix} marks the inside of a word")
+    if notation.suffix:
+        parts.append(f"{notation.suffix} ends a word")
     return ", ".join(parts)
 
 
 def _decoder(decoder: Any) -> str:
-    values = (getattr(decoder, field.name) for field in fields(decoder))
-    texts = [
-        text_label(text) for value in values if type(text := getattr(value, "literal", value)) is str and text
-    ]
-    return type(decoder).__name__ + f" ({', '.join(texts)})" * bool(texts)
+    """Name a decoder, with those of its settings that are text or a literal pattern."""
+    texts = []
+    for field in fields(decoder):
+        value = getattr(decoder, field.name)
+        text = getattr(value, "literal", value)
+        if type(text) is str and text:
+            texts.append(text_label(text))
+    name = type(decoder).__name__
+    return f"{name} ({', '.join(texts)})" if texts else name
+
+
+def input_template(pipeline: Pipeline) -> str:
+    """Return what the post-processor makes of an input, such as `[CLS] text [SEP]`."""
+    label = pipeline.vocabulary.label
+    template = pipeline.definition.post_processor.template
+    return " ".join("text" if token_id is None else label(token_id) for token_id in template)
 
 
 def stages(pipeline: Pipeline) -> Iterator[tuple[str, list[str]]]:
     """Yield each part of the pipeline with its steps."""
-    definition, label = pipeline.definition, pipeline.vocabulary.label
-    yield (
-        "Added tokens",
-        [f"{counted(len(definition.added_tokens), 'token')}, matched whole"] * bool(definition.added_tokens),
-    )
+    definition = pipeline.definition
+    added_count = len(definition.added_tokens)
+    yield "Added tokens", [f"{counted(added_count, 'token')}, matched whole"] if added_count else []
     yield "Normalizer", [stage.describe() for stage in definition.normalizers]
     yield "Split", [stage.describe() for stage in definition.pre_tokenizers]
     yield "Model", [_model(pipeline)]
-    template = " ".join("text" if i is None else label(i) for i in definition.post_processor.template)
-    yield "Post-processor", [template] * bool(definition.post_processor.ids)
+    yield "Post-processor", [input_template(pipeline)] if definition.post_processor.ids else []
     yield "Decoder", [_decoder(decoder) for decoder in definition.decoders] or ["Join with spaces"]
 
 
 def roles_by_id(checkpoint: Checkpoint) -> dict[int, list[str]]:
+    """Return what each token with a role is used as, such as EOS and padding."""
     pipeline = checkpoint.pipeline
-    roles: dict[int, list[str]] = {}
-    named = [
+    uses = [
         (pipeline.vocabulary.id_of.get(text), _ROLE_NAMES.get(role, role))
         for role, text in checkpoint.roles.items()
     ]
-    for token_id, role in dict.fromkeys(
-        [*named, (pipeline.model.unknown_id, "unknown"), *((i, "stop") for i in checkpoint.stop_ids)]
-    ):
+    uses.append((pipeline.model.unknown_id, "unknown"))
+    uses.extend((token_id, "stop") for token_id in checkpoint.stop_ids)
+    roles: dict[int, list[str]] = {}
+    for token_id, role in dict.fromkeys(uses):
         if token_id is not None and token_id in pipeline.vocabulary:
             roles.setdefault(token_id, []).append(role)
     return roles
@@ -68,12 +81,13 @@ def roles_by_id(checkpoint: Checkpoint) -> dict[int, list[str]]:
 
 def special_ids(checkpoint: Checkpoint) -> list[int]:
     """Return the tokens that have a role, and then the other added ones."""
-    return list(
-        dict.fromkeys([*sorted(roles_by_id(checkpoint)), *sorted(checkpoint.pipeline.vocabulary.added)])
-    )
+    with_role = roles_by_id(checkpoint).keys()
+    others = checkpoint.pipeline.vocabulary.added.keys() - with_role
+    return sorted(with_role) + sorted(others)
 
 
 def flags_of(token: AddedToken | None) -> str:
+    """Say how a token is matched in text, such as `special, lstrip`."""
     if token is None:
         return "not matched in text"
     flags = [name for name in ("lstrip", "rstrip", "single_word", "normalized") if getattr(token, name)]

@@ -7,10 +7,12 @@ from inspector.chat.prompt import SYSTEM_ROLES, Prompt
 
 @dataclass(frozen=True)
 class Budget:
+    """How a context window is spent, and what dropping the oldest turns would save."""
+
     window: int
     parts: dict[str, int]  # tokens by what they are for
-    dropped: list[int]  # messages
-    freed: int
+    dropped: list[int]  # the messages that would have to go, counted from 0
+    freed: int  # the tokens that those take
 
     @property
     def spare(self) -> int:
@@ -32,32 +34,45 @@ class Budget:
 
 
 def _with_tools(parts: dict[str, int], cost: int) -> dict[str, int]:
-    """Templates write the tools into the system message, or else before the last message."""
+    """Move the tools' tokens to a part of their own.
+
+    Templates write the tools into the system message, or else before the last message.
+    """
     holder = "system" if parts["system"] >= cost else max(("history", "last message"), key=parts.__getitem__)
     cost = min(cost, parts[holder])
-    return {"tools": cost} | parts | {holder: parts[holder] - cost}
+    return {"tools": cost, **parts, holder: parts[holder] - cost}
+
+
+def _oldest_to_drop(roles: list[str], sizes: list[int], excess: int) -> list[int]:
+    """Turns go in whole exchanges, from a user's message up to the next, so that the roles still alternate."""
+    last_exchange = max((index for index, role in enumerate(roles) if role == "user"), default=0)
+    dropped: list[int] = []
+    for index, role in enumerate(roles[:last_exchange]):
+        if role in SYSTEM_ROLES:
+            continue
+        if excess <= 0 and (role == "user" or not dropped):
+            break
+        dropped.append(index)
+        excess -= sizes[index]
+    return dropped
 
 
 def budget_of(prompt: Prompt, window: int, reply: int) -> Budget:
-    """Turns go in whole exchanges, from a user's message up to the next, so that the roles still alternate."""
-    roles, sizes = (
-        [message["role"] for message in prompt.conversation.messages],
-        [sum(pair) for pair in prompt.counts],
-    )
-    system = {index for index, role in enumerate(roles) if role in SYSTEM_ROLES}
-    # With no system message, the first turn's overhead holds what the template puts in front, which always stays.
-    preamble = prompt.preamble
-    sizes[:1] = [size - preamble for size in sizes[:1]]
-    parts = {"system": preamble + sum(sizes[index] for index in system)}
-    parts["history"] = sum(size for index, size in enumerate(sizes[:-1]) if index not in system)
-    parts |= {"last message": len(prompt.encoding) - sum(parts.values()), "reply": reply}
+    """Fit a prompt into a window of so many tokens, of which `reply` are kept free."""
+    roles = [message["role"] for message in prompt.conversation.messages]
+    sizes = [content + overhead for content, overhead in prompt.counts]
+    if sizes:
+        # What the template puts in front is counted with the first message, but stays if that is dropped.
+        sizes[0] -= prompt.preamble
+    system = prompt.preamble + sum(size for index, size in enumerate(sizes) if roles[index] in SYSTEM_ROLES)
+    history = sum(size for index, size in enumerate(sizes[:-1]) if roles[index] not in SYSTEM_ROLES)
+    parts = {
+        "system": system,
+        "history": history,
+        "last message": len(prompt.encoding) - system - history,
+        "reply": reply,
+    }
     if prompt.conversation.tools:
         parts = _with_tools(parts, prompt.cost_of_tools)
-    last_exchange = max((index for index, role in enumerate(roles) if role == "user"), default=0)
-    dropped, freed, over = list[int](), 0, sum(parts.values()) - window
-    for index in (index for index in range(last_exchange) if index not in system):
-        if freed >= over and (roles[index] == "user" or not dropped):
-            break
-        dropped.append(index)
-        freed += sizes[index]
-    return Budget(window, parts, dropped, freed)
+    dropped = _oldest_to_drop(roles, sizes, excess=sum(parts.values()) - window)
+    return Budget(window, parts, dropped, freed=sum(sizes[index] for index in dropped))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from itertools import takewhile
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -29,21 +30,24 @@ TEMPLATE = -1  # the origin of a token that no message wrote
 _GENERATION = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
 _REASONING = ("reasoning_content", "thinking", "reasoning")
 SYSTEM_ROLES = ("system", "developer")
-SPOKEN = ("content", "tool_calls", *_REASONING)
+SPOKEN = ("content", "tool_calls", *_REASONING)  # the fields of a message that count as its own text
+_HEADER_PART_END = re.compile(r"[\n>\]]")
+_MAX_TRAILING_NEWLINES = 8  # after a turn, that are counted as its own
 
 
 def _as_transformers_passes(message: Message) -> Message:
     """It leaves out null fields, and gives a message's reasoning under both of the names that templates use."""
     message = {key: value for key, value in message.items() if value is not None}
     reasoning = next((message[key] for key in _REASONING if key in message), None)
-    return (
-        message if reasoning is None else {"thinking": reasoning, **message, "reasoning_content": reasoning}
-    )
+    if reasoning is None:
+        return message
+    return {"thinking": reasoning, **message, "reasoning_content": reasoning}
 
 
 def render(
     template: ChatTemplate, conversation: Conversation, now: datetime, defaults: dict[str, Any]
 ) -> str:
+    """Render as `transformers` does. The conversation's own variables override the defaults."""
     fixed = {
         "messages": list(map(_as_transformers_passes, conversation.messages)),
         "tools": conversation.tools,
@@ -62,6 +66,8 @@ class Turn(NamedTuple):
 
 
 class Prompt:
+    """A conversation as a template renders it and a tokenizer encodes it."""
+
     def __init__(
         self,
         checkpoint: Checkpoint,
@@ -100,17 +106,16 @@ class Prompt:
             for index, message in enumerate(self.conversation.messages)
         ]
         again = self.variant(messages=messages)
-        return (
-            sorted(mark for mark in marks_of(again) if mark.origin != GENERATED) if again == self.text else []
-        )
+        if again != self.text:
+            return []
+        return sorted(mark for mark in marks_of(again) if mark.origin != GENERATED)
 
     @cached_property
     def encoding(self) -> Encoding:
         if not self.plain_content:
             return self.pipeline.encode(self.text)
-        pieces = replace(
-            Pieces.whole(self.text), plain=indices([mark[:2] for mark in self.content]).reshape(-1, 2)
-        )
+        content_spans = indices([(start, end) for start, end, _ in self.content]).reshape(-1, 2)
+        pieces = replace(Pieces.whole(self.text), plain=content_spans)
         return self.pipeline.encode_pieces(self.pipeline.splitter.split_further(pieces))
 
     def tokens_in(self, start: int, end: int) -> range:
@@ -131,46 +136,52 @@ class Prompt:
 
     @cached_property
     def stops(self) -> Mask:
+        """For each token, whether generation would stop at it."""
         return np.isin(self.encoding.ids, list(self.stop_ids))
 
     @cached_property
     def reply_header(self) -> str:
         """What the generation prompt adds."""
         messages = self.conversation.messages
-        first = next(
-            (index for index, message in enumerate(messages) if message["role"] == "assistant"), len(messages)
-        )
-        without, with_it = (
-            self.variant(messages=messages[:first], add_generation_prompt=flag) or ""
-            for flag in (False, True)
-        )
+        before_reply = list(takewhile(lambda message: message["role"] != "assistant", messages))
+        without = self.variant(messages=before_reply, add_generation_prompt=False) or ""
+        with_it = self.variant(messages=before_reply, add_generation_prompt=True) or ""
         return with_it[len(commonprefix([without, with_it])) :]
 
-    def _body_of_reply(self, start: int, limit: int, *, known: bool) -> int:
-        """Find the header. Some templates add more to a prompt than to a finished reply, such as <think>."""
+    def _body_of_reply(self, start: int, limit: int, *, content_at_limit: bool) -> int:
+        """Return where a reply's header ends, between these two places.
+
+        Some templates add more to a prompt than to a finished reply, such as <think>, so ever shorter
+        beginnings of the header are tried.
+        """
         header = self.reply_header
-        for length in [len(header), *(match.end() for match in reversed([*re.finditer(r"[\n>\]]", header)]))]:
-            if header[:length].strip():
-                at = (self.text.rfind if known else self.text.find)(
-                    header[:length], max(start - length, 0), limit
-                )
-                if at >= 0:
-                    return at + length
-        return limit if known else start
+        part_ends = [match.end() for match in _HEADER_PART_END.finditer(header)]
+        find = self.text.rfind if content_at_limit else self.text.find
+        for length in (len(header), *reversed(part_ends)):
+            beginning = header[:length]
+            if not beginning.strip():
+                continue
+            at = find(beginning, max(start - length, 0), limit)
+            if at >= 0:
+                return at + length
+        return limit if content_at_limit else start
 
     def _ending(self, start: int, limit: int) -> tuple[int, int] | None:
-        """Prefer a stop token, then a special token, then anything that looks like a marker."""
+        """Find what ends a turn: a stop token, or else a special token, or else what looks like a marker."""
         tokens = self.tokens_in(start, limit)
         here = slice(tokens.start, tokens.stop)
-        unknown, ids = self.pipeline.model.unknown_id, self.encoding.ids[here]
-        for mask in (self.stops[here], self.pipeline.vocabulary.special[ids] & (ids != unknown)):
-            if (found := np.flatnonzero(mask & (self.origins[here] == TEMPLATE))).size:
+        ids = self.encoding.ids[here]
+        is_special = self.pipeline.vocabulary.special[ids] & (ids != self.pipeline.model.unknown_id)
+        for candidates in (self.stops[here], is_special):
+            found = np.flatnonzero(candidates & (self.origins[here] == TEMPLATE))
+            if found.size:
                 first, last = self.encoding.spans[tokens[found[0]]].tolist()
                 return first, last
         marker = MARKER.search(self.text, start, limit)
         return marker.span() if marker else None
 
     def _extents(self) -> list[tuple[int, int] | None]:
+        """Return for each message the range from its first content to its last, if it has any in the text."""
         extents: list[tuple[int, int] | None] = [None] * len(self.conversation.messages)
         for start, end, origin in self.content:
             first, last = extents[origin] or (start, start)
@@ -182,37 +193,43 @@ class Prompt:
 
     @cached_property
     def turns(self) -> list[Turn]:
-        extents, starts = self._extents(), [mark.start for mark in self.content] + [len(self.text)]
-        turns, place = [], 0
-        for message, extent in zip(self.conversation.messages, extents, strict=True):
+        """One for each message."""
+        content_starts = [mark.start for mark in self.content] + [len(self.text)]
+        turns = []
+        start = 0
+        for message, extent in zip(self.conversation.messages, self._extents(), strict=True):
+            is_reply = message["role"] == "assistant"
+            body, end = extent or (start, start)
             # A template may move a message, as when it puts the system message into a later turn.
-            place = min(place, extent[0]) if extent else place
-            body, end = extent or (place, place)
-            limit = starts[bisect_left(starts, end)]
-            if message["role"] == "assistant":
-                body = self._body_of_reply(place, body if extent else limit, known=bool(extent))
+            start = min(start, body)
+            next_content = content_starts[bisect_left(content_starts, end)]
+            if is_reply:
+                limit = body if extent else next_content
+                body = self._body_of_reply(start, limit, content_at_limit=bool(extent))
                 end = max(end, body)
-            ending = self._ending(end, limit) if extent or message["role"] == "assistant" else None
-            turns.append(Turn(place, body, ending[1] if ending else end, ending))
-            place = turns[-1].end
+            ending = self._ending(end, next_content) if extent or is_reply else None
+            if ending:
+                _, end = ending
+            turns.append(Turn(start, body, end, ending))
+            start = end
         return turns
 
     def replies(self) -> Iterator[tuple[int, Turn]]:
-        return (
-            (n, turn)
-            for n, turn in enumerate(self.turns)
-            if self.conversation.messages[n]["role"] == "assistant"
-        )
+        """Yield the assistant's turns, each with the index of its message."""
+        for index, turn in enumerate(self.turns):
+            if self.conversation.messages[index]["role"] == "assistant":
+                yield index, turn
 
     @cached_property
     def trained(self) -> Sequence[tuple[int, int]]:
         """The ranges of the text that the loss mask covers."""
         if self.mask_is_inferred:
             return [(turn.body, turn.end) for _, turn in self.replies()]
-        return [mark[:2] for mark in self.generated]
+        return [(start, end) for start, end, _ in self.generated]
 
     @cached_property
     def mask(self) -> Mask:
+        """For each token, whether the loss covers it."""
         mask = np.zeros(len(self.encoding), bool)
         for start, end in self.trained:
             tokens = self.tokens_in(start, end)
@@ -222,13 +239,14 @@ class Prompt:
     @cached_property
     def counts(self) -> list[tuple[int, int]]:
         """For each message, its content tokens and the template's around it. A generation prompt is no one's."""
-        size, owners = len(self.turns), np.full(len(self.encoding), len(self.turns))
+        size = len(self.turns)
+        owners = np.full(len(self.encoding), size)  # one past the last message stands for no one
+        # From the last turn back, each claims all the tokens up to its end, and so keeps only its own.
         for index, turn in sorted(enumerate(self.turns), key=lambda pair: -pair[1].end):
             if turn.end > turn.start:
-                trailing = len(self.text[turn.end : turn.end + 8]) - len(
-                    self.text[turn.end : turn.end + 8].lstrip("\n")
-                )
-                owners[: count_below(self.encoding.spans[:, 0], turn.end + trailing)] = index
+                following = self.text[turn.end : turn.end + _MAX_TRAILING_NEWLINES]
+                newlines = len(following) - len(following.lstrip("\n"))
+                owners[: count_below(self.encoding.spans[:, 0], turn.end + newlines)] = index
         content = np.bincount(self.origins[self.origins != TEMPLATE], minlength=size)
         overhead = np.bincount(owners[self.origins == TEMPLATE], minlength=size + 1)
         return list(zip(content.tolist(), overhead[:size].tolist(), strict=True))
@@ -242,9 +260,11 @@ class Prompt:
         messages = self.conversation.messages
         if not messages or messages[0]["role"] in SYSTEM_ROLES:
             return 0
+        _, first_overhead = self.counts[0]
         for message, (_, overhead) in zip(messages[1:], self.counts[1:], strict=True):
             if message["role"] == messages[0]["role"]:
-                return max(self.counts[0][1] - overhead, 0)
+                return max(first_overhead - overhead, 0)
+        # No later message has that role, so measure a conversation in which one does.
         again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
         with suppress(InspectorError):
             longer = replace(self.conversation, messages=again)
@@ -253,15 +273,19 @@ class Prompt:
 
     @cached_property
     def cost_of_tools(self) -> int:
+        """How many tokens shorter the prompt would be without its tools."""
         without = self.variant(tools=None) if self.conversation.tools else None
-        return 0 if without is None else max(len(self.encoding) - len(self.pipeline.encode(without)), 0)
+        if without is None:
+            return 0
+        return max(len(self.encoding) - len(self.pipeline.encode(without)), 0)
 
     def describe(self) -> str:
-        content, inferred = int((self.origins != TEMPLATE).sum()), " (inferred)" * self.mask_is_inferred
+        total = len(self.encoding)
+        content = int((self.origins != TEMPLATE).sum())
+        inferred = " (inferred)" if self.mask_is_inferred else ""
         return (
-            f"{counted(len(self.encoding), 'token')}: "
-            f"{content:,} of content and {len(self.encoding) - content:,} from the "
-            f"template. {int(self.mask.sum()):,} in the loss mask{inferred}."
+            f"{counted(total, 'token')}: {content:,} of content and {total - content:,} from the template. "
+            f"{int(self.mask.sum()):,} in the loss mask{inferred}."
         )
 
 

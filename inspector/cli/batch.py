@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from inspector.analysis.batching import writing
-from inspector.analysis.batching.rows import MODES, SIDES, Batcher, Plan
+from inspector.analysis.batching.rows import MODES, SIDES, Batcher, Plan, Totals
 from inspector.cli import terminal
 from inspector.corpus.documents import UNITS, Documents
 from inspector.corpus.reading import Corpus
@@ -55,39 +55,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the totals as JSON")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def _plan(arguments: argparse.Namespace) -> Plan:
     if arguments.overlap and arguments.mode != "chunk":
         raise InspectorError("Only chunks can overlap. Leave --overlap out.")
-    same = ("mode", "length", "overlap", "pad_side", "truncate_side", "pad_token", "end_token", "add_special")
-    plan = Plan(
-        **{name: getattr(arguments, name) for name in same}, parse_special=not arguments.no_parse_special
+    return Plan(
+        mode=arguments.mode,
+        length=arguments.length,
+        overlap=arguments.overlap,
+        pad_side=arguments.pad_side,
+        truncate_side=arguments.truncate_side,
+        pad_token=arguments.pad_token,
+        end_token=arguments.end_token,
+        add_special=arguments.add_special,
+        parse_special=not arguments.no_parse_special,
     )
-    batcher, path = Batcher(terminal.open_tokenizer(arguments), plan), arguments.output
-    terminal.refuse_to_replace([path] if path else [], arguments.force)
-    documents = finish(
-        Documents.find(
-            Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding), arguments.documents
-        )
-    )
+
+
+def _as_json(batcher: Batcher, totals: Totals) -> str:
+    fields = {
+        "version": 1,
+        **asdict(totals),
+        "wasted": totals.wasted,
+        "dtype": str(batcher.dtype),
+        "pad_id": batcher.pad_id,
+    }
+    return json.dumps(fields)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    plan = _plan(arguments)
+    batcher = Batcher(terminal.open_tokenizer(arguments), plan)
+    path = arguments.output
+    if path:
+        terminal.refuse_to_replace([path], arguments.force)
+    corpus = Corpus(tuple(arguments.paths), field=arguments.field, encoding=arguments.encoding)
+    documents = finish(Documents.find(corpus, arguments.documents))
     batcher = terminal.with_bars(batcher.sized(documents))
-    totals = terminal.with_bars(
-        writing.export(batcher, documents, path)
-        if path
-        else writing.drain(batcher, documents, lambda _: None)
-    )
+    if path:
+        totals = terminal.with_bars(writing.export(batcher, documents, path))
+    else:
+        totals = terminal.with_bars(writing.drain(batcher, documents, lambda _: None))
     terminal.tell_reading(documents.reading, arguments.field)
     if arguments.json:
-        print(
-            json.dumps(
-                {
-                    "version": 1,
-                    **asdict(totals),
-                    "wasted": totals.wasted,
-                    "dtype": str(batcher.dtype),
-                    "pad_id": batcher.pad_id,
-                }
-            )
-        )
+        print(_as_json(batcher, totals))
     else:
-        print(harmless(totals.describe() + f" Saved in {path}." * bool(path)))
+        saved = f" Saved in {path}." if path else ""
+        print(harmless(totals.describe() + saved))
     return 0

@@ -10,6 +10,7 @@ from pathlib import Path
 from inspector import files
 from inspector.chat import built_in, conversations
 from inspector.chat.conversations import DataRow
+from inspector.chat.prompt import Prompt
 from inspector.chat.setup import Setup
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.prompts import diagnose
@@ -56,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
+    """Find the template that is meant: one of the tokenizer's own, or else a file, or else a built-in one."""
     if name is None or name in checkpoint.templates:
         return checkpoint.templates.get(name or "")
     known = None if Path(name).exists() else built_in.named(name)
@@ -63,6 +65,7 @@ def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
 
 
 def _variable(assignment: str) -> tuple[str, object]:
+    """Read NAME=VALUE. The value is JSON, Python's True or False, or else plain text."""
     name, equals, value = assignment.partition("=")
     if not equals:
         raise InspectorError(f"--var {assignment} has no value. Write it like enable_thinking=false.")
@@ -75,67 +78,67 @@ def _variable(assignment: str) -> tuple[str, object]:
 def _check_all(
     checkpoint: Checkpoint, setup: Setup, rows: Iterator[DataRow], arguments: argparse.Namespace
 ) -> int:
-    lengths, flagged, total = [], 0, 0
-    for total, report in enumerate(check_rows(checkpoint, setup, rows), 1):
-        findings, over = (
-            [*report.general, *report.findings],
-            (report.tokens or 0) > (arguments.max_tokens or sys.maxsize),
-        )
-        lengths += [] if report.tokens is None else [report.tokens]
-        flagged += bool(findings or over)
+    limit = arguments.max_tokens or sys.maxsize
+    lengths = []
+    flagged = 0
+    for number, report in enumerate(check_rows(checkpoint, setup, rows), 1):
+        findings = [*report.general, *report.findings]
+        length = report.tokens or 0  # A row that cannot be rendered has none.
+        is_over = length > limit
+        lengths.append(length)
+        if findings or is_over:
+            flagged += 1
         if arguments.json:
-            print(
-                json.dumps(
-                    {
-                        "row": total,
-                        "tokens": report.tokens,
-                        "over": over,
-                        "findings": [f.as_json() for f in findings],
-                    }
-                )
-            )
-        else:
-            for line in [*findings, *[f"{report.tokens or 0:,} tokens, over the budget"] * over]:
-                print(harmless(f"row {total}: {line}"))
+            listed = [finding.as_json() for finding in findings]
+            print(json.dumps({"row": number, "tokens": report.tokens, "over": is_over, "findings": listed}))
+            continue
+        for finding in findings:
+            print(harmless(f"row {number}: {finding}"))
+        if is_over:
+            print(f"row {number}: {length:,} tokens, over the budget")
     terminal.tell(
-        f"{counted(total, 'row')}, {flagged:,} with findings. {sum(lengths):,} tokens; "
+        f"{counted(len(lengths), 'row')}, {flagged:,} with findings. {sum(lengths):,} tokens; "
         f"the longest row has {max(lengths, default=0):,}."
     )
-    return int(flagged > 0)
+    return 1 if flagged else 0
+
+
+def _show(prompt: Prompt, arguments: argparse.Namespace) -> int:
+    findings = diagnose(prompt)
+    ids = prompt.encoding.ids.tolist()
+    if arguments.json:
+        fields = {
+            "version": 1,
+            "template": prompt.template.source,
+            "text": prompt.text,
+            "ids": ids,
+            "mask": prompt.mask.astype(int).tolist(),
+            "mask_is_inferred": prompt.mask_is_inferred,
+            "origins": prompt.origins.tolist(),
+            "findings": [finding.as_json() for finding in findings],
+        }
+        print(json.dumps(fields))
+    else:
+        output = " ".join(map(str, ids)) + "\n" if arguments.ids else prompt.text
+        terminal.write_exactly(to_bytes(output))
+        terminal.tell(f"{prompt.describe()} Template: {prompt.template.source}.")
+        for finding in findings:
+            terminal.tell(str(finding))
+    return 1 if problems_among(findings) else 0
 
 
 def run(arguments: argparse.Namespace) -> int:
-    checkpoint, path = terminal.open_tokenizer(arguments), arguments.path or arguments.file
+    checkpoint = terminal.open_tokenizer(arguments)
+    path = arguments.path or arguments.file
     name = path.name if path else "Standard input"
     rows = conversations.rows_in(files.lines(terminal.read_input(None, path)), name)
-    setup = Setup(
-        _template(checkpoint, arguments.template),
-        dict(map(_variable, arguments.var)),
-        arguments.plain_content,
-    )
+    template = _template(checkpoint, arguments.template)
+    variables = dict(map(_variable, arguments.var))
+    setup = Setup(template, variables, arguments.plain_content)
     setup.template_for(checkpoint, tools=False)  # Having none is refused once, not for every row.
     if arguments.all:
         return _check_all(checkpoint, setup, rows, arguments)
     conversation = conversations.row_at(rows, arguments.row - 1, name).conversation()
     if arguments.generation_prompt is not None:
         conversation = replace(conversation, add_generation_prompt=arguments.generation_prompt)
-    prompt = setup.prompt(checkpoint, conversation)
-    findings, ids = diagnose(prompt), prompt.encoding.ids.tolist()
-    if arguments.json:
-        fields = {"version": 1, "template": prompt.template.source, "text": prompt.text, "ids": ids}
-        fields |= {"mask": prompt.mask.astype(int).tolist(), "mask_is_inferred": prompt.mask_is_inferred}
-        print(
-            json.dumps(
-                fields
-                | {
-                    "origins": prompt.origins.tolist(),
-                    "findings": [finding.as_json() for finding in findings],
-                }
-            )
-        )
-    else:
-        terminal.write_exactly(to_bytes(" ".join(map(str, ids)) + "\n" if arguments.ids else prompt.text))
-        terminal.tell(f"{prompt.describe()} Template: {prompt.template.source}.")
-        for finding in findings:
-            terminal.tell(str(finding))
-    return int(bool(problems_among(findings)))
+    return _show(setup.prompt(checkpoint, conversation), arguments)

@@ -11,8 +11,8 @@ from typing import Any
 from inspector import outputs
 from inspector.analysis.comparing.figures import MEASURES, as_csv
 from inspector.analysis.comparing.on_corpus import figures_for
-from inspector.analysis.comparing.on_text import check_count, compare_in_steps
-from inspector.analysis.comparing.sameness import are_they_the_same
+from inspector.analysis.comparing.on_text import Comparison, check_count, compare_in_steps
+from inspector.analysis.comparing.sameness import Verdict, are_they_the_same, headline
 from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
 from inspector.corpus.reading import Corpus, files_of
@@ -53,110 +53,105 @@ def _print_json(**fields: Any) -> None:
     print(json.dumps({"version": 1, **fields}))
 
 
+def _verdict_as_json(verdict: Verdict) -> dict[str, Any]:
+    aspects = [aspect._asdict() for aspect in verdict.aspects]
+    return asdict(verdict) | {"same": verdict.same, "aspects": aspects}
+
+
+def _print_verdict(verdict: Verdict) -> None:
+    print(harmless(f"{headline(verdict)}."))
+    for assumption in verdict.assumptions:
+        print(harmless(f"  Assumed for {assumption}"))
+    for aspect in verdict.aspects:
+        answer = "same" if aspect.same else "DIFFER"
+        columns = f"  {aspect.name:<15} {answer:<7} "
+        detail = aspect.detail.replace("\n", "\n" + " " * len(columns))
+        print(harmless((columns + detail).rstrip()))
+
+
 def _sameness(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
     verdicts = [finish(are_they_the_same(checkpoints[0], other)) for other in checkpoints[1:]]
     same = all(verdict.same for verdict in verdicts)
     if arguments.json:
-        _print_json(
-            same=same,
-            pairs=[
-                asdict(each) | {"same": each.same, "aspects": [aspect._asdict() for aspect in each.aspects]}
-                for each in verdicts
-            ],
-        )
-        return int(not same)
-    for verdict in verdicts:
-        print(harmless(f"{' and '.join(verdict.names)} {'are the same' if verdict.same else 'differ'}."))
-        for assumption in verdict.assumptions:
-            print(harmless(f"  Assumed for {assumption}"))
-        for name, is_same, detail in verdict.aspects:
-            print(
-                harmless(
-                    f"  {name:<15} {'same' if is_same else 'DIFFER':<7} {detail}".replace(
-                        "\n", "\n" + " " * 26
-                    ).rstrip()
-                )
-            )
-    return int(not same)
+        _print_json(same=same, pairs=[_verdict_as_json(verdict) for verdict in verdicts])
+    else:
+        for verdict in verdicts:
+            _print_verdict(verdict)
+    return 0 if same else 1
+
+
+def _print_costs(costs: list[dict[str, str | float]]) -> None:
+    rows = ([cell if isinstance(cell, str) else f"{cell:,}" for cell in cost.values()] for cost in costs)
+    terminal.print_table([("Tokenizer", "V", "V × d", "T", "T²"), *rows])
+
+
+def _print_counts(comparison: Comparison) -> None:
+    rows = ((name, f"{count:,}") for name, count in zip(comparison.names, comparison.counts, strict=True))
+    terminal.print_table([("Tokenizer", "Tokens"), *rows])
+
+
+def _print_differences(comparison: Comparison) -> None:
+    differences = comparison.differences_in(0, len(comparison.text))
+    for each in islice(differences, _DIFFERENCES_SHOWN):
+        excerpt = quoted(comparison.text[each.start : each.end])
+        print(harmless(f"{each.start}-{each.end} {excerpt}: {each.stage}. {each.reason}"))
+    if next(differences, None):
+        print("There are more differences; --json lists them all.")
+    print("The IDs are the same." if comparison.same else "The IDs differ.")
 
 
 def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.Namespace) -> int:
     comparison = finish(compare_in_steps(checkpoints, text))
-    costs = (
-        [cost.record(arguments.width) for cost in finish(baselines.beside(checkpoints, text))]
-        if arguments.width
-        else []
-    )
+    costs = []
+    if arguments.width:
+        costs = [cost.record(arguments.width) for cost in finish(baselines.beside(checkpoints, text))]
     if arguments.json:
         results = [
-            {"name": name, "count": len(each), "ids": each.ids.tolist()}
-            for name, each in zip(comparison.names, comparison.encodings, strict=True)
+            {"name": name, "count": len(encoding), "ids": encoding.ids.tolist()}
+            for name, encoding in zip(comparison.names, comparison.encodings, strict=True)
         ]
-        _print_json(
-            same=comparison.same,
-            tokenizers=results,
-            differences=list(map(asdict, comparison.differences)),
-            costs=costs,
-        )
-        return int(not comparison.same)
-    if costs:
-        numbers = (
-            [cell if isinstance(cell, str) else f"{cell:,}" for cell in cost.values()] for cost in costs
-        )
-        terminal.print_table([("Tokenizer", "V", "V × d", "T", "T²"), *numbers])
+        differences = [asdict(difference) for difference in comparison.differences]
+        _print_json(same=comparison.same, tokenizers=results, differences=differences, costs=costs)
     else:
-        terminal.print_table(
-            [
-                ("Tokenizer", "Tokens"),
-                *(
-                    (name, f"{count:,}")
-                    for name, count in zip(comparison.names, comparison.counts, strict=True)
-                ),
-            ]
-        )
-    differences = comparison.differences_in(0, len(text))
-    for each in islice(differences, _DIFFERENCES_SHOWN):
-        print(
-            harmless(
-                f"{each.start}-{each.end} {quoted(text[each.start : each.end])}: {each.stage}. {each.reason}"
-            )
-        )
-    if next(differences, None):
-        print("There are more differences; --json lists them all.")
-    print("The IDs are the same." if comparison.same else "The IDs differ.")
-    return int(not comparison.same)
+        if costs:
+            _print_costs(costs)
+        else:
+            _print_counts(comparison)
+        _print_differences(comparison)
+    return 0 if comparison.same else 1
+
+
+def _print_figures(records: list[dict[str, str | float]]) -> None:
+    rows = [["Row", "Tokenizer", *(measure.title for measure in MEASURES)]]
+    for record in records:
+        numbers = (format(record[measure.key], measure.format) for measure in MEASURES)
+        rows.append([str(record["row"]), str(record["tokenizer"]), *numbers])
+    terminal.print_table(rows, texts=2)
 
 
 def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
-    corpus = Corpus(tuple(arguments.corpus), (), arguments.field, arguments.encoding)
+    corpus = Corpus(tuple(arguments.corpus), field=arguments.field, encoding=arguments.encoding)
     if arguments.csv:
         tokenizer_files = [path for checkpoint in checkpoints for path in checkpoint.files]
         outputs.refuse_inputs([arguments.csv], [*files_of(corpus), *tokenizer_files])
         terminal.refuse_to_replace([arguments.csv], arguments.force)
     figures = terminal.with_bars(figures_for(checkpoints, corpus, by_folder=arguments.by == "folder"))
     terminal.tell_reading(figures.reading, arguments.field)
-    records = list(figures.records(base := figures.base_row(arguments.relative_to)))
+    base = figures.base_row(arguments.relative_to)
+    records = list(figures.records(base))
     if arguments.csv:
         outputs.write_files({arguments.csv: as_csv(records)})
     if arguments.json:
         _print_json(relative_to=figures.rows[base].name, rows=records)
     else:
-        cells = (
-            [str(each["row"]), str(each["tokenizer"]), *(format(each[m.key], m.format) for m in MEASURES)]
-            for each in records
-        )
-        terminal.print_table(
-            [["Row", "Tokenizer", *(measure.title for measure in MEASURES)], *cells], texts=2
-        )
+        _print_figures(records)
     return 0
 
 
 def run(arguments: argparse.Namespace) -> int:
-    sources, has_text = (
-        [*arguments.sources, *arguments.tokenizer],
-        arguments.text is not None or arguments.file,
-    )
-    if not (arguments.corpus and len(sources) == 1):
+    sources = [*arguments.sources, *arguments.tokenizer]
+    has_text = arguments.text is not None or arguments.file
+    if not (arguments.corpus and len(sources) == 1):  # One tokenizer alone can be measured on files.
         check_count(len(sources))
     if (arguments.csv or arguments.relative_to) and not arguments.corpus:
         raise InspectorError(
@@ -168,4 +163,6 @@ def run(arguments: argparse.Namespace) -> int:
     checkpoints = [terminal.read_tokenizer(source, arguments.preset, text=text) for source in sources]
     if arguments.corpus:
         return _on_corpus(checkpoints, arguments)
-    return _sameness(checkpoints, arguments) if text is None else _on_text(checkpoints, text, arguments)
+    if text is None:
+        return _sameness(checkpoints, arguments)
+    return _on_text(checkpoints, text, arguments)

@@ -14,7 +14,7 @@ from inspector.progress import finish
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The arrays have one row for each chunk, each padded text, or each packed row."""
+    """Model input as arrays, with one row for each chunk, each padded text, or each packed row."""
 
     ids: Indices
     mask: Mask  # false for padding
@@ -27,9 +27,10 @@ class Batch:
         batcher = finish(batcher.sized(documents))
         rows = list(batcher.rows(documents))
         shape = len(rows), batcher.plan.length or 0
+        origins = (row.chunk for row in rows if row.chunk)
         return cls(
-            np.array([row.ids for row in rows], batcher.dtype).reshape(shape),
-            np.array([row.mask for row in rows], bool).reshape(shape),
-            np.array([row.starts for row in rows], bool).reshape(shape),
-            [(row.chunk[0].number, row.chunk[1].start, row.chunk[1].end) for row in rows if row.chunk],
+            ids=np.array([row.ids for row in rows], batcher.dtype).reshape(shape),
+            mask=np.array([row.mask for row in rows], bool).reshape(shape),
+            starts=np.array([row.starts for row in rows], bool).reshape(shape),
+            chunks=[(document.number, chunk.start, chunk.end) for document, chunk in origins],
         )

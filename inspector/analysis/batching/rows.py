@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.analysis.batching.chunks import Chunk, chunks
-from inspector.analysis.streaming import encoded
+from inspector.analysis.streaming import Encoded, encoded
 from inspector.checkpoint.whole import Checkpoint
 from inspector.corpus.documents import Document, Documents
 from inspector.display import counted, quoted
@@ -15,12 +15,17 @@ from inspector.engine.arrays import Indices, Mask, indices
 from inspector.errors import InspectorError
 from inspector.progress import Work
 
-MODES, SIDES = ("chunk", "pad", "pack"), ("right", "left")
+MODES = ("chunk", "pad", "pack")
+SIDES = ("right", "left")
 LONGEST_ROW = 1 << 24
+_MAX_ID_DIGITS = 11  # A longer number is taken for a token's text.
+_DOCUMENTS_BETWEEN_REPORTS = 1000
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The user's choices of how documents become rows."""
+
     mode: str
     length: int | None = None  # Padding can do without: it then goes to the longest document.
     overlap: int = 0
@@ -33,6 +38,8 @@ class Plan:
 
 
 class BatchRow(NamedTuple):
+    """One row of model input."""
+
     ids: Indices
     mask: Mask  # false for padding
     starts: Mask  # true where a document or a chunk starts
@@ -42,40 +49,50 @@ class BatchRow(NamedTuple):
 
 @dataclass
 class Totals:
+    """Running counts over the rows of a batch."""
+
     rows: int = 0
-    length: int = 0
-    tokens: int = 0
-    truncated: int = 0
-    cut: int = 0
+    length: int = 0  # of each row
+    tokens: int = 0  # without padding
+    truncated: int = 0  # documents
+    cut: int = 0  # tokens lost to truncation
 
     def add(self, row: BatchRow) -> None:
-        self.rows, self.length = self.rows + 1, len(row.ids)
+        self.rows += 1
+        self.length = len(row.ids)
         self.tokens += int(np.count_nonzero(row.mask))
-        self.truncated, self.cut = self.truncated + (row.cut > 0), self.cut + row.cut
+        if row.cut:
+            self.truncated += 1
+            self.cut += row.cut
 
     @property
     def wasted(self) -> float:
-        return 1 - self.tokens / (self.rows * self.length) if self.rows * self.length else 0
+        """The share of all cells that are padding."""
+        cells = self.rows * self.length
+        return 1 - self.tokens / cells if cells else 0
 
     def describe(self) -> str:
-        text = f"{counted(self.rows, 'row')} of {counted(self.length, 'token')}: {self.tokens:,} in all, and "
-        text += f"{self.wasted:.1%} wasted on padding."
-        return (
-            text
-            + f" Truncation cut {counted(self.cut, 'token')} from {counted(self.truncated, 'document')}."
-            * bool(self.cut)
+        text = (
+            f"{counted(self.rows, 'row')} of {counted(self.length, 'token')}: {self.tokens:,} in all, "
+            f"and {self.wasted:.1%} wasted on padding."
         )
+        if self.cut:
+            text += (
+                f" Truncation cut {counted(self.cut, 'token')} from {counted(self.truncated, 'document')}."
+            )
+        return text
 
 
-def _token(checkpoint: Checkpoint, given: str | None, *roles: str) -> int | None:
+def _find_token(checkpoint: Checkpoint, given: str | None, *roles: str) -> int | None:
     """Find the token that was given, or else the first with one of these roles."""
     vocabulary = checkpoint.pipeline.vocabulary
     if given is None:
-        named = [*map(checkpoint.roles.get, roles), "<|endoftext|>"]
-        return next(
-            (vocabulary.id_of[text] for text in named if text is not None and text in vocabulary.id_of), None
-        )
-    token_id = int(given) if given.isdecimal() and len(given) < 12 else vocabulary.id_of.get(given, -1)
+        for text in (*map(checkpoint.roles.get, roles), "<|endoftext|>"):
+            if text is not None and text in vocabulary.id_of:
+                return vocabulary.id_of[text]
+        return None
+    is_id = given.isdecimal() and len(given) <= _MAX_ID_DIGITS
+    token_id = int(given) if is_id else vocabulary.id_of.get(given, -1)
     if token_id not in vocabulary:
         raise InspectorError(
             f"{checkpoint.name} has no token {quoted(given)}. Give one by its text or its ID."
@@ -84,17 +101,20 @@ def _token(checkpoint: Checkpoint, given: str | None, *roles: str) -> int | None
 
 
 class Batcher:
+    """A plan applied to a tokenizer. Making one checks the plan."""
+
     def __init__(self, checkpoint: Checkpoint, plan: Plan) -> None:
         pipeline = checkpoint.pipeline
         self.checkpoint = checkpoint
         self.pipeline = pipeline
         self.plan = plan
-        named_end = _token(checkpoint, plan.end_token, "eos", "sep")
-        self.end_id = pipeline.definition.post_processor.template[-1] if named_end is None else named_end
+        named_end = _find_token(checkpoint, plan.end_token, "eos", "sep")
+        template = pipeline.definition.post_processor.template  # IDs, with None in the text's place
+        self.end_id = template[-1] if named_end is None else named_end
         # Any ID will do under the mask.
-        self.pad_id = _token(checkpoint, plan.pad_token, "pad", "eos") or 0
-        self._template = pipeline.definition.post_processor.template if plan.add_special else (None,)
-        self._added = len(self._template) - 1 if plan.mode != "pack" else 0
+        self.pad_id = _find_token(checkpoint, plan.pad_token, "pad", "eos") or 0
+        self._template = template if plan.add_special else (None,)
+        self._special_count = len(self._template) - 1 if plan.mode != "pack" else 0
         self.dtype = np.min_scalar_type(len(pipeline.vocabulary.spellings) - 1)
         self._check()
 
@@ -112,11 +132,12 @@ class Batcher:
         if not all(isinstance(number, int | np.integer) for number in (plan.length or 0, plan.overlap)):
             raise InspectorError("The length and the overlap must be whole numbers of tokens.")
         if plan.length is None and plan.mode != "pad":
+            unit = "chunk" if plan.mode == "chunk" else "row"
+            raise InspectorError(f"Give the length of a {unit}, in tokens.")
+        if plan.length is not None and not self._special_count < plan.length <= LONGEST_ROW:
             raise InspectorError(
-                f"Give the length of a {'chunk' if plan.mode == 'chunk' else 'row'}, in tokens."
+                f"The length must be from {self._special_count + 1} to {LONGEST_ROW:,} tokens."
             )
-        if plan.length is not None and not self._added < plan.length <= LONGEST_ROW:
-            raise InspectorError(f"The length must be from {self._added + 1} to {LONGEST_ROW:,} tokens.")
         if plan.mode == "chunk" and not 0 <= plan.overlap < self._room:
             raise InspectorError(
                 f"The overlap must be from 0 to {self._room - 1:,} tokens, to leave room for new text."
@@ -128,81 +149,104 @@ class Batcher:
 
     @property
     def _room(self) -> int:
-        return (self.plan.length or 0) - self._added
+        """How many tokens of text fit in a row, beside the special ones."""
+        return (self.plan.length or 0) - self._special_count
 
     def sized(self, documents: Documents) -> Work["Batcher"]:
         """Return a batcher whose plan has a length, which may take a pass over the documents."""
         if self.plan.length is not None:
             return self
-        longest, size, documents = 0, 0, documents.again()
-        for number, part in enumerate(
-            encoded(self.pipeline, documents, parse_special=self.plan.parse_special)
-        ):
-            size = len(part.ids) + size * (not part.opens)
+        documents = documents.again()
+        longest = 0
+        size = 0
+        for number, part in enumerate(self._encoded(documents)):
+            if part.opens:
+                size = 0
+            size += len(part.ids)
             longest = max(longest, size)
-            if number % 1000 == 0 or not part.opens:
+            if number % _DOCUMENTS_BETWEEN_REPORTS == 0 or not part.opens:
                 yield documents.progress("Finding the longest document")
-        return Batcher(self.checkpoint, replace(self.plan, length=max(longest, 1) + self._added))
+        return Batcher(self.checkpoint, replace(self.plan, length=max(longest, 1) + self._special_count))
 
     def rows(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
-        return {"chunk": self._chunked, "pad": self._padded, "pack": self._packed}[self.plan.mode](documents)
+        if self.plan.mode == "chunk":
+            return self._chunked(documents)
+        if self.plan.mode == "pad":
+            return self._padded(documents)
+        return self._packed(documents)
 
-    def _wrapped(self, ids: Indices) -> Indices:
+    def _encoded(self, documents: Iterable[Document]) -> Iterator[Encoded]:
+        return encoded(self.pipeline, documents, parse_special=self.plan.parse_special)
+
+    def _with_special_tokens(self, ids: Indices) -> Indices:
         return np.concatenate([ids if each is None else [each] for each in self._template])
 
     def _row(self, ids: Indices, starts: Mask | None = None) -> BatchRow:
+        """Pad these IDs to a row. Without `starts` they are one document."""
         length = self.plan.length or 0
         row = BatchRow(
-            np.full(length, self.pad_id, self.dtype), np.zeros(length, bool), np.zeros(length, bool)
+            ids=np.full(length, self.pad_id, self.dtype),
+            mask=np.zeros(length, bool),
+            starts=np.zeros(length, bool),
         )
         filled = slice(length - len(ids), length) if self.plan.pad_side == "left" else slice(len(ids))
-        row.ids[filled], row.mask[filled] = ids, True
-        row.starts[filled] = np.arange(len(ids)) == 0 if starts is None else starts
+        row.ids[filled] = ids
+        row.mask[filled] = True
+        row.starts[filled] = (np.arange(len(ids)) == 0) if starts is None else starts
         return row
 
     def _chunked(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
+        plan = self.plan
         for document in documents:
+            without_text = document._replace(parts=())
             for chunk in chunks(
-                self.pipeline,
-                document.parts,
-                self._room,
-                self.plan.overlap,
-                parse_special=self.plan.parse_special,
+                self.pipeline, document.parts, self._room, plan.overlap, parse_special=plan.parse_special
             ):
-                yield self._row(self._wrapped(chunk.ids))._replace(chunk=(document._replace(parts=()), chunk))
+                row = self._row(self._with_special_tokens(chunk.ids))
+                yield row._replace(chunk=(without_text, chunk))
 
     def _padded(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
-        kept, size = indices(), 0
-        for part in encoded(self.pipeline, documents, parse_special=self.plan.parse_special):
-            kept, size = (
-                (part.ids, len(part.ids)) if part.opens else (np.append(kept, part.ids), size + len(part.ids))
-            )
+        """Truncate after every part, so that a long document's IDs are never all held."""
+        kept = indices()
+        size = 0
+        for part in self._encoded(documents):
+            if part.opens:
+                kept = part.ids
+                size = len(part.ids)
+            else:
+                kept = np.append(kept, part.ids)
+                size += len(part.ids)
             kept = kept[-self._room :] if self.plan.truncate_side == "left" else kept[: self._room]
             if part.closes:
-                yield self._row(self._wrapped(kept))._replace(cut=size - len(kept))
+                row = self._row(self._with_special_tokens(kept))
+                yield row._replace(cut=size - len(kept))
 
     def _packed(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
-        *opening, ending = self._around_documents()
-        held, starts, size, length = [indices()], list[int](), 0, self._room
-        for part in encoded(self.pipeline, documents, parse_special=self.plan.parse_special):
-            starts += [size] * part.opens
-            held.append(
-                np.concatenate((indices(opening * part.opens), part.ids, indices([ending] * part.closes)))
-            )
-            if (size := size + len(held[-1])) >= length:
-                ids, marks, whole = (
-                    np.concatenate(held),
-                    np.isin(np.arange(size), starts),
-                    size - size % length,
-                )
-                yield from (
-                    self._row(ids[at : at + length], marks[at : at + length])
-                    for at in range(0, whole, length)
-                )
-                held, starts, size = [ids[whole:]], [at - whole for at in starts if at >= whole], size - whole
+        """Lay the documents end to end, and cut that stream into rows. Only the last row has padding."""
+        length = self._room
+        held = [indices()]  # the IDs that are in no row yet
+        size = 0  # how many those are
+        starts: list[int] = []  # where documents start among them
+        for part in self._encoded(documents):
+            if part.opens:
+                starts.append(size)
+            held.append(self._framed(part))
+            size += len(held[-1])
+            if size < length:
+                continue
+            ids = np.concatenate(held)
+            is_start = np.isin(np.arange(size), starts)
+            used = size - size % length
+            for at in range(0, used, length):
+                yield self._row(ids[at : at + length], is_start[at : at + length])
+            held = [ids[used:]]
+            size -= used
+            starts = [at - used for at in starts if at >= used]
         if size:
             yield self._row(np.concatenate(held), np.isin(np.arange(size), starts))
 
-    def _around_documents(self) -> list[int | None]:
-        """What the tokenizer puts in front, and the one token that ends a packed document."""
-        return [*self._template[: self._template.index(None)], self.end_id]
+    def _framed(self, part: Encoded) -> Indices:
+        """A packed document has what the tokenizer puts in front, and exactly one token at its end."""
+        before = self._template[: self._template.index(None)] if part.opens else ()
+        after = (self.end_id,) if part.closes else ()
+        return np.concatenate((indices(before), part.ids, indices(after)))

@@ -1,6 +1,6 @@
 """Two tokenizers' contents side by side, one aspect at a time, whatever files they came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import islice, zip_longest
 from os.path import commonprefix
 from typing import NamedTuple
@@ -14,17 +14,27 @@ from inspector.engine.models.bpe.model import Bpe
 from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.text.notation import Notation
 
-_EXAMPLES, TARGETED = 3, 300  # differences that are shown, and that the probe tries
+MAX_PROBED = 300  # differences of one kind whose text is tried on both tokenizers
+_EXAMPLES = 3  # differing tokens that are named
+_MAX_LINES = 6  # about special tokens
+# A model's tables are compared as merges or scores, and not as settings.
+_NOT_SETTINGS = ("merges", "ties", "scores", "hidden", "derived_from")
+
 Key = tuple[bytes, str]  # a token's bytes, and what else tells it from others with the same
+Rule = tuple[Key, ...]  # a merge's two parts, or only its result if the merges were derived
 
 
 class Aspect(NamedTuple):
+    """One line of a verdict: whether the two tokenizers agree in one respect, such as their merges."""
+
     name: str
     same: bool
     detail: str = ""
 
 
 class Side:
+    """One of the two tokenizers, with its tokens under keys that do not depend on how a file spells them."""
+
     def __init__(self, checkpoint: Checkpoint, name: str) -> None:
         self.checkpoint = checkpoint
         self.pipeline = checkpoint.pipeline
@@ -35,11 +45,14 @@ class Side:
 
     def _key(self, token_id: int) -> Key:
         vocabulary = self.pipeline.vocabulary
-        notation, spelling = vocabulary.notation, vocabulary.spelling(token_id)
+        notation = vocabulary.notation
+        data = vocabulary.all_bytes[token_id]
         if token_id in vocabulary.added or notation == Notation(byte_level=True):
-            return vocabulary.all_bytes[token_id], ""
+            return data, ""
+        spelling = vocabulary.spelling(token_id)
         prefix, _, suffix = notation.parts(spelling)
-        return vocabulary.all_bytes[token_id], prefix + suffix + "byte" * notation.is_fallback(spelling)
+        fallback = "byte" if notation.is_fallback(spelling) else ""
+        return data, prefix + suffix + fallback
 
     def text(self, token_id: int) -> str:
         return self.keys[token_id][0].decode("utf-8", "ignore")
@@ -48,101 +61,115 @@ class Side:
         return [token_id for key, token_id in self.ids.items() if key not in other.ids]
 
 
-def _some(items: Iterable[str], count: int) -> str:
-    return ", ".join(shortened(item, 70) for item in islice(items, _EXAMPLES)) + " …" * (count > _EXAMPLES)
+def _examples(items: Iterable[str], count: int) -> str:
+    """List the first few of `count` items."""
+    listed = ", ".join(shortened(item, 70) for item in islice(items, _EXAMPLES))
+    return f"{listed} …" if count > _EXAMPLES else listed
+
+
+def _is_filler(token_id: int, side: Side, other: Side) -> bool:
+    """Whether a token is a placeholder that only fills a vocabulary up to the size of the embedding."""
+    vocabulary = side.pipeline.vocabulary
+    if token_id in other.keys or vocabulary.special[token_id]:
+        return False
+    return bool(PLACEHOLDER.fullmatch(vocabulary.spelling(token_id)))
 
 
 def of_tokens(a: Side, b: Side) -> Aspect:
-    details, same = [], True
+    details = []
+    same = True
     for one, other in ((a, b), (b, a)):
-        if own := one.only_here(other):
-            vocabulary = one.pipeline.vocabulary
-            # Converters fill a vocabulary up to the size of the embedding.
-            filler = all(
-                i not in other.keys
-                and not vocabulary.special[i]
-                and PLACEHOLDER.fullmatch(vocabulary.spelling(i))
-                for i in own
-            )
-            details.append(
-                f"Only {one.name} has {counted(len(own), 'placeholder' if filler else 'token')}: "
-                f"{_some(map(one.label, own), len(own))}"
-            )
-            same &= filler
+        own = one.only_here(other)
+        if not own:
+            continue
+        only_filler = all(_is_filler(token_id, one, other) for token_id in own)
+        amount = counted(len(own), "placeholder" if only_filler else "token")
+        details.append(f"Only {one.name} has {amount}: {_examples(map(one.label, own), len(own))}")
+        same &= only_filler
     return Aspect("Tokens", same, "\n".join(details) or counted(len(a.keys), "token"))
 
 
 def of_ids(a: Side, b: Side) -> Aspect:
-    moved = [(i, b.ids[key]) for key, i in a.ids.items() if b.ids.get(key, i) != i]
-    examples = _some((f"{a.label(i)} is {i} and {j}" for i, j in moved), len(moved))
-    return Aspect(
-        "IDs", not moved, f"{counted(len(moved), 'token')} with another ID: {examples}" * bool(moved)
-    )
+    moved = [(mine, b.ids[key]) for key, mine in a.ids.items() if b.ids.get(key, mine) != mine]
+    if not moved:
+        return Aspect("IDs", True)
+    examples = _examples((f"{a.label(mine)} is {mine} and {theirs}" for mine, theirs in moved), len(moved))
+    return Aspect("IDs", False, f"{counted(len(moved), 'token')} with another ID: {examples}")
 
 
 def _scores(side: Side) -> dict[Key, float]:
     """Files keep scores to different precisions, and give added tokens whatever they like."""
-    model, added = side.pipeline.definition.model, side.pipeline.vocabulary.added
-    scores = model.token_scores
+    added = side.pipeline.vocabulary.added
     return {
-        side.keys[i]: float(np.float32(score)) for i, score in enumerate(scores) if score and i not in added
+        side.keys[token_id]: float(np.float32(score))
+        for token_id, score in enumerate(side.pipeline.definition.model.token_scores)
+        if score and token_id not in added
     }
 
 
+def _without_merges(a: Side, b: Side) -> Aspect:
+    """Compare two models of which at least one is not BPE."""
+    mine, theirs = (side.pipeline.definition.model.describe() for side in (a, b))
+    if mine != theirs:
+        return Aspect("Merges", False, f"{mine} against {theirs}")
+    if _scores(a) != _scores(b):
+        return Aspect("Merges", False, "Unigram has none, but the tokens' scores differ.")
+    return Aspect("Merges", True, f"{mine} has none.")
+
+
+def _merged_pairs(side: Side, model: Bpe) -> list[Rule]:
+    pairs = zip(model.table.lefts.tolist(), model.table.rights.tolist(), strict=True)
+    return [(side.keys[left], side.keys[right]) for left, right in pairs]
+
+
+def _merge_results(side: Side, model: Bpe) -> dict[Key, None]:
+    """Return the tokens that merges make, as a set in the order of their first merges."""
+    return dict.fromkeys(side.keys[token_id] for token_id in model.table.results.tolist())
+
+
+def _common_results(own: Iterable[Key], other: Container[Key]) -> list[Rule]:
+    # Runs of spaces tie in SentencePiece, so their order says nothing.
+    return [(key,) for key in own if key in other and key[0].strip(b" ")]
+
+
+def _rule_label(side: Side, rule: Rule | None) -> str:
+    if rule is None:
+        return "missing"
+    return f"({' + '.join(side.label(side.ids[key]) for key in rule)})"
+
+
+def _rule_text(rule: Rule) -> str:
+    return b"".join(data for data, _ in rule).decode("utf-8", "ignore")
+
+
 def of_merges(a: Side, b: Side) -> tuple[Aspect, list[str]]:
-    """Derived merges name one way to make each token, so then only the order of the tokens can be compared."""
-    models = [model for side in (a, b) if isinstance(model := side.pipeline.model, Bpe)]
-    if len(models) < 2:
-        kinds = [side.pipeline.definition.model.describe() for side in (a, b)]
-        if _scores(a) != _scores(b) and kinds[0] == kinds[1]:
-            return Aspect("Merges", False, "Unigram has none, but the tokens' scores differ."), []
-        return Aspect(
-            "Merges",
-            kinds[0] == kinds[1],
-            f"{kinds[0]} has none." if kinds[0] == kinds[1] else " against ".join(kinds),
-        ), []
-    derived = any(model.settings.derived_from for model in models)
-    made = [
-        {side.keys[i] for i in model.table.results.tolist()}
-        for side, model in zip((a, b), models, strict=True)
-    ]
-    lists: list[list[tuple[Key, ...]]] = []
-    for side, model in zip((a, b), models, strict=True):
-        columns = [model.table.results] if derived else [model.table.lefts, model.table.rights]
-        rules = zip(*(map(side.keys.__getitem__, column.tolist()) for column in columns), strict=True)
-        # Runs of spaces tie in SentencePiece, so their order says nothing.
-        lists.append(
-            [
-                rule
-                for rule in dict.fromkeys(rules)
-                if rule[0] in made[0] and rule[0] in made[1] and rule[0][0].strip(b" ")
-            ]
-            if derived
-            else list(rules)
-        )
-    differing = [(rank, pair) for rank, pair in enumerate(zip_longest(*lists), 1) if pair[0] != pair[1]]
+    """Compare the merges rank by rank. Also return the texts of those that differ, to probe with."""
+    model_a = a.pipeline.model
+    model_b = b.pipeline.model
+    if not (isinstance(model_a, Bpe) and isinstance(model_b, Bpe)):
+        return _without_merges(a, b), []
+    if model_a.settings.derived_from or model_b.settings.derived_from:
+        # Derived merges name just one way to make each token, so only the tokens' order can be compared.
+        results_a = _merge_results(a, model_a)
+        results_b = _merge_results(b, model_b)
+        rules_a = _common_results(results_a, results_b)
+        rules_b = _common_results(results_b, results_a)
+        agreement = "The tokens are made in the same order."
+    else:
+        rules_a = _merged_pairs(a, model_a)
+        rules_b = _merged_pairs(b, model_b)
+        agreement = counted(len(rules_a), "merge")
+    ranked = enumerate(zip_longest(rules_a, rules_b), 1)
+    differing = [(rank, mine, theirs) for rank, (mine, theirs) in ranked if mine != theirs]
     if not differing:
-        return Aspect(
-            "Merges",
-            True,
-            "The tokens are made in the same order." if derived else counted(len(lists[0]), "merge"),
-        ), []
-    rank, pair = differing[0]
-    mine, theirs = (
-        f"({' + '.join(side.label(side.ids[key]) for key in rule)})" if rule else "missing"
-        for side, rule in zip((a, b), pair, strict=True)
+        return Aspect("Merges", True, agreement), []
+    rank, mine, theirs = differing[0]
+    detail = (
+        f"They differ at {counted(len(differing), 'rank')}, first at #{rank}: "
+        f"{_rule_label(a, mine)} against {_rule_label(b, theirs)}"
     )
-    texts = [
-        b"".join(key[0] for key in rule).decode("utf-8", "ignore")
-        for _, pair in differing[:TARGETED]
-        for rule in pair
-        if rule
-    ]
-    return Aspect(
-        "Merges",
-        False,
-        f"They differ at {counted(len(differing), 'rank')}, first at #{rank}: {mine} against {theirs}",
-    ), texts
+    texts = [_rule_text(rule) for _, *rules in differing[:MAX_PROBED] for rule in rules if rule]
+    return Aspect("Merges", False, detail), texts
 
 
 def _mismatches(mine: Mapping[str, str], theirs: Mapping[str, str], absent: str) -> list[str]:
@@ -153,99 +180,103 @@ def _mismatches(mine: Mapping[str, str], theirs: Mapping[str, str], absent: str)
     ]
 
 
-def _added(side: Side, other: Side) -> dict[str, str]:
+def _added_tokens(side: Side, other: Side) -> dict[str, str]:
     """Only tokenizer.json can hold a token's flags, so between formats the probe is left to show their effect."""
-    alike = side.checkpoint.format == other.checkpoint.format
-    tokens = (t for t in side.pipeline.definition.added_tokens if t.special or side.keys[t.id] in other.ids)
-    return {
-        side.label(t.id): f"{summary.flags_of(t) if alike else 'special' if t.special else 'added'} ({t.id})"
-        for t in tokens
-    }
+    same_format = side.checkpoint.format == other.checkpoint.format
+    described = {}
+    for token in side.pipeline.definition.added_tokens:
+        if token.special or side.keys[token.id] in other.ids:
+            kind = "special" if token.special else "added"
+            flags = summary.flags_of(token) if same_format else kind
+            described[side.label(token.id)] = f"{flags} ({token.id})"
+    return described
 
 
 def _uses(side: Side, other: Side) -> dict[str, str]:
     """Some formats cannot name roles or stops, so between formats only those that both name are compared."""
-    mine, theirs = side.checkpoint, other.checkpoint
-    alike = mine.format == theirs.format
-    uses = {
-        "Each input becomes": " ".join(
-            "text" if i is None else side.label(i) for i in mine.definition.post_processor.template
-        )
-    }
-    uses |= {
-        role: quoted(text)
-        for role, text in mine.roles.items()
-        if role in theirs.roles or (alike and theirs.roles)
-    }
-    if alike and mine.stop_ids and theirs.stop_ids:
+    mine = side.checkpoint
+    theirs = other.checkpoint
+    same_format = mine.format == theirs.format
+    uses = {"Each input becomes": summary.input_template(side.pipeline)}
+    for role, text in mine.roles.items():
+        if role in theirs.roles or (same_format and theirs.roles):
+            uses[role] = quoted(text)
+    if same_format and mine.stop_ids and theirs.stop_ids:
         uses["Generation stops at"] = str(sorted(mine.stop_ids))
     if all(isinstance(each.definition.post_processor.original, dict) for each in (mine, theirs)):
-        uses["A pair of texts becomes"] = shortened(
-            str(mine.definition.post_processor.original.get("pair")), 600
-        )
+        pair_template = mine.definition.post_processor.original.get("pair")
+        uses["A pair of texts becomes"] = shortened(str(pair_template), 600)
     return uses
 
 
 def of_special_tokens(a: Side, b: Side) -> Aspect:
+    added = _added_tokens(a, b)
     found = [
         *_mismatches(_uses(a, b), _uses(b, a), "none"),
-        *_mismatches(_added(a, b), _added(b, a), "not matched"),
+        *_mismatches(added, _added_tokens(b, a), "not matched"),
     ]
-    listed = "\n".join(found[:6] + [f"and {len(found) - 6:,} more"] * (len(found) > 6))
-    return Aspect("Special tokens", not found, listed or counted(len(_added(a, b)), "token"))
+    if not found:
+        return Aspect("Special tokens", True, counted(len(added), "token"))
+    lines = found[:_MAX_LINES]
+    if len(found) > _MAX_LINES:
+        lines.append(f"and {len(found) - _MAX_LINES:,} more")
+    return Aspect("Special tokens", False, "\n".join(lines))
 
 
 def _settings(side: Side) -> dict[str, str]:
-    definition = side.pipeline.definition
-    parts = {
+    settings = {
         part: "; ".join(steps) or "none"
         for part, steps in summary.stages(side.pipeline)
         if part in ("Normalizer", "Split", "Decoder")
     }
-    options = (
-        f"{name}={value}"
-        for name, value in vars(definition.model).items()
-        if name not in ("merges", "ties", "scores", "hidden", "derived_from")
+    options = vars(side.pipeline.definition.model)
+    settings["Model"] = ", ".join(
+        f"{name}={value}" for name, value in options.items() if name not in _NOT_SETTINGS
     )
-    return (
-        parts
-        | {"Model": ", ".join(options)}
-        | {f"Stored {name}": value for name, value in side.checkpoint.stored_settings.items()}
-    )
+    for name, value in side.checkpoint.stored_settings.items():
+        settings[f"Stored {name}"] = value
+    return settings
 
 
-def of_stages(a: Side, b: Side, probes_agree: bool) -> Aspect:
+def of_stages(a: Side, b: Side, *, probes_agree: bool) -> Aspect:
     """Two formats can write one behaviour in different ways, so between them the probe decides."""
-    one, other, mine, theirs = a.checkpoint, b.checkpoint, _settings(a), _settings(b)
-    differing = [part for part in mine | theirs if mine.get(part) != theirs.get(part)]
-    found = [
-        f"{part} in {side.name}: {steps.get(part, 'none')}"
-        for part in differing
-        for side, steps in ((a, mine), (b, theirs))
-    ]
-    harmless = (
-        bool(found)
-        and probes_agree
-        and one.format != other.format
-        and one.stored_settings == other.stored_settings
+    mine = _settings(a)
+    theirs = _settings(b)
+    lines = []
+    for part in mine | theirs:
+        if mine.get(part) != theirs.get(part):
+            lines.append(f"{part} in {a.name}: {mine.get(part, 'none')}")
+            lines.append(f"{part} in {b.name}: {theirs.get(part, 'none')}")
+    if not lines:
+        return Aspect("Stages", True)
+    only_notation = (
+        probes_agree
+        and a.checkpoint.format != b.checkpoint.format
+        and a.checkpoint.stored_settings == b.checkpoint.stored_settings
     )
-    return Aspect(
-        "Stages", harmless or not found, "\n".join(found + ["No probe text showed an effect."] * harmless)
-    )
+    if only_notation:
+        lines.append("No probe text showed an effect.")
+    return Aspect("Stages", only_notation, "\n".join(lines))
+
+
+def _templates(side: Side) -> dict[str, str]:
+    return {name: template.normalized_text for name, template in side.checkpoint.templates.items()}
 
 
 def of_templates(a: Side, b: Side) -> Aspect:
-    mine, theirs = (
-        {name: each.normalized_text for name, each in side.checkpoint.templates.items()} for side in (a, b)
-    )
+    mine = _templates(a)
+    theirs = _templates(b)
+    if not mine and not theirs:
+        return Aspect("Chat template", True, "Neither has one.")
     found = []
-    for name in {**mine, **theirs}:
+    for name in mine | theirs:
         if name not in mine or name not in theirs:
-            found.append(f"Only {a.name if name in mine else b.name} has the {name} template.")
+            owner = a if name in mine else b
+            found.append(f"Only {owner.name} has the {name} template.")
         elif mine[name] != theirs[name]:
-            same = len(commonprefix([mine[name], theirs[name]]))
-            line = mine[name].count("\n", 0, same) + 1
+            at = len(commonprefix([mine[name], theirs[name]]))
+            line = mine[name].count("\n", 0, at) + 1
             found.append(
-                f"{name}, line {line}: {quoted(mine[name][same:])} against {quoted(theirs[name][same:])}"
+                f"{name}, line {line}: {quoted(mine[name][at:])} against {quoted(theirs[name][at:])}"
             )
-    return Aspect("Chat template", not found, "\n".join(found) or "Neither has one." * (not mine))
+    return Aspect("Chat template", not found, "\n".join(found))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.analysis.export import csv_lines, spreadsheet_text
 from inspector.corpus.documents import Reading
@@ -24,15 +25,18 @@ class TokenCounts:
 
 @dataclass
 class CorpusRow:
+    """One file or folder: its size, and what each tokenizer made of it."""
+
     name: str
     bytes: int = 0
     characters: int = 0
     words: int = 0  # In a script without spaces, each character is one.
-    unspaced: int = 0
-    tallies: list[TokenCounts] = field(default_factory=list)
+    unspaced: int = 0  # characters of such scripts
+    counts: list[TokenCounts] = field(default_factory=list)  # one for each tokenizer
 
     @property
     def unit(self) -> str:
+        """What fertility is counted per: the character, if most of the text has no spaces."""
         return "character" if 2 * self.unspaced > self.words else "word"
 
 
@@ -40,44 +44,57 @@ def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0
 
 
+class Cell(NamedTuple):
+    """What a figure for one row and one tokenizer is worked out from."""
+
+    row: CorpusRow
+    counts: TokenCounts
+    base: TokenCounts  # the same tokenizer's, in the row that costs are relative to
+
+    def per_token(self, amount: float) -> float:
+        return _ratio(amount, self.counts.tokens)
+
+
 @dataclass(frozen=True)
 class Measure:
-    key: str
+    """One kind of figure: a column of the table."""
+
+    key: str  # in JSON and CSV
     title: str
     format: str
-    value: Callable[
-        [CorpusRow, TokenCounts, TokenCounts], float
-    ]  # from the row, a tally in it, and the same tokenizer's in the base row
+    value: Callable[[Cell], float]
 
 
 MEASURES = (
-    Measure("tokens", "Tokens", ",.0f", lambda _, own, __: own.tokens),
-    Measure("bytes_per_token", "Bytes per token", ".2f", lambda row, own, _: _ratio(row.bytes, own.tokens)),
+    Measure("tokens", "Tokens", ",.0f", lambda cell: cell.counts.tokens),
+    Measure("bytes_per_token", "Bytes per token", ".2f", lambda cell: cell.per_token(cell.row.bytes)),
     Measure(
         "characters_per_token",
         "Characters per token",
         ".2f",
-        lambda row, own, _: _ratio(row.characters, own.tokens),
+        lambda cell: cell.per_token(cell.row.characters),
     ),
-    Measure("fertility", "Fertility", ".2f", lambda row, own, _: _ratio(own.tokens, row.words)),
-    Measure("relative_cost", "Relative cost", ".2f", lambda _, own, base: _ratio(own.tokens, base.tokens)),
-    Measure("unknown_rate", "Unknown", ".2%", lambda _, own, __: _ratio(own.unknown, own.tokens)),
+    Measure("fertility", "Fertility", ".2f", lambda cell: _ratio(cell.counts.tokens, cell.row.words)),
     Measure(
-        "byte_fallback_rate", "Byte fallback", ".2%", lambda _, own, __: _ratio(own.fallback, own.tokens)
+        "relative_cost", "Relative cost", ".2f", lambda cell: _ratio(cell.counts.tokens, cell.base.tokens)
     ),
+    Measure("unknown_rate", "Unknown", ".2%", lambda cell: cell.per_token(cell.counts.unknown)),
+    Measure("byte_fallback_rate", "Byte fallback", ".2%", lambda cell: cell.per_token(cell.counts.fallback)),
     Measure(
         "partial_character_rate",
         "Parts of characters",
         ".2%",
-        lambda _, own, __: _ratio(own.partial, own.tokens),
+        lambda cell: cell.per_token(cell.counts.partial),
     ),
-    Measure("vocabulary_used", "Vocabulary used", ".2%", lambda _, own, __: own.used),
-    Measure("round_trip_failures", "Round-trip failures", ",.0f", lambda _, own, __: own.failures),
+    Measure("vocabulary_used", "Vocabulary used", ".2%", lambda cell: cell.counts.used),
+    Measure("round_trip_failures", "Round-trip failures", ",.0f", lambda cell: cell.counts.failures),
 )
 
 
 @dataclass(frozen=True)
 class Figures:
+    """The result of comparing tokenizers on a corpus. A lane is one tokenizer, by its place in `names`."""
+
     names: list[str]
     rows: list[CorpusRow]
     frequencies: list[Indices]  # for each tokenizer, its tokens' counts from the highest down
@@ -86,17 +103,20 @@ class Figures:
 
     def base_row(self, name: str | None) -> int:
         """Find the row that costs are relative to. Without a name it is English, or else the first."""
-        stems = [(row.name.lower(), Path(row.name).stem.lower()) for row in self.rows]
         wanted = {name.lower()} if name else {"en", "eng", "english"}
-        found = next((number for number, each in enumerate(stems) if wanted & set(each)), None)
-        if name and found is None:
+        for number, row in enumerate(self.rows):
+            if row.name.lower() in wanted or Path(row.name).stem.lower() in wanted:
+                return number
+        if name:
             raise InspectorError(f"There is no row named {name}. Choose one such as {self.rows[0].name}.")
-        return found or 0
+        return 0
 
     def value(self, measure: Measure, row: int, lane: int, base: int) -> float:
-        return measure.value(self.rows[row], self.rows[row].tallies[lane], self.rows[base].tallies[lane])
+        own = self.rows[row]
+        return measure.value(Cell(own, own.counts[lane], self.rows[base].counts[lane]))
 
     def records(self, base: int) -> Iterator[dict[str, str | float]]:
+        """Yield every figure for each row and tokenizer, as JSON and CSV give them."""
         for number, row in enumerate(self.rows):
             for lane, name in enumerate(self.names):
                 sizes = {"bytes": row.bytes, "characters": row.characters, "words": row.words}
@@ -109,4 +129,6 @@ def as_csv(records: Sequence[dict[str, str | float]]) -> bytes:
         [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in each.values()]
         for each in records
     )
-    return ("\ufeff" + csv_lines([records[0], *cells])).encode("utf-8", "backslashreplace")
+    header = list(records[0])
+    text = "\ufeff" + csv_lines([header, *cells])  # Excel needs the byte-order mark to read UTF-8.
+    return text.encode("utf-8", "backslashreplace")

@@ -20,68 +20,91 @@ from inspector.engine.text.scripts import count_words, is_unspaced
 from inspector.engine.vocabulary import Kind
 from inspector.progress import Progress, Work
 
-_COUNTED_AT_ONCE = 1 << 18
+_COUNTED_AT_ONCE = 1 << 18  # characters
+_CHARACTERS_BETWEEN_REPORTS = 1 << 15
 
 
-def _comes_back(pipeline: Pipeline, part: Encoded) -> bool:
-    text, decoded = to_bytes(part.text), pipeline.decode_own(part.ids)
-    # Decoders that drop a leading space take a later part for a start.
-    return text == decoded or (not part.opens and not pipeline.decodes_to_bytes and text[1:] == decoded)
+def _round_trips(pipeline: Pipeline, part: Encoded) -> bool:
+    text = to_bytes(part.text)
+    decoded = pipeline.decode_own(part.ids)
+    if text == decoded:
+        return True
+    # A decoder that drops the space at the start of a text also drops it from a later part, decoded alone.
+    return not part.opens and not pipeline.decodes_to_bytes and text[1:] == decoded
 
 
-class _Lane:
+class _TokenCounter:
+    """Counts one tokenizer's tokens a row at a time, and keeps their totals over all the rows."""
+
     def __init__(self, pipeline: Pipeline) -> None:
-        vocabulary, self._pipeline = pipeline.vocabulary, pipeline
-        self.totals = np.zeros(len(vocabulary.spellings), np.int64)
-        self._fallback: Mask = np.zeros(len(self.totals), bool)
-        self._partial, self._seen = self._fallback.copy(), self._fallback.copy()
+        size = len(pipeline.vocabulary.spellings)
+        self._pipeline = pipeline
+        self._totals = np.zeros(size, np.int64)
+        self._is_classified: Mask = np.zeros(size, bool)
+        self._is_fallback: Mask = np.zeros(size, bool)
+        self._is_partial: Mask = np.zeros(size, bool)
 
     def _classify(self, used: Mask) -> None:
+        """Look at each token only when it first occurs, since most of a large vocabulary never does."""
         vocabulary = self._pipeline.vocabulary
-        for token_id in np.flatnonzero(used & ~self._seen).tolist():
+        for token_id in np.flatnonzero(used & ~self._is_classified).tolist():
             kind = vocabulary.kind(token_id)
-            self._fallback[token_id] = vocabulary.notation.is_fallback(vocabulary.spelling(token_id))
-            self._partial[token_id] = kind == Kind.PARTIAL or (
+            self._is_fallback[token_id] = vocabulary.notation.is_fallback(vocabulary.spelling(token_id))
+            self._is_partial[token_id] = kind == Kind.PARTIAL or (
                 kind == Kind.BYTE and not vocabulary.bytes_of(token_id).isascii()
             )
-        self._seen |= used
+        self._is_classified |= used
 
-    def tally(self, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[TokenCounts]:
-        counts, failures, failed, waiting = np.zeros_like(self.totals), 0, False, 0
+    def count(self, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[TokenCounts]:
+        counts = np.zeros_like(self._totals)
+        failures = 0
+        document_failed = False
+        unreported = 0
         for part in encoded(self._pipeline, documents):
             np.add.at(counts, part.ids, 1)
-            failed = (failed and not part.opens) or not _comes_back(self._pipeline, part)
-            failures += failed and part.closes
-            if (waiting := waiting + len(part.text) + 1) > _COUNTED_AT_ONCE // 8:
-                waiting = 0
+            if part.opens:
+                document_failed = False
+            if not document_failed and not _round_trips(self._pipeline, part):
+                document_failed = True
+                failures += 1
+            unreported += len(part.text) + 1  # Empty documents take time too.
+            if unreported > _CHARACTERS_BETWEEN_REPORTS:
+                unreported = 0
                 yield progress()
-        self.totals += counts
+        self._totals += counts
         self._classify(counts > 0)
-        unknown = self._pipeline.model.unknown_id
+        unknown_id = self._pipeline.model.unknown_id
         return TokenCounts(
-            int(counts.sum()),
-            0 if unknown is None else int(counts[unknown]),
-            int(counts[self._fallback].sum()),
-            int(counts[self._partial].sum()),
-            int(np.count_nonzero(counts)) / len(self._pipeline.vocabulary),
-            failures,
+            tokens=int(counts.sum()),
+            unknown=0 if unknown_id is None else int(counts[unknown_id]),
+            fallback=int(counts[self._is_fallback].sum()),
+            partial=int(counts[self._is_partial].sum()),
+            used=int(np.count_nonzero(counts)) / len(self._pipeline.vocabulary),
+            failures=failures,
         )
 
+    def frequencies(self) -> Indices:
+        """Return the counts of the tokens that occurred, from the highest down."""
+        return np.sort(self._totals[self._totals > 0])[::-1]
+
     def lengths(self) -> Indices:
-        return np.bincount(self._pipeline.vocabulary.byte_lengths, self.totals).astype(np.int64)
+        """Return how many of the corpus's tokens had each length in bytes."""
+        return np.bincount(self._pipeline.vocabulary.byte_lengths, self._totals).astype(np.int64)
 
 
 def _measured(name: str, documents: Iterable[Document], progress: Callable[[], Progress]) -> Work[CorpusRow]:
-    row, joins = CorpusRow(name), 0
+    """Count the bytes, characters and words of a row, which are the same for every tokenizer."""
+    row = CorpusRow(name)
+    separators = 0
 
     def texts() -> Iterator[str]:
-        nonlocal joins
+        nonlocal separators
         for document in documents:
             yield from document.parts
-            joins += 1
-            yield "\n"
+            separators += 1
+            yield "\n"  # so that no word runs on into the next document
 
-    last = ""
+    last = ""  # With the character before it, a text does not count a word again that it only finishes.
     for text in regrouped(texts(), _COUNTED_AT_ONCE):
         row.bytes += len(to_bytes(text))
         row.characters += len(text)
@@ -89,7 +112,8 @@ def _measured(name: str, documents: Iterable[Document], progress: Callable[[], P
         row.unspaced += int(np.count_nonzero(is_unspaced(code_points(text))))
         last = text[-1]
         yield progress()
-    row.bytes, row.characters = row.bytes - joins, row.characters - joins
+    row.bytes -= separators
+    row.characters -= separators
     return row
 
 
@@ -100,31 +124,33 @@ def _groups(paths: Sequence[Path], by_folder: bool) -> dict[str, list[Path]]:
     root = Path(commonpath([place.parent for place in places])) if one_drive else None
     groups: dict[str, list[Path]] = {}
     for path, place in zip(paths, places, strict=True):
-        groups.setdefault((place.relative_to(root) if root else place).as_posix(), []).append(path)
+        name = place.relative_to(root) if root else place
+        groups.setdefault(name.as_posix(), []).append(path)
     return groups
 
 
 def figures_for(
     checkpoints: Sequence[Checkpoint], corpus: Corpus, *, by_folder: bool = False
 ) -> Work[Figures]:
-    """Each tokenizer has its own safe cuts, so each reads the files for itself."""
-    found, lanes = (
-        (yield from Documents.find(corpus)),
-        [_Lane(checkpoint.pipeline) for checkpoint in checkpoints],
-    )
-    rows, progress = [], partial(found.progress, "Comparing", passes=len(lanes) + 1)
-    for name, paths in _groups(list(found.listing.sizes), by_folder).items():
-        row = yield from _measured(name, found.in_files(paths), progress)
-        for lane in lanes if row.bytes else ():
-            row.tallies.append((yield from lane.tally(found.in_files(paths), progress)))
-        rows += [row] * bool(row.bytes)
+    """Measure the tokenizers on a corpus. Each has its own safe cuts, so each reads the files for itself."""
+    documents = yield from Documents.find(corpus)
+    counters = [_TokenCounter(checkpoint.pipeline) for checkpoint in checkpoints]
+    progress = partial(documents.progress, "Comparing", passes=len(counters) + 1)
+    rows = []
+    for name, paths in _groups(list(documents.listing.sizes), by_folder).items():
+        row = yield from _measured(name, documents.in_files(paths), progress)
+        if not row.bytes:
+            continue
+        for counter in counters:
+            counts = yield from counter.count(documents.in_files(paths), progress)
+            row.counts.append(counts)
+        rows.append(row)
     if not rows:
-        raise found.nothing_found()
-    frequencies: list[Indices] = [np.sort(lane.totals[lane.totals > 0])[::-1] for lane in lanes]
+        raise documents.nothing_found()
     return Figures(
-        distinct_names(checkpoints),
-        rows,
-        frequencies,
-        [lane.lengths() for lane in lanes],
-        found.reading,
+        names=distinct_names(checkpoints),
+        rows=rows,
+        frequencies=[counter.frequencies() for counter in counters],
+        lengths=[counter.lengths() for counter in counters],
+        reading=documents.reading,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from inspector.analysis.comparing.alignment import Alignment
-from inspector.analysis.comparing.causes import StageOutputs, cause_of
+from inspector.analysis.comparing.causes import Outcome, StageOutputs, cause_of
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.encoding import Encoding, count_below, sliced
 from inspector.errors import InspectorError
@@ -31,12 +31,10 @@ class Difference:
 def distinct_names(checkpoints: Sequence[Checkpoint]) -> list[str]:
     """Two files of one model are told apart by their formats, or else by numbers."""
     uses = Counter(each.name for each in checkpoints)
-    names = [
-        f"{each.name} ({each.format})"
-        if (uses[each.name] > 1 and each.format) or each.format == "GGUF"
-        else each.name
-        for each in checkpoints
-    ]
+    names = []
+    for each in checkpoints:
+        shows_format = (uses[each.name] > 1 and each.format) or each.format == "GGUF"
+        names.append(f"{each.name} ({each.format})" if shows_format else each.name)
     return [f"{number}. {name}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
 
@@ -46,15 +44,22 @@ def check_count(count: int) -> None:
 
 
 class Comparison:
-    """`names`, `encodings` and `counts` have an entry for each tokenizer. Each is held against the first."""
+    """Several tokenizers on one text, each held against the first.
+
+    `names`, `encodings` and `counts` have an entry for each tokenizer.
+    """
 
     def __init__(
         self, checkpoints: Sequence[Checkpoint], text: str, encodings: Sequence[Encoding], parse_special: bool
     ) -> None:
-        self.names, self.text, self.encodings = distinct_names(checkpoints), text, encodings
+        self.names = distinct_names(checkpoints)
+        self.text = text
+        self.encodings = encodings
         self.counts = [len(encoding) for encoding in encodings]
-        self._checkpoints, self._parse_special = checkpoints, parse_special
-        self._fronts: dict[int, tuple[range, StageOutputs]] = {}
+        self._checkpoints = checkpoints
+        self._parse_special = parse_special
+        # For each tokenizer, the last run of its stages and the positions that it is good for.
+        self._last_runs: dict[int, tuple[range, StageOutputs]] = {}
 
     @property
     def same(self) -> bool:
@@ -67,47 +72,50 @@ class Comparison:
 
     def differences_in(self, start: int, end: int) -> Iterator[Difference]:
         """Yield those in a range that no token crosses, one tokenizer after another."""
-        own = [self._part(lane, start, end) for lane in range(len(self.encodings))]
-        for lane in range(1, len(own)):
-            pair = Alignment([own[0], own[lane]], end - start)
+        parts = [self._tokens_in(lane, start, end) for lane in range(len(self.encodings))]
+        for lane in range(1, len(parts)):
+            pair = Alignment([parts[0], parts[lane]], end - start)
             for stretch in pair.differing().tolist():
                 low, high = (start + edge for edge in pair.span(stretch))
-                mine, theirs = (
-                    sliced(pair.encodings[side], (rows := pair.tokens(side, stretch)).start, rows.stop)
-                    for side in (0, 1)
+                first = self._outcome(0, low, high, pair.encoding_of(0, stretch))
+                other = self._outcome(lane, low, high, pair.encoding_of(1, stretch))
+                cause = cause_of(self.text, low, high, first, other)
+                yield Difference(
+                    tokenizer=lane,
+                    start=low,
+                    end=high,
+                    boundaries=bool(pair.boundaries_differ[0, stretch]),
+                    stage=cause.stage,
+                    reason=cause.reason,
                 )
-                fronts = self._front(0, low, high), self._front(lane, low, high)
-                cause = cause_of(
-                    self.text,
-                    low,
-                    high,
-                    fronts,
-                    (mine, theirs),
-                    (self.names[0], self.names[lane]),
-                )
-                yield Difference(lane, low, high, bool(pair.boundaries_differ[0, stretch]), *cause)
 
-    def _part(self, lane: int, start: int, end: int) -> Encoding:
-        starts = self.encodings[lane].spans[:, 0]
-        part = sliced(
-            self.encodings[lane],
-            count_below(starts, start),
-            count_below(starts, end + (end == len(self.text))),
-        )
+    def _tokens_in(self, lane: int, start: int, end: int) -> Encoding:
+        """Return the tokens that start in a range, with their spans counted from its start."""
+        if end == len(self.text):
+            end += 1  # to take in a token with an empty span at the very end
+        encoding = self.encodings[lane]
+        starts = encoding.spans[:, 0]
+        part = sliced(encoding, count_below(starts, start), count_below(starts, end))
         return Encoding(part.ids, part.spans - start)
 
-    def _front(self, lane: int, start: int, end: int) -> StageOutputs:
+    def _outcome(self, lane: int, start: int, end: int, tokens: Encoding) -> Outcome:
+        return Outcome(self.names[lane], self._stage_outputs(lane, start, end), tokens)
+
+    def _stage_outputs(self, lane: int, start: int, end: int) -> StageOutputs:
         """Differences are asked for in order, so one run of the stages serves the next few too."""
-        if lane not in self._fronts or start not in self._fronts[lane][0] or end not in self._fronts[lane][0]:
-            front = StageOutputs(
-                self._checkpoints[lane].pipeline,
-                self.text,
-                max(start - _AROUND, 0),
-                end + 2 * _AROUND,
-                self._parse_special,
-            )
-            self._fronts[lane] = range(start, end + _AROUND), front
-        return self._fronts[lane][1]
+        if lane in self._last_runs:
+            served, outputs = self._last_runs[lane]
+            if start in served and end in served:
+                return outputs
+        outputs = StageOutputs(
+            self._checkpoints[lane].pipeline,
+            self.text,
+            start=max(start - _AROUND, 0),
+            end=end + 2 * _AROUND,
+            parse_special=self._parse_special,
+        )
+        self._last_runs[lane] = range(start, end + _AROUND), outputs
+        return outputs
 
 
 def compare_in_steps(
@@ -116,6 +124,7 @@ def compare_in_steps(
     check_count(len(checkpoints))
     encodings = []
     for checkpoint in checkpoints:
-        encodings.append((yield from checkpoint.pipeline.encode_in_steps(text, parse_special=parse_special)))
+        encoding = yield from checkpoint.pipeline.encode_in_steps(text, parse_special=parse_special)
+        encodings.append(encoding)
         yield Progress("Comparing", len(encodings), len(checkpoints), "tokenizers")
     return Comparison(checkpoints, text, encodings, parse_special)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from inspector.analysis.comparing import contents
-from inspector.analysis.comparing.contents import TARGETED, Aspect, Side
+from inspector.analysis.comparing.contents import MAX_PROBED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
 from inspector.checkpoint.probes import outcome, probes, shortest
 from inspector.checkpoint.whole import Checkpoint
@@ -21,6 +21,8 @@ _SHRUNK = 4  # differing texts that are cut down, in search of the shortest
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether two tokenizers are the same, and in what they are not."""
+
     names: tuple[str, str]
     aspects: list[Aspect]
     example: str | None  # a shortest text for which they give other IDs
@@ -32,77 +34,93 @@ class Verdict:
         return all(aspect.same for aspect in self.aspects)
 
 
-def _suspects(a: Side, b: Side) -> Iterator[str]:
-    for one, other in ((a, b), (b, a)):
-        literals = (
-            stage.pattern.literal
-            for stage in one.pipeline.definition.stages
-            if isinstance(stage, Replace | Split)
-        )
-        yield from (f"a{text}b {text}" for text in literals if text)
-        moved = (i for key, i in one.ids.items() if other.ids.get(key) != i)
-        added = one.pipeline.vocabulary.added.keys() ^ other.pipeline.vocabulary.added.keys()
-        for token_id in chain(islice(moved, TARGETED), sorted(added & one.keys.keys())[:TARGETED]):
-            if (
-                not PLACEHOLDER.fullmatch(one.text(token_id))
-                or one.pipeline.vocabulary.special[token_id]
-                or token_id in other.keys
-            ):
-                yield one.text(token_id)
+def headline(verdict: Verdict) -> str:
+    answer = "are the same" if verdict.same else "differ"
+    return f"{' and '.join(verdict.names)} {answer}"
+
+
+def _suspects(one: Side, other: Side) -> Iterator[str]:
+    """Yield texts on which one is likely to differ: its stages' literals, and tokens that the other lacks."""
+    for stage in one.pipeline.definition.stages:
+        if isinstance(stage, Replace | Split) and (literal := stage.pattern.literal):
+            yield f"a{literal}b {literal}"
+    vocabulary = one.pipeline.vocabulary
+    moved = (token_id for key, token_id in one.ids.items() if other.ids.get(key) != token_id)
+    added_in_one_only = vocabulary.added.keys() ^ other.pipeline.vocabulary.added.keys()
+    added = sorted(added_in_one_only & one.keys.keys())
+    for token_id in chain(islice(moved, MAX_PROBED), added[:MAX_PROBED]):
+        text = one.text(token_id)
+        # A placeholder that only fills up the vocabulary is no difference.
+        if not PLACEHOLDER.fullmatch(text) or vocabulary.special[token_id] or token_id in other.keys:
+            yield text
 
 
 def _decode_alike(first: Pipeline, second: Pipeline) -> bool:
-    ids = [
-        i for i in outcome(first, "Two words, and three.", add_special=False) or () if i in second.vocabulary
-    ]
-    return first.decode(ids) == second.decode(ids)
+    ids = outcome(first, "Two words, and three.", add_special=False) or ()
+    common = [token_id for token_id in ids if token_id in second.vocabulary]
+    return first.decode(common) == second.decode(common)
 
 
-def are_they_the_same(one: Checkpoint, other: Checkpoint) -> Work[Verdict]:
-    first = one.pipeline
-    second = other.pipeline
+def _shortest_example(first: Pipeline, second: Pipeline, texts: list[str]) -> Work[str | None]:
+    """Try every text, and cut those that give other IDs down to as little as still does."""
 
     def differs(text: str) -> bool:
         return outcome(first, text, add_special=False) != outcome(second, text, add_special=False)
 
-    names, sides = distinct_names([one, other]), []
-    for checkpoint, name in zip((one, other), names, strict=True):
-        yield Progress("Comparing the vocabularies", 0, 0)
-        sides.append(Side(checkpoint, name))
-    a, b = sides
-    merges, merged_texts = contents.of_merges(a, b)
-    texts, examples = [*_suspects(a, b), *merged_texts, *probes(first), *probes(second)], list[str]()
+    examples = []
     for number, text in enumerate(texts):
         yield Progress("Probing", number, len(texts), "texts")
         if differs(text):
             examples.append(text)
-    example = min(
-        (shortest(text, differs) for text in sorted(examples, key=len)[:_SHRUNK]), key=len, default=None
-    )
-    difference, detail = None, f"The same IDs on {len(texts):,} awkward and generated texts."
-    if example is not None:
-        results = [outcome(pipeline, example, add_special=False) for pipeline in (first, second)]
-        detail = (
-            f"{quoted(example)} gives "
-            f"{' against '.join(shortened(str(each), 60) if each is not None else 'an error' for each in results)}."
-        )
-        if None not in results and (
-            differences := (yield from compare_in_steps([one, other], example)).differences
-        ):
-            difference = differences[0]
-            detail += f"\nFirst stage responsible: {difference.stage}. {difference.reason}"
-    found = [
-        contents.of_tokens(a, b),
-        contents.of_ids(a, b),
-        merges,
-        contents.of_special_tokens(a, b),
-        contents.of_stages(a, b, example is None and _decode_alike(first, second)),
-        contents.of_templates(a, b),
-    ]
+    examples.sort(key=len)
+    return min((shortest(text, differs) for text in examples[:_SHRUNK]), key=len, default=None)
+
+
+def _explain_example(one: Checkpoint, other: Checkpoint, example: str) -> Work[tuple[str, Difference | None]]:
+    """Say what each makes of the example. If neither refuses it, also find the first difference."""
+    results = [outcome(each.pipeline, example, add_special=False) for each in (one, other)]
+    mine, theirs = ("an error" if ids is None else shortened(str(ids), 60) for ids in results)
+    detail = f"{quoted(example)} gives {mine} against {theirs}."
+    if None in results:
+        return detail, None
+    comparison = yield from compare_in_steps([one, other], example)
+    if not comparison.differences:
+        return detail, None
+    difference = comparison.differences[0]
+    return f"{detail}\nFirst stage responsible: {difference.stage}. {difference.reason}", difference
+
+
+def are_they_the_same(one: Checkpoint, other: Checkpoint) -> Work[Verdict]:
+    sides = []
+    for checkpoint, name in zip((one, other), distinct_names([one, other]), strict=True):
+        yield Progress("Comparing the vocabularies", 0, 0)
+        sides.append(Side(checkpoint, name))
+    a, b = sides
+    merges, merged_texts = contents.of_merges(a, b)
+
+    texts = [*_suspects(a, b), *_suspects(b, a), *merged_texts, *probes(a.pipeline), *probes(b.pipeline)]
+    example = yield from _shortest_example(a.pipeline, b.pipeline, texts)
+    if example is None:
+        detail = f"The same IDs on {len(texts):,} awkward and generated texts."
+        difference = None
+    else:
+        detail, difference = yield from _explain_example(one, other, example)
+
+    probes_agree = example is None and _decode_alike(a.pipeline, b.pipeline)
     return Verdict(
-        (names[0], names[1]),
-        [*found, Aspect("Probe", example is None, detail)],
-        example,
-        difference,
-        [f"{side.name}: {each}" for side in sides for each in side.checkpoint.assumptions.values()],
+        names=(a.name, b.name),
+        aspects=[
+            contents.of_tokens(a, b),
+            contents.of_ids(a, b),
+            merges,
+            contents.of_special_tokens(a, b),
+            contents.of_stages(a, b, probes_agree=probes_agree),
+            contents.of_templates(a, b),
+            Aspect("Probe", example is None, detail),
+        ],
+        example=example,
+        difference=difference,
+        assumptions=[
+            f"{side.name}: {each}" for side in sides for each in side.checkpoint.assumptions.values()
+        ],
     )

@@ -9,11 +9,14 @@ from inspector.progress import Work
 
 
 class Cost(NamedTuple):
+    """One tokenizer's vocabulary size, and the number of tokens that it makes of a text."""
+
     name: str
     vocabulary: int  # V
     length: int  # T
 
     def record(self, width: int) -> dict[str, str | float]:
+        """Return the costs for a model whose embeddings have this width."""
         return {
             "tokenizer": self.name,
             "vocabulary": self.vocabulary,
