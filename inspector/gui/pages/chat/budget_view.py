@@ -12,40 +12,44 @@ from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.gui.tokens.chips import Chip, Chips
 
-_USUAL_WINDOW, _USUAL_REPLY = 8192, 512
+_DEFAULT_WINDOW_TOKENS = 8192
+_DEFAULT_REPLY_TOKENS = 512
+_BAR_MARGIN = 3  # above and below, so that the line at the window's end sticks out
+_MIN_PART_WIDTH = 2  # A part of a few tokens would otherwise be too thin to see.
 
 
-class _Bar(QWidget):
+class _BudgetBar(QWidget):
+    """The parts of a budget side by side, with a line where the context window ends."""
+
     budget: Budget | None = None
 
     def paintEvent(self, _event: QPaintEvent) -> None:
-        if not (budget := self.budget):
+        budget = self.budget
+        if budget is None:
             return
-        scale, x = (self.width() - 2) / max(budget.window, sum(budget.parts.values())), 0.0
+        colours = theme.current()
+        pixels_per_token = (self.width() - 2) / max(budget.window, sum(budget.parts.values()))
+        height = self.height() - 2 * _BAR_MARGIN
         with QPainter(self) as painter:
-            painting.chip(
-                painter,
-                QRectF(0, 3, self.width(), self.height() - 6),
-                theme.colour(theme.current().subtle),
-                3,
-            )
-            for number, size in enumerate(budget.parts.values()):
-                painter.fillRect(
-                    QRectF(x, 3, max(size * scale, 2 * bool(size)), self.height() - 6),
-                    theme.current().token_colours(number)[0],
-                )
-                x += max(size * scale, 2 * bool(size))
-            painter.setPen(
-                QPen(
-                    theme.colour(theme.current().bad if budget.spare < 0 else theme.current().muted),
-                    2,
-                    Qt.PenStyle.SolidLine,
-                )
-            )
-            painter.drawLine(round(budget.window * scale), 0, round(budget.window * scale), self.height())
+            track = QRectF(0, _BAR_MARGIN, self.width(), height)
+            painting.chip(painter, track, theme.colour(colours.subtle), 3)
+
+            left = 0.0
+            for index, tokens in enumerate(budget.parts.values()):
+                width = max(tokens * pixels_per_token, _MIN_PART_WIDTH if tokens else 0)
+                ground, _ = colours.token_colours(index)
+                painter.fillRect(QRectF(left, _BAR_MARGIN, width, height), ground)
+                left += width
+
+            ink = theme.colour(colours.bad if budget.spare < 0 else colours.muted)
+            painter.setPen(QPen(ink, 2, Qt.PenStyle.SolidLine))
+            window_end = round(budget.window * pixels_per_token)
+            painter.drawLine(window_end, 0, window_end, self.height())
 
 
 class BudgetView(QWidget):
+    """The Budget tab: whether the prompt and a reply fit the context window, and what the prompt costs."""
+
     changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -53,11 +57,11 @@ class BudgetView(QWidget):
         self._session = session
         self._prompt: Prompt | None = None
         self.budget: Budget | None = None
-        self.size_box = forms.Number(_USUAL_WINDOW, (1, 10**9), self._work_out)
-        self.reply = forms.Number(_USUAL_REPLY, (0, 10**9), self._work_out)
+        self.size_box = forms.Number(_DEFAULT_WINDOW_TOKENS, (1, 10**9), self._refresh)
+        self.reply = forms.Number(_DEFAULT_REPLY_TOKENS, (0, 10**9), self._refresh)
         self.price = QDoubleSpinBox(decimals=3, maximum=10**6)
         self.price.setSpecialValueText("Not set")
-        self.price.valueChanged.connect(self._work_out)
+        self.price.valueChanged.connect(self._refresh)
         fields = []
         for title, field in (
             ("Window", self.size_box),
@@ -67,17 +71,16 @@ class BudgetView(QWidget):
             field.setAccessibleName(title)
             field.setMinimumWidth(60)
             fields.append(basics.stack(basics.label(title, "muted"), field))
-        self._bar, self._key = _Bar(), Chips("Parts of the budget")
+        self._bar = _BudgetBar()
         self._bar.setFixedHeight(26)
-        self.verdict, self.drop = (
-            basics.label(wrap=True),
-            basics.tool_button("Drop those messages", role="link"),
-        )
+        self._legend = Chips("Parts of the budget")
+        self.verdict = basics.label(wrap=True)
+        self.drop = basics.tool_button("Drop those messages", role="link")
         basics.column(
             self,
             basics.row(*fields),
             self._bar,
-            self._key,
+            self._legend,
             self.verdict,
             basics.row(self.drop, None),
             None,
@@ -87,31 +90,40 @@ class BudgetView(QWidget):
         self._follow_tokenizer()
 
     def _follow_tokenizer(self) -> None:
-        if self._session.checkpoint and (length := self._session.checkpoint.context_length):
-            self.size_box.setValue(length)
-            self.reply.setValue(min(self.reply.value(), length // 4))
+        checkpoint = self._session.checkpoint
+        if checkpoint and checkpoint.context_length:
+            self.size_box.setValue(checkpoint.context_length)
+            self.reply.setValue(min(self.reply.value(), checkpoint.context_length // 4))
 
     def show_prompt(self, prompt: Prompt) -> None:
         self._prompt = prompt
-        self._work_out()
+        self._refresh()
 
-    def _work_out(self) -> None:
-        if self._prompt is None:
+    def _refresh(self) -> None:
+        prompt = self._prompt
+        if prompt is None:
             return
         # A conversation that already ends in its reply needs no room for one.
-        reply = self.reply.value() * self._prompt.conversation.add_generation_prompt
-        budget = self.budget = self._bar.budget = budget_of(self._prompt, self.size_box.value(), reply)
-        self._key.show_chips(
-            [Chip(f"{name} {size:,}", number) for number, (name, size) in enumerate(budget.parts.items())]
+        reply = self.reply.value() if prompt.conversation.add_generation_prompt else 0
+        budget = budget_of(prompt, window=self.size_box.value(), reply=reply)
+        self.budget = budget
+        self._bar.budget = budget
+        self._legend.show_chips(
+            [Chip(f"{name} {tokens:,}", index) for index, (name, tokens) in enumerate(budget.parts.items())]
         )
-        cost = len(self._prompt.encoding) * self.price.value() / 1e6
-        self.verdict.setText(
-            budget.describe()
-            + " The generation prompt is off, so no room is kept for a reply." * (reply < self.reply.value())
-            + " This template leaves the tools out." * (budget.parts.get("tools") == 0)
-            + f" The prompt costs {cost:,.6f}, or {cost * 1000:,.2f} a thousand times." * bool(cost)
-        )
+        self.verdict.setText(self._describe(prompt, budget))
         basics.restyle(self.verdict, "role", "bad" if budget.spare < 0 else "good")
         self.drop.setVisible(bool(budget.dropped))
         self._bar.update()
         self.changed.emit()
+
+    def _describe(self, prompt: Prompt, budget: Budget) -> str:
+        sentences = [budget.describe()]
+        if self.reply.value() and not prompt.conversation.add_generation_prompt:
+            sentences.append("The generation prompt is off, so no room is kept for a reply.")
+        if budget.parts.get("tools") == 0:
+            sentences.append("This template leaves the tools out.")
+        cost = len(prompt.encoding) * self.price.value() / 1e6
+        if cost:
+            sentences.append(f"The prompt costs {cost:,.6f}, or {cost * 1000:,.2f} a thousand times.")
+        return " ".join(sentences)

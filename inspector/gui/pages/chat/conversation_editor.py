@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector import files
@@ -21,100 +22,91 @@ from inspector.gui.controls.table import Column, Table
 from inspector.gui.editor.code_edit import JSON, CodeEdit
 from inspector.gui.session import Session
 
-_CALL = {"id": "call00001", "type": "function", "function": {"name": "tide", "arguments": {"port": "Århus"}}}
-_TOOL = {
+_EXAMPLE_CALL = {
+    "id": "call00001",
+    "type": "function",
+    "function": {"name": "tide", "arguments": {"port": "Århus"}},
+}
+_EXAMPLE_TOOL = {
     "name": "tide",
     "description": "Get the tide.",
     "parameters": {"type": "object", "properties": {"port": {"type": "string", "description": "A port."}}},
 }
 
 
-def as_text(value: Any) -> str:
+def _json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) if value else ""
 
 
-def _parsed(edit: CodeEdit, kind: type, example: str) -> Any:
-    value = (
-        files.parse_json(edit.text, edit.accessibleName(), "Mend that place") if edit.text.strip() else kind()
-    )
-    if not isinstance(value, kind):
+def _parse_json(edit: CodeEdit, expected: type, *, example: str) -> Any:
+    """Return the list or the dict that an editor holds. A blank editor gives an empty one."""
+    if not edit.text.strip():
+        return expected()
+    value = files.parse_json(edit.text, edit.accessibleName(), "Mend that place")
+    if not isinstance(value, expected):
         raise InspectorError(f"{edit.accessibleName()} must look like {example}.")
     return value
 
 
 class ConversationEditor(QObject):
-    """Its three tabs show one conversation. Whichever is edited, the others follow."""
+    """The Messages, JSON and Tools tabs, which show one conversation. When one is edited, the others follow."""
 
     changed = Signal()
     failed = Signal(object)  # an InspectorError, while some JSON is half typed
-    chosen = Signal(int)
+    chosen = Signal(int)  # the index of a message that the user chose
 
     def __init__(self, page: QWidget, session: Session) -> None:
         super().__init__(page)
-        self.conversation, self._json_is_stale = Conversation([]), True
-        self._counts: Sequence[tuple[int, int]] = ()
-        self._dropped: Sequence[int] = ()
-        self.content, self.calls = (
-            CodeEdit(page, session, "Content"),
-            CodeEdit(page, session, "Tool calls", JSON),
-        )
+        self.conversation = Conversation([])
+        self._json_is_stale = True
+        self._counts: Sequence[tuple[int, int]] = ()  # each message's tokens of content and of overhead
+        self._dropped: Sequence[int] = ()  # the messages that would have to go to fit the budget
+        self.content = CodeEdit(page, session, "Content")
+        self.calls = CodeEdit(page, session, "Tool calls", JSON)
         self.json = CodeEdit(page, session, "The conversation", JSON)
-        self.tools, self.variables = (
-            CodeEdit(page, session, "Tools", JSON),
-            CodeEdit(page, session, "Variables", JSON),
-        )
+        self.tools = CodeEdit(page, session, "Tools", JSON)
+        self.variables = CodeEdit(page, session, "Variables", JSON)
         self.json.setPlaceholderText("Paste one training row here: OpenAI- or ShareGPT-style JSON.")
         self.variables.setPlaceholderText('{"enable_thinking": false}')
         self.tabs = {
-            "Messages": self._make_list(page, session),
+            "Messages": self._make_messages_tab(page, session),
             "JSON": self.json,
-            "Tools": self._make_extras(),
+            "Tools": self._make_tools_tab(),
         }
         for edit in (self.content, self.calls, self.json, self.tools, self.variables):
-            edit.edited.connect(partial(self._take, edit))
+            edit.edited.connect(partial(self._apply_edit, edit))
 
-    def _make_list(self, page: QWidget, session: Session) -> QWidget:
+    def _make_messages_tab(self, page: QWidget, session: Session) -> QWidget:
         columns = [
-            Column(
-                "Role",
-                self._role_text,
-                170,
-                chip=lambda index: theme.current().token_colours(-1 if index in self._dropped else index),
-            ),
-            Column("Message", self._excerpt, 150),
-            Column("Content", partial(self._count, 0), 66, number=True),
-            Column("Overhead", partial(self._count, 1), 76, number=True, muted=True),
+            Column("Role", self._role_text, width=170, chip=self._role_colours),
+            Column("Message", self._excerpt, width=150),
+            Column("Content", self._content_tokens, width=66, number=True),
+            Column("Overhead", self._overhead_tokens, width=76, number=True, muted=True),
         ]
         self.table = Table(session, "Messages", columns)
         self.table.chosen.connect(self._show_message)
         self.add_menu = QMenu("Add", page)
         for role in ROLES:
+            message = {"role": role, "content": ""}
             basics.add_action(
-                self.add_menu,
-                f"{role.capitalize()} message",
-                partial(self._add, {"role": role, "content": ""}),
+                self.add_menu, f"{role.capitalize()} message", partial(self._add_message, message)
             )
-        basics.add_action(
-            self.add_menu,
-            "Tool call",
-            partial(self._add, {"role": "assistant", "content": "", "tool_calls": [_CALL]}),
-        )
+        tool_call = {"role": "assistant", "content": "", "tool_calls": [_EXAMPLE_CALL]}
+        basics.add_action(self.add_menu, "Tool call", partial(self._add_message, tool_call))
         self.role = forms.Choice({}, lambda: self._change_message(role=self.role.value))
         self.role.setAccessibleName("Role")
-        self.up, self.down = (
-            basics.tool_button("Up", partial(self._move, -1)),
-            basics.tool_button("Down", partial(self._move, 1)),
-        )
-        self.remove = basics.tool_button("Remove", self._remove)
-        tools = basics.row(
+        self.up = basics.tool_button("Up", partial(self._move_message, -1))
+        self.down = basics.tool_button("Down", partial(self._move_message, 1))
+        self.remove = basics.tool_button("Remove", self._remove_message)
+        buttons = basics.row(
             self.role, None, basics.menu_button(self.add_menu), self.up, self.down, self.remove
         )
         for edit in (self.content, self.calls):
             edit.setFixedHeight(96)
-        return basics.stack(self.table, tools, self.content, self.calls, stretch=self.table)
+        return basics.stack(self.table, buttons, self.content, self.calls, stretch=self.table)
 
-    def _make_extras(self) -> QWidget:
-        example = basics.tool_button("Add an example", self._add_tool, "link")
+    def _make_tools_tab(self) -> QWidget:
+        example = basics.tool_button("Add an example", self._add_example_tool, role="link")
         heading = basics.row(basics.label("Tools, as a JSON list", "muted"), None, example)
         self.variables.setFixedHeight(96)
         return basics.stack(
@@ -124,105 +116,140 @@ class ConversationEditor(QObject):
     def _role_text(self, index: int) -> str:
         return f"{index + 1} {text_label(self.conversation.messages[index]['role'])}"
 
+    def _role_colours(self, index: int) -> tuple[QColor, QColor]:
+        """A message has the colour of its tokens in the preview, or grey if it would be dropped."""
+        return theme.current().token_colours(-1 if index in self._dropped else index)
+
     def _excerpt(self, index: int) -> str:
         message = self.conversation.messages[index]
-        text = next(filter(None, leaves([message.get("content"), message.get("tool_calls")])), "")
-        return "(to drop) " * (index in self._dropped) + harmless(" ".join(text[:80].split()))
+        texts = leaves([message.get("content"), message.get("tool_calls")])
+        first_text = next((text for text in texts if text), "")
+        excerpt = harmless(" ".join(first_text[:80].split()))
+        return f"(to drop) {excerpt}" if index in self._dropped else excerpt
 
-    def _count(self, part: int, index: int) -> str:
-        return f"{self._counts[index][part]:,}" if index < len(self._counts) else ""
+    def _content_tokens(self, index: int) -> str:
+        if index >= len(self._counts):  # A new message has no counts until it is rendered.
+            return ""
+        content, _ = self._counts[index]
+        return f"{content:,}"
+
+    def _overhead_tokens(self, index: int) -> str:
+        if index >= len(self._counts):
+            return ""
+        _, overhead = self._counts[index]
+        return f"{overhead:,}"
 
     def show_counts(self, counts: Sequence[tuple[int, int]], dropped: Sequence[int]) -> None:
-        self._counts, self._dropped = counts, dropped
+        self._counts = counts
+        self._dropped = dropped
         self.table.viewport().update()
 
-    def set(self, conversation: Conversation, typed: CodeEdit | None = None, row: int | None = None) -> None:
-        """Every view follows but the one that is being typed in."""
-        row = (self.table.current_key or 0) if row is None else row
+    def set(
+        self, conversation: Conversation, *, typed_in: CodeEdit | None = None, row: int | None = None
+    ) -> None:
+        """Show a conversation, and choose the message at `row`, by default the one that is chosen now.
+
+        The editor `typed_in` is left alone, since loading it again would disturb the typing.
+        """
+        if row is None:
+            row = self._current_row
         self.conversation = conversation
-        texts = {self.tools: conversation.tools, self.variables: conversation.variables}
-        for edit, value in texts.items():
-            if edit is not typed:
-                edit.load(as_text(value))
-        self._json_is_stale = typed is not self.json
+        if typed_in is not self.tools:
+            self.tools.load(_json_text(conversation.tools))
+        if typed_in is not self.variables:
+            self.variables.load(_json_text(conversation.variables))
+        self._json_is_stale = typed_in is not self.json
         self.refresh_json()
-        if typed not in (self.content, self.calls):
-            self.table.show_rows(
-                range(len(conversation.messages)), "Add a message, or paste a row on the JSON tab."
-            )
-            if not self.table.choose(min(row, len(conversation.messages) - 1)):
+        if typed_in not in (self.content, self.calls):
+            count = len(conversation.messages)
+            self.table.show_rows(range(count), "Add a message, or paste a row on the JSON tab.")
+            if not self.table.choose(min(row, count - 1)):
                 self._show_message(None)
         self.table.viewport().update()
         self.changed.emit()
 
+    @property
+    def _current_row(self) -> int:
+        return self.table.current_key or 0
+
     def refresh_json(self) -> None:
         """Colouring a long conversation is slow, so it waits until its tab is shown."""
         if self._json_is_stale and self.json.isVisible():
-            self.json.load(as_text(self.conversation.as_json()))
+            self.json.load(_json_text(self.conversation.as_json()))
             self._json_is_stale = False
 
     def _show_message(self, index: int | None) -> None:
         message = {} if index is None else self.conversation.messages[index]
-        content, role = message.get("content") or "", message.get("role", "user")
+        content = message.get("content") or ""
+        role = message.get("role", "user")
         self.role.offer({harmless(each): each for each in (*ROLES, role)}, role)
-        self.content.load(content if isinstance(content, str) else as_text(content))
-        self.calls.load(as_text(message.get("tool_calls")))
+        self.content.load(content if isinstance(content, str) else _json_text(content))
+        self.calls.load(_json_text(message.get("tool_calls")))
         self.calls.setVisible(bool(message.get("tool_calls")))
         for widget in (self.role, self.content, self.up, self.down, self.remove):
             widget.setEnabled(index is not None)
         if index is not None and self.table.hasFocus():
             self.chosen.emit(index)
 
-    def _take(self, edit: CodeEdit) -> None:
+    def _apply_edit(self, edit: CodeEdit) -> None:
+        """Carry what was typed in one of the editors over to the conversation."""
         try:
             if edit is self.json:
-                self.set(conversations.parse(edit.text, "The conversation"), edit)
+                self.set(conversations.parse(edit.text, "The conversation"), typed_in=edit)
             elif edit is self.tools:
-                self.set(
-                    replace(
-                        self.conversation, tools=_parsed(edit, list, '[{"type": "function", …}]') or None
-                    ),
-                    edit,
-                )
+                tools = _parse_json(edit, list, example='[{"type": "function", …}]')
+                self.set(replace(self.conversation, tools=tools or None), typed_in=edit)
             elif edit is self.variables:
-                self.set(replace(self.conversation, variables=_parsed(edit, dict, '{"name": "value"}')), edit)
+                variables = _parse_json(edit, dict, example='{"name": "value"}')
+                self.set(replace(self.conversation, variables=variables), typed_in=edit)
             elif edit is self.calls:
-                self._change_message(edit, tool_calls=_parsed(edit, list, '[{"function": …}]'))
+                calls = _parse_json(edit, list, example='[{"function": …}]')
+                self._change_message(typed_in=edit, tool_calls=calls)
             else:
-                has_parts = isinstance(
-                    self.conversation.messages[self.table.current_key or 0].get("content"), list
-                )
-                self._change_message(
-                    edit, content=_parsed(edit, list, '[{"type": "text", …}]') if has_parts else edit.text
-                )
+                self._change_message(typed_in=edit, content=self._typed_content())
         except InspectorError as error:
             self.failed.emit(error)
 
-    def _change_message(self, typed: CodeEdit | None = None, **fields: Any) -> None:
-        if (index := self.table.current_key) is not None:
-            messages = list(self.conversation.messages)
-            messages[index] = messages[index] | fields
-            self.set(replace(self.conversation, messages=messages), typed)
+    def _typed_content(self) -> Any:
+        """Content that is a list of parts is edited as JSON, and any other as plain text."""
+        message = self.conversation.messages[self._current_row]
+        if isinstance(message.get("content"), list):
+            return _parse_json(self.content, list, example='[{"type": "text", …}]')
+        return self.content.text
 
-    def _rearrange(self, messages: list[Message], row: int) -> None:
-        is_prompt = bool(messages) and messages[-1]["role"] != "assistant"
-        self.set(replace(self.conversation, messages=messages, add_generation_prompt=is_prompt), row=row)
+    def _change_message(self, *, typed_in: CodeEdit | None = None, **fields: Any) -> None:
+        index = self.table.current_key
+        if index is None:
+            return
+        messages = list(self.conversation.messages)
+        messages[index] = messages[index] | fields
+        self.set(replace(self.conversation, messages=messages), typed_in=typed_in)
 
-    def _add(self, message: Message) -> None:
-        row = 0 if message["role"] == "system" else len(self.conversation.messages)
-        self._rearrange([*self.conversation.messages[:row], message, *self.conversation.messages[row:]], row)
+    def _set_messages(self, messages: list[Message], row: int) -> None:
+        """The generation prompt follows the new last message: it is on unless that is the assistant's."""
+        awaits_reply = bool(messages) and messages[-1]["role"] != "assistant"
+        self.set(replace(self.conversation, messages=messages, add_generation_prompt=awaits_reply), row=row)
+
+    def _add_message(self, message: Message) -> None:
+        messages = list(self.conversation.messages)
+        row = 0 if message["role"] == "system" else len(messages)
+        messages.insert(row, message)
+        self._set_messages(messages, row)
         self.content.setFocus()
 
-    def _move(self, step: int) -> None:
-        messages, row = list(self.conversation.messages), self.table.current_key or 0
-        if 0 <= row + step < len(messages):
-            messages.insert(row + step, messages.pop(row))
-            self._rearrange(messages, row + step)
+    def _move_message(self, step: int) -> None:
+        messages = list(self.conversation.messages)
+        target = self._current_row + step
+        if 0 <= target < len(messages):
+            messages.insert(target, messages.pop(self._current_row))
+            self._set_messages(messages, target)
 
-    def _remove(self) -> None:
-        row = self.table.current_key or 0
-        self._rearrange([each for index, each in enumerate(self.conversation.messages) if index != row], row)
+    def _remove_message(self) -> None:
+        row = self._current_row
+        kept = [message for index, message in enumerate(self.conversation.messages) if index != row]
+        self._set_messages(kept, row)
 
-    def _add_tool(self) -> None:
+    def _add_example_tool(self) -> None:
         tools = self.conversation.tools if isinstance(self.conversation.tools, list) else []
-        self.set(replace(self.conversation, tools=[*tools, {"type": "function", "function": _TOOL}]))
+        example = {"type": "function", "function": _EXAMPLE_TOOL}
+        self.set(replace(self.conversation, tools=[*tools, example]))

@@ -33,7 +33,10 @@ from inspector.gui.session import Session
 from inspector.gui.tokens.finding_list import FindingList
 from inspector.gui.tokens.token_cards import TokenCards
 
-_DRAFT = "conversation"
+_DRAFT_KEY = "conversation"
+_TEMPLATE_SUFFIXES = (".jinja", ".jinja2", ".j2")
+_ROWS_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_MAX_ROW_NUMBER = 2**31 - 1  # the most that a spin box can hold
 _EXAMPLE = Conversation(
     [
         {"role": "system", "content": "Answer briefly."},
@@ -43,11 +46,12 @@ _EXAMPLE = Conversation(
 )
 
 
-def _work_out(
+def _render_and_check(
     checkpoint: Checkpoint, setup: Setup, conversation: Conversation
 ) -> tuple[Prompt, list[Finding]]:
     prompt = setup.prompt(checkpoint, conversation)
-    _ = prompt.counts, prompt.mask, prompt.cost_of_tools, prompt.preamble  # not on the window's thread
+    # These are cached on first use. Using them here keeps that work off the window's thread.
+    _ = prompt.counts, prompt.mask, prompt.cost_of_tools, prompt.preamble
     findings = diagnose(prompt)
     if not checkpoint.templates and prompt.template.source.startswith("built-in"):
         effect = f"Its files have no chat template, so {prompt.template.source} is shown."
@@ -56,78 +60,83 @@ def _work_out(
 
 
 class ChatPage(Page):
-    name, about_the_text = "chat", False
+    """A conversation and its template on the left; the prompt and what was found in it on the right."""
+
+    name = "chat"
+    about_the_text = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._path: Path | None = None
+        self._rows_path: Path | None = None
         self._error_line: int | None = None
-        self._rendering, self._reading, self._counting = Jobs(self), Jobs(self), Jobs(self)
-        self.editor, self.templates = ConversationEditor(self, session), TemplateEditor(self, session)
-        self.preview, self.findings = Preview(session, self.templates.choice), FindingList("Findings")
-        self.budget, self.dataset = BudgetView(session), DatasetView(session)
+        self._rendering = Jobs(self)
+        self._reading = Jobs(self)
+        self._counting = Jobs(self)
+        self.editor = ConversationEditor(self, session)
+        self.templates = TemplateEditor(self, session)
+        self.preview = Preview(session, self.templates.choice)
+        self.findings = FindingList("Findings")
+        self.budget = BudgetView(session)
+        self.dataset = DatasetView(session)
         self._lay_out()
         self._connect()
-        self.editor.set(self._draft())
+        self.editor.set(self._saved_conversation())
 
     def _lay_out(self) -> None:
         self.generation_prompt = basics.check_box(
             "Generation prompt",
-            False,
-            self._set_generation_prompt,
-            "End with the header that asks the model for a reply.",
+            checked=False,
+            toggled=self._set_generation_prompt,
+            tip="End with the header that asks the model for a reply.",
         )
         self.plain_content = basics.check_box(
             "Content as plain text",
-            False,
-            self._setup_changed,
-            "Text in a message does not become a special token.",
+            checked=False,
+            toggled=self._setup_changed,
+            tip="Text in a message does not become a special token.",
         )
-        self.row = forms.Number(1, (1, 1), self._read_row)
+        self.row = forms.Number(1, allowed=(1, 1), changed=self._read_row)
         self.row.setAccessibleName("Row")
         self.row.setPrefix("Row ")
         self.row.setKeyboardTracking(False)
         self.row.hide()
         self.file_name = basics.Elided("muted")
-        source = basics.row(
-            basics.tool_button("Open rows…", self._choose_file, "link"), self.file_name, self.row
-        )
+        open_button = basics.tool_button("Open rows…", self._choose_file, role="link")
+        source = basics.row(open_button, self.file_name, self.row)
         source.setStretch(1, 1)
+        options = basics.row(self.generation_prompt, self.plain_content, None)
         self.left = basics.TabPanel("Conversation", self.editor.tabs | self.templates.tabs)
-        basics.fill(self.left.body, basics.row(self.generation_prompt, self.plain_content, None), source)
-        views = {"Findings": self.findings, "IDs and bytes": TokenCards(self.session, self.preview.document)}
-        self.below = basics.TabPanel(
-            "Results", views | {"Budget": basics.scrolled(self.budget), "Data set": self.dataset}
-        )
+        basics.fill(self.left.body, options, source)
+
+        results = {
+            "Findings": self.findings,
+            "IDs and bytes": TokenCards(self.session, self.preview.document),
+            "Budget": basics.scrolled(self.budget),
+            "Data set": self.dataset,
+        }
+        self.below = basics.TabPanel("Results", results)
         right = basics.splitter("chat-right", Qt.Orientation.Vertical, (self.preview, 54), (self.below, 46))
-        basics.column(
-            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.left, 40), (right, 60))
-        )
+        both_sides = basics.splitter(self.name, Qt.Orientation.Horizontal, (self.left, 40), (right, 60))
+        basics.column(self, both_sides)
 
     def _connect(self) -> None:
         self.editor.changed.connect(self._conversation_changed)
         self.editor.chosen.connect(self._show_message)
         self.templates.changed.connect(self._setup_changed)
-        for failure in (
-            self.editor.failed,
-            self._rendering.failed,
-            self._reading.failed,
-            self._counting.failed,
-        ):
-            failure.connect(self._show_error)
+        self.editor.failed.connect(self._show_error)
+        for jobs in (self._rendering, self._reading, self._counting):
+            jobs.failed.connect(self._show_error)
         self.left.tabs.currentChanged.connect(self._refresh_editors)
-        self.preview.line_wanted.connect(self._go_to_error)
-        self.findings.chosen.connect(
-            lambda chosen: self.preview.document.select_range(*chosen.span or (0, 0))
-        )
+        self.preview.line_requested.connect(self._go_to_error)
+        self.findings.chosen.connect(self._show_finding)
         self.budget.changed.connect(self._show_budget)
         self.budget.drop.clicked.connect(self._drop_messages)
-        self.dataset.wanted.connect(self.check_dataset)
+        self.dataset.check_requested.connect(self.check_dataset)
         self.dataset.row_chosen.connect(lambda row: self.row.setValue(row + 1))
 
-    def _draft(self) -> Conversation:
+    def _saved_conversation(self) -> Conversation:
         try:
-            return conversations.parse(self.session.settings.drafts.get(_DRAFT, ""), "")
+            return conversations.parse(self.session.settings.drafts.get(_DRAFT_KEY, ""), "")
         except InspectorError:
             return _EXAMPLE
 
@@ -144,7 +153,7 @@ class ChatPage(Page):
         with QSignalBlocker(self.generation_prompt), QSignalBlocker(self.templates):
             self.generation_prompt.setChecked(conversation.add_generation_prompt)
             self.templates.follow_tools(bool(conversation.tools))
-        self.session.keep_draft(_DRAFT, json.dumps(conversation.as_json()))
+        self.session.keep_draft(_DRAFT_KEY, json.dumps(conversation.as_json()))
         self._render()
 
     def _setup_changed(self, *_: object) -> None:
@@ -153,9 +162,9 @@ class ChatPage(Page):
 
     def _setup(self) -> Setup:
         return Setup(
-            self.templates.for_every_row,
-            dict(self.editor.conversation.variables),
-            self.plain_content.isChecked(),
+            template=self.templates.for_every_row,
+            variables=dict(self.editor.conversation.variables),
+            plain_content=self.plain_content.isChecked(),
         )
 
     def showEvent(self, _event: QShowEvent) -> None:
@@ -163,13 +172,15 @@ class ChatPage(Page):
         self._render()
 
     def _render(self) -> None:
-        if (opened := self.session.opened) and self.isVisible():
-            setup, conversation = self._setup(), self.editor.conversation
-            self._rendering.start(
-                in_one_step(lambda: _work_out(opened.checkpoint, setup, conversation)), self._show
-            )
+        opened = self.session.opened
+        if opened is None or not self.isVisible():
+            return
+        setup = self._setup()
+        conversation = self.editor.conversation
+        work = in_one_step(lambda: _render_and_check(opened.checkpoint, setup, conversation))
+        self._rendering.start(work, self._show_prompt)
 
-    def _show(self, result: tuple[Prompt, list[Finding]]) -> None:
+    def _show_prompt(self, result: tuple[Prompt, list[Finding]]) -> None:
         prompt, findings = result
         self._error_line = None
         self.templates.edit.mark_line(None)
@@ -179,15 +190,20 @@ class ChatPage(Page):
         self.budget.show_prompt(prompt)
 
     def _show_budget(self) -> None:
-        if (budget := self.budget.budget) and self.preview.prompt:
+        budget = self.budget.budget
+        if budget and self.preview.prompt:
             self.editor.show_counts(self.preview.prompt.counts, budget.dropped)
-            self.below.annotate("Budget", "over" * (budget.spare < 0))
+            self.below.annotate("Budget", "over" if budget.spare < 0 else "")
             self.dataset.set_limit(budget.window)
 
     def _drop_messages(self) -> None:
-        conversation, budget = self.editor.conversation, self.budget.budget
+        conversation = self.editor.conversation
+        budget = self.budget.budget
+        # While a rendering runs, the budget is still that of an earlier conversation.
         if budget and not self._rendering.busy:
-            kept = [each for number, each in enumerate(conversation.messages) if number not in budget.dropped]
+            kept = [
+                message for index, message in enumerate(conversation.messages) if index not in budget.dropped
+            ]
             self.editor.set(replace(conversation, messages=kept))
 
     def _show_error(self, error: InspectorError) -> None:
@@ -201,55 +217,58 @@ class ChatPage(Page):
         self.templates.edit.go_to_line(self._error_line or 1)
 
     def _show_message(self, index: int) -> None:
-        if (prompt := self.preview.prompt) and index < len(prompt.turns):
-            self.preview.document.select_range(prompt.turns[index].body, prompt.turns[index].end)
+        prompt = self.preview.prompt
+        if prompt and index < len(prompt.turns):
+            turn = prompt.turns[index]
+            self.preview.document.select_range(turn.body, turn.end)
+
+    def _show_finding(self, chosen: Finding) -> None:
+        start, end = chosen.span or (0, 0)
+        self.preview.document.select_range(start, end)
 
     def _choose_file(self) -> None:
         if path := dialogs.choose_file(self, "Open conversations: JSON or JSON Lines"):
             self.open_rows(path)
 
     def open_rows(self, path: Path) -> None:
-        def show_count(count: int) -> None:
-            self.row.setMaximum(count)
-            self.row.setSuffix(f" of {count:,}")
-            self.row.setVisible(count > 1)
-
-        self._path = path
+        self._rows_path = path
         self.dataset.forget()
         self.file_name.setText(harmless(path.name))
         with QSignalBlocker(self.row):
             self.row.setValue(1)
-            self.row.setMaximum(2**31 - 1)
-        self._counting.start(count_rows(path), show_count)
+            self.row.setMaximum(_MAX_ROW_NUMBER)  # until the rows have been counted
+        self._counting.start(count_rows(path), self._show_row_count)
         self._read_row()
 
+    def _show_row_count(self, count: int) -> None:
+        self.row.setMaximum(count)
+        self.row.setSuffix(f" of {count:,}")
+        self.row.setVisible(count > 1)
+
     def _read_row(self) -> None:
-        if path := self._path:
-            index = self.row.value() - 1
-            work = in_one_step(
-                lambda: conversations.row_at(conversations.rows_of(path), index, path.name).conversation()
-            )
-            self._reading.start(work, lambda conversation: self.editor.set(conversation, row=0))
+        path = self._rows_path
+        if path is None:
+            return
+        index = self.row.value() - 1
+        work = in_one_step(lambda: _read_conversation(path, index))
+        self._reading.start(work, lambda conversation: self.editor.set(conversation, row=0))
 
     def check_dataset(self) -> None:
-        if self._path is None:
+        if self._rows_path is None:
             self._choose_file()
-        if self._path and self.session.checkpoint:
-            self.dataset.start(self.session.checkpoint, self._setup(), self._path)
+        if self._rows_path and self.session.checkpoint:
+            self.dataset.start(self.session.checkpoint, self._setup(), self._rows_path)
 
     def take_files(self, paths: list[Path]) -> bool:
         path = paths[0]
-        if path.suffix.lower() in (".jinja", ".jinja2", ".j2"):
+        suffix = path.suffix.lower()
+        if suffix in _TEMPLATE_SUFFIXES:
             self.templates.open_file(path)
-        elif (
-            path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-            and path.is_file()
-            and not _is_tokenizer(path)
-        ):
+            return True
+        if suffix in _ROWS_SUFFIXES and path.is_file() and not _is_tokenizer(path):
             self.open_rows(path)
-        else:
-            return False
-        return True
+            return True
+        return False
 
     def focus_main(self) -> None:
         self.editor.table.setFocus()
@@ -257,6 +276,11 @@ class ChatPage(Page):
     @property
     def busy(self) -> bool:
         return self.preview.text.feeding
+
+
+def _read_conversation(path: Path, index: int) -> Conversation:
+    rows = conversations.rows_of(path)
+    return conversations.row_at(rows, index, path.name).conversation()
 
 
 def _is_tokenizer(path: Path) -> bool:

@@ -6,107 +6,135 @@ from PySide6.QtWidgets import QMenu
 
 from inspector.chat.prompt import TEMPLATE, Prompt
 from inspector.display import harmless, hex_bytes, shortened
-from inspector.engine.arrays import indices
+from inspector.engine.arrays import Indices, indices
 from inspector.findings import Finding
 from inspector.gui.controls import basics, clipboard, forms
 from inspector.gui.document import Document, Looks, Marks
 from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
 
-_KEYS = {
+_LEGENDS = {
     "origin": "Coloured: a message. Grey: the template.",
     "mask": "Green: trained on. Grey: not.",
     "token": "",
 }
+# Numbers of the theme's token colours.
 _GREEN = 3
+_GREY = -1
+_MAX_UNDERLINED_FINDINGS = 200
+# The left-to-right mark keeps a right-to-left token from reordering the facts after it.
+_FACT_SEPARATOR = "\u200e  ·  "
 
 
 class Preview(basics.Panel):
-    line_wanted = Signal()
+    """The panel that shows the prompt as the model sees it, and describes the token under the pointer."""
 
-    def __init__(self, session: Session, template: forms.Choice) -> None:
+    line_requested = Signal()  # The user wants to see the template's line that failed.
+
+    def __init__(self, session: Session, template_choice: forms.Choice) -> None:
         self.colouring = forms.Choice(
             {"By origin": "origin", "By loss mask": "mask", "By token": "token"}, self._paint
         )
         self.colouring.setAccessibleName("Colour by")
         self.colouring.setMinimumContentsLength(10)
-        copy = QMenu("Copy")
-        super().__init__("Template", self.colouring, basics.menu_button(copy))
-        copy.setParent(self, copy.windowFlags())
+        copy_menu = QMenu("Copy")
+        super().__init__("Template", self.colouring, basics.menu_button(copy_menu))
+        copy_menu.setParent(self, copy_menu.windowFlags())  # Without its flags it would stop being a popup.
+        # The choice of template takes the place of the empty space after the title.
         self.heading.takeAt(1)
-        self.heading.insertWidget(1, template, 1)
+        self.heading.insertWidget(1, template_choice, stretch=1)
         self.prompt: Prompt | None = None
         self._findings: list[Finding] = []
         self.document = Document(self)
-        self.text = TokenText(session, self.document, 15)
+        self.text = TokenText(session, self.document, pixels=15)
         self.text.setReadOnly(True)
         self.text.setTextInteractionFlags(
             self.text.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self.text.setAccessibleName("What the model sees")
         self.text.setPlaceholderText("What the model sees appears here.")
-        self.to_line = basics.tool_button("Go to the line", self.line_wanted.emit, "link")
-        self.stale, self.summary, self.detail = (
-            basics.Notice(self.to_line),
-            basics.Elided(),
-            basics.Elided("muted"),
-        )
+        self.to_line = basics.tool_button("Go to the line", self.line_requested.emit, role="link")
+        self.stale = basics.Notice(self.to_line)
+        self.summary = basics.Elided()
+        self.detail = basics.Elided("muted")
         basics.fill(self.body, self.stale, self.text, self.summary, self.detail)
-        basics.add_action(copy, "Text", lambda: clipboard.copy(self.document.text))
-        basics.add_action(copy, "IDs", lambda: clipboard.copy(str(self.document.encoding.ids.tolist())))
-        basics.add_action(
-            copy,
-            "Loss mask",
-            lambda: clipboard.copy(str(self.prompt.mask.astype(int).tolist() if self.prompt else [])),
-        )
+        basics.add_action(copy_menu, "Text", lambda: clipboard.copy(self.document.text))
+        basics.add_action(copy_menu, "IDs", lambda: clipboard.copy(str(self.document.encoding.ids.tolist())))
+        basics.add_action(copy_menu, "Loss mask", self._copy_mask)
         self.document.hover_changed.connect(self._describe)
         self.document.selection_changed.connect(self._describe)
 
     def show_prompt(self, prompt: Prompt, findings: list[Finding]) -> None:
-        self.prompt, self._findings = prompt, findings
+        self.prompt = prompt
+        self._findings = findings
         self.stale.say("")
         self.summary.setText(prompt.describe())
         self._paint()
 
     def show_error(self, message: str, *, has_line: bool) -> None:
         self.to_line.setVisible(has_line)
-        self.stale.say(harmless(message) + " The preview below is stale." * bool(self.prompt), error=True)
+        notice = harmless(message)
+        if self.prompt:
+            notice += " The preview below is stale."
+        self.stale.say(notice, error=True)
+
+    def _copy_mask(self) -> None:
+        mask = self.prompt.mask.astype(int).tolist() if self.prompt else []
+        clipboard.copy(str(mask))
 
     def _paint(self) -> None:
-        if prompt := self.prompt:
-            colours = {"origin": prompt.origins, "mask": np.where(prompt.mask, _GREEN, -1)}.get(
-                self.colouring.value
-            )
-            self.document.present(prompt.pipeline, prompt.text, prompt.encoding, Looks(colours, prompt.stops))
-            placed = [finding for finding in self._findings[:200] if finding.span]
-            spans = indices([finding.span for finding in placed]).reshape(-1, 2)
-            self.document.set_marks(Marks("", spans, [harmless(f"{f.effect} {f.remedy}") for f in placed]))
-            self._describe()
+        prompt = self.prompt
+        if prompt is None:
+            return
+        looks = Looks(colours=self._colours(prompt), stops=prompt.stops)
+        self.document.present(prompt.pipeline, prompt.text, prompt.encoding, looks)
+        self.document.set_marks(self._underlines())
+        self._describe()
+
+    def _colours(self, prompt: Prompt) -> Indices | None:
+        """Return each token's colour, or None to let the colours take turns."""
+        if self.colouring.value == "origin":
+            return prompt.origins
+        if self.colouring.value == "mask":
+            return np.where(prompt.mask, _GREEN, _GREY)
+        return None
+
+    def _underlines(self) -> Marks:
+        findings = [finding for finding in self._findings[:_MAX_UNDERLINED_FINDINGS] if finding.span]
+        spans = indices([finding.span for finding in findings]).reshape(-1, 2)
+        notes = [harmless(f"{finding.effect} {finding.remedy}") for finding in findings]
+        return Marks(caption="", spans=spans, notes=notes)
+
+    def _token_to_describe(self) -> int | None:
+        """Return the index of the token under the pointer, or else of the one that is selected."""
+        if self.document.hover is not None:
+            return self.document.hover
+        selection = self.document.selection
+        if selection.start < selection.end or self.text.hasFocus():
+            return selection.current
+        return None
 
     def _describe(self, *_: object) -> None:
-        document, prompt = self.document, self.prompt
-        chosen = (
-            document.selection.current
-            if document.selection.start < document.selection.end or self.text.hasFocus()
-            else None
-        )
-        index = chosen if document.hover is None else document.hover
-        if index is None or prompt is None or document.encoding is not prompt.encoding:
-            self.detail.setText(
-                f"{_KEYS[self.colouring.value]} Red square: stop token. Underline: finding.".strip()
-            )
-            return
-        token_id, origin, vocabulary = (
-            int(prompt.encoding.ids[index]),
-            prompt.origins[index],
-            prompt.pipeline.vocabulary,
-        )
-        facts = [
-            shortened(vocabulary.label(token_id), 30),
-            f"ID {token_id}",
-            "from the template" if origin == TEMPLATE else f"from message {origin + 1}",
-            "trained on" if prompt.mask[index] else "not trained on",
-            *["stops generation"] * bool(prompt.stops[index]),
-            hex_bytes(vocabulary.bytes_of(token_id)[:24]),
-        ]
-        self.detail.setText("\u200e  ·  ".join(facts))
+        prompt = self.prompt
+        index = self._token_to_describe()
+        if index is None or prompt is None or self.document.encoding is not prompt.encoding:
+            legend = _LEGENDS[self.colouring.value]
+            self.detail.setText(f"{legend} Red square: stop token. Underline: finding.".strip())
+        else:
+            self.detail.setText(_describe_token(prompt, index))
+
+
+def _describe_token(prompt: Prompt, index: int) -> str:
+    vocabulary = prompt.pipeline.vocabulary
+    token_id = int(prompt.encoding.ids[index])
+    origin = prompt.origins[index]
+    facts = [
+        shortened(vocabulary.label(token_id), 30),
+        f"ID {token_id}",
+        "from the template" if origin == TEMPLATE else f"from message {origin + 1}",
+        "trained on" if prompt.mask[index] else "not trained on",
+    ]
+    if prompt.stops[index]:
+        facts.append("stops generation")
+    facts.append(hex_bytes(vocabulary.bytes_of(token_id)[:24]))
+    return _FACT_SEPARATOR.join(facts)

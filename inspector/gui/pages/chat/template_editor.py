@@ -20,77 +20,91 @@ from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 from inspector.gui.tokens.special_tokens import SpecialTokens
 
-_OWN, _MINE, _DRAFT = "own", "mine", "chat template"
+# Two entries in the list of templates stand for a template that can change. The others hold their own.
+_TOKENIZERS_OWN = "own"
+_CUSTOM = "custom"  # what the user typed or opened
+
+_DRAFT_KEY = "chat template"
 
 
 class TemplateEditor(QObject):
+    """The list of templates to choose from, and the Template and Tokens tabs."""
+
     changed = Signal()
 
     def __init__(self, page: QWidget, session: Session) -> None:
         super().__init__(page)
-        self._page, self._session, self._tools = page, session, False
-        draft = session.settings.drafts.get(_DRAFT)
-        self._mine = ChatTemplate(draft, "your template") if draft else None
+        self._page = page
+        self._session = session
+        self._has_tools = False
+        draft = session.settings.drafts.get(_DRAFT_KEY)
+        self._custom = ChatTemplate(draft, "your template") if draft else None
         self.template = built_in.read("ChatML")
-        self.choice = forms.Choice({}, self._choose)
+        self.choice = forms.Choice({}, self._apply_choice)
         self.choice.setAccessibleName("Template")
         self.edit = CodeEdit(page, session, "Template", JINJA)
-        self.edit.edited.connect(lambda: self._use_mine(ChatTemplate(self.edit.text, "your template")))
-        self.tokens = SpecialTokens(session, Column("Template", self._usage, 150))
-        files = (
-            basics.tool_button("Open…", self._open, "link"),
-            basics.tool_button("Save as…", self._save, "link"),
-        )
-        self.add_token = basics.tool_button("Add a token…", self._ask_for_token, "link")
-        self.as_padding = basics.tool_button("Pad with it", self._pad_with_chosen, "link")
+        self.edit.edited.connect(lambda: self._use_custom(ChatTemplate(self.edit.text, "your template")))
+        self.tokens = SpecialTokens(session, Column("Template", self._usage, width=150))
+        open_button = basics.tool_button("Open…", self._ask_to_open, role="link")
+        save_button = basics.tool_button("Save as…", self._ask_to_save, role="link")
+        self.add_token = basics.tool_button("Add a token…", self._ask_for_token, role="link")
+        self.as_padding = basics.tool_button("Pad with it", self._pad_with_chosen, role="link")
         self.as_padding.setToolTip("Make the chosen token the padding token, in a copy of the tokenizer")
-        self.save_copy = SaveMenu("Save a copy", page, session, self._copy)
+        self.save_copy = SaveMenu("Save a copy", page, session, self._checkpoint_to_save)
+        hint = basics.label("Edits show in the preview at once.", "muted")
+        template_heading = basics.row(hint, None, open_button, save_button)
+        tokens_heading = basics.row(self.add_token, self.as_padding, None, basics.menu_button(self.save_copy))
         self.tabs = {
-            "Template": basics.stack(
-                basics.row(basics.label("Edits show in the preview at once.", "muted"), None, *files),
-                self.edit,
-            ),
-            "Tokens": basics.stack(
-                basics.row(self.add_token, self.as_padding, None, basics.menu_button(self.save_copy)),
-                self.tokens,
-            ),
+            "Template": basics.stack(template_heading, self.edit),
+            "Tokens": basics.stack(tokens_heading, self.tokens),
         }
         session.tokenizer_changed.connect(self._follow_tokenizer)
-        self._offer(_OWN)
+        self._offer(_TOKENIZERS_OWN)
 
     def _follow_tokenizer(self) -> None:
         """A copy made here keeps the template in use. Any other tokenizer brings its own."""
         is_copy = self._session.opened is not None and not self._session.opened.source
-        self._offer(self.choice.value if is_copy else _OWN)
+        self._offer(self.choice.value if is_copy else _TOKENIZERS_OWN)
+
+    def _own_template(self) -> ChatTemplate | None:
+        checkpoint = self._session.checkpoint
+        return checkpoint.own_template(tools=self._has_tools) if checkpoint else None
 
     def _offer(self, chosen: object) -> None:
-        checkpoint, choices = self._session.checkpoint, dict[str, object]()
-        if checkpoint and (own := checkpoint.own_template(tools=self._tools)):
-            choices[harmless(f"The tokenizer's ({own.source})")] = _OWN
+        """Fill the list of templates, and choose this entry."""
+        checkpoint = self._session.checkpoint
+        own = self._own_template()
+        choices: dict[str, object] = {}
+        if checkpoint and own:
+            choices[harmless(f"The tokenizer's ({own.source})")] = _TOKENIZERS_OWN
             if len(checkpoint.templates) > 1:
-                choices |= {
-                    harmless(f"{name} ({each.source})"): each for name, each in checkpoint.templates.items()
-                }
+                for name, template in checkpoint.templates.items():
+                    choices[harmless(f"{name} ({template.source})")] = template
         choices |= {f"Built in: {name}": built_in.read(name) for name in built_in.NAMES}
-        if self._mine:
-            choices[harmless(self._mine.source)] = _MINE
+        if self._custom:
+            choices[harmless(self._custom.source)] = _CUSTOM
         self.choice.offer(choices, chosen)
-        self._choose()
+        self._apply_choice()
 
     @property
     def for_every_row(self) -> ChatTemplate | None:
-        """None while the tokenizer's own is in use, since that can depend on a row's tools."""
-        return None if self.choice.value == _OWN else self.template
+        """The chosen template, or None for the tokenizer's own, which can depend on a row's tools."""
+        return None if self.choice.value == _TOKENIZERS_OWN else self.template
 
-    def follow_tools(self, tools: bool) -> None:
-        if tools != self._tools:
-            self._tools = tools
+    def follow_tools(self, has_tools: bool) -> None:
+        """A tokenizer may have another template for conversations with tools."""
+        if has_tools != self._has_tools:
+            self._has_tools = has_tools
             self._offer(self.choice.value)
 
-    def _choose(self) -> None:
-        value, checkpoint = self.choice.value, self._session.checkpoint
-        own = checkpoint.own_template(tools=self._tools) if checkpoint else None
-        self.template = (own if value == _OWN else self._mine if value == _MINE else value) or self.template
+    def _apply_choice(self) -> None:
+        if self.choice.value == _TOKENIZERS_OWN:
+            chosen = self._own_template()
+        elif self.choice.value == _CUSTOM:
+            chosen = self._custom
+        else:
+            chosen = self.choice.value
+        self.template = chosen or self.template
         self.refresh_text()
         self.tokens.viewport().update()
         self.changed.emit()
@@ -99,36 +113,36 @@ class TemplateEditor(QObject):
         if self.edit.isVisible():
             self.edit.load(self.template.text)
 
-    def _use_mine(self, template: ChatTemplate) -> None:
-        self._mine = template
-        self._session.keep_draft(_DRAFT, template.text)
-        self._offer(_MINE)
+    def _use_custom(self, template: ChatTemplate) -> None:
+        self._custom = template
+        self._session.keep_draft(_DRAFT_KEY, template.text)
+        self._offer(_CUSTOM)
 
     def open_file(self, path: Path) -> None:
         try:
-            self._use_mine(read_template(path))
+            self._use_custom(read_template(path))
         except InspectorError as error:
             self._session.problem.emit(error)
 
-    def _open(self) -> None:
+    def _ask_to_open(self) -> None:
         if path := dialogs.choose_file(self._page, "Open a .jinja template"):
             self.open_file(path)
 
-    def _save(self) -> None:
+    def _ask_to_save(self) -> None:
         if path := dialogs.choose_target(self._page, "Save the template", "chat_template.jinja"):
             self._session.write({path: self.template.text.encode("utf-8", "replace")}, f"Saved {path}.")
 
     def _usage(self, token_id: int) -> str:
-        if not (opened := self._session.opened):
+        """Say "used" if the template spells this token out, or names it by a variable such as eos_token."""
+        opened = self._session.opened
+        if opened is None:
             return ""
-        text = opened.pipeline.vocabulary.spelling(token_id)
-        names = (f"{role}_token" for role, token in opened.checkpoint.roles.items() if token == text)
-        return (
-            "used"
-            if text in self.template.text
-            or any(re.search(rf"\b{re.escape(name)}\b", self.template.text) for name in names)
-            else ""
-        )
+        spelling = opened.pipeline.vocabulary.spelling(token_id)
+        if spelling in self.template.text:
+            return "used"
+        variables = [f"{role}_token" for role, token in opened.checkpoint.roles.items() if token == spelling]
+        is_named = any(re.search(rf"\b{re.escape(variable)}\b", self.template.text) for variable in variables)
+        return "used" if is_named else ""
 
     def _ask_for_token(self) -> None:
         question = (
@@ -150,7 +164,7 @@ class TemplateEditor(QObject):
         text = checkpoint.pipeline.vocabulary.spelling(token_id)
         self._session.adopt(lambda: _as_copy(checkpoint.with_role("pad", text)))
 
-    def _copy(self) -> Checkpoint | None:
+    def _checkpoint_to_save(self) -> Checkpoint | None:
         checkpoint = self._session.checkpoint
         if checkpoint is None or self.for_every_row is None:
             return checkpoint
