@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from inspector.cli import terminal
+from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.gui import startup
 
@@ -25,16 +26,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    request = _request(arguments)
+    startup.prepare_display(request)
+    try:
+        # This loads Qt, which may be missing, and which the other commands and --help do without.
+        from inspector.gui import app
+    except ModuleNotFoundError as error:
+        raise InspectorError(
+            f'The window needs {error.name}. Run "pip install PySide6-Essentials".'
+        ) from None
+    except ImportError as error:
+        raise InspectorError(f"Qt cannot start: {error}.\n{startup.LIBRARY_ADVICE}") from None
+    return app.run(request)
+
+
+def _request(arguments: argparse.Namespace) -> startup.Request:
+    tokenizer = arguments.tokenizer
+    text_file = arguments.file
     if arguments.path and detect.looks_like_tokenizer(arguments.path):
-        arguments.tokenizer = str(arguments.path.absolute())
+        tokenizer = str(arguments.path.absolute())
     elif arguments.path:
-        arguments.file = arguments.path
-    request = startup.Request(
-        arguments.tokenizer,
-        arguments.preset,
-        arguments.file,
-        arguments.page,
-        arguments.theme,
-        arguments.screenshot,
+        text_file = arguments.path
+    return startup.Request(
+        tokenizer=tokenizer,
+        preset=arguments.preset,
+        text_file=text_file,
+        page=arguments.page,
+        theme=arguments.theme,
+        screenshot=arguments.screenshot,
     )
-    return startup.start(request)

@@ -1,4 +1,4 @@
-"""Starting Qt, and saying what to install when it cannot start."""
+"""What is settled before Qt is loaded: what the window is to show, and whether there is a display."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ LIBRARY_ADVICE = (
 
 @dataclass(frozen=True)
 class Request:
-    """What the command line asks the window to show. None leaves a thing as it was left."""
+    """What the command line asks the window to show. Whatever is None stays as the last run left it."""
 
     tokenizer: str | None = None
     preset: str | None = None
@@ -29,24 +29,18 @@ class Request:
 
 
 def _has_display() -> bool:
-    needs_one = sys.platform not in ("win32", "darwin")
-    return not needs_one or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+    if sys.platform in ("win32", "darwin"):
+        return True
+    return any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
 
 
-def start(request: Request) -> int:
-    if not _has_display():
-        if not request.screenshot:
-            raise InspectorError(
-                "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. Run this on a desktop or over "
-                '"ssh -X", install xvfb and use "xvfb-run", or work without the window (see --help).'
-            )
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    try:
-        from inspector.gui import app
-    except ModuleNotFoundError as error:
+def prepare_display(request: Request) -> None:
+    """Refuse to go on without a display, except for a screenshot, which is then drawn off screen."""
+    if _has_display():
+        return
+    if not request.screenshot:
         raise InspectorError(
-            f'The window needs {error.name}. Run "pip install PySide6-Essentials".'
-        ) from None
-    except ImportError as error:
-        raise InspectorError(f"Qt cannot start: {error}.\n{LIBRARY_ADVICE}") from None
-    return app.run(request)
+            "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. Run this on a desktop or over "
+            '"ssh -X", install xvfb and use "xvfb-run", or work without the window (see --help).'
+        )
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"

@@ -11,14 +11,13 @@ from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QS
 
 from inspector import paths
 from inspector.display import harmless
-from inspector.engine.stages.patterns import NAMED
 from inspector.errors import InspectorError
-from inspector.formats import detect
-from inspector.formats.tiktoken.known_files import RANK_PRESETS
-from inspector.gui import dialogs, menus, theme
+from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
 from inspector.gui.jobs import Jobs
+from inspector.gui.menus import MenuBar
+from inspector.gui.opener import Opener
 from inspector.gui.page import Page
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
@@ -30,6 +29,8 @@ from inspector.gui.status_bar import StatusBar
 
 
 class Window(QMainWindow):
+    """The main window. It owns the session, builds each page when it is first shown, and passes requests to it."""
+
     def __init__(self, store: Store, request: Request) -> None:
         super().__init__()
         self.session = Session(self, store.load())
@@ -42,20 +43,25 @@ class Window(QMainWindow):
         size = QSize(1280, 800)
         self.resize(size if request.screenshot else size.boundedTo(self.screen().availableSize()))
 
+        self.opener = Opener(self, self.session)
         self.inspect = InspectPage(self.session)
         self._pages: dict[str, Page] = {"inspect": self.inspect}
         self._lay_out()
-        menus.build(self)
+        self._add_menus()
         self._connect()
         self.restorer = Restorer(self, self.session, store)
         self.restorer.restore(text=request.text_file is None)
-        self.show_page(request.page or (settings.page if settings.page in PAGES else "inspect"))
+        last_page = settings.page if settings.page in PAGES else "inspect"
+        self.show_page(request.page or last_page)
         if request.text_file:
             self.session.open_text(request.text_file)
         self.message.say(store.problem, error=True)
-        preset = request.preset or ("" if request.tokenizer else settings.preset)
+
+        source = request.tokenizer or settings.tokenizer
+        # The saved preset belongs to the saved tokenizer, and not to one that the request names.
+        saved_preset = "" if request.tokenizer else settings.preset
         self._first_opening: Callable[[], None] | None = partial(
-            self.session.open_tokenizer, request.tokenizer or settings.tokenizer, preset
+            self.session.open_tokenizer, source, request.preset or saved_preset
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -65,45 +71,64 @@ class Window(QMainWindow):
             self._opening_timer.start()
 
     def _open_first(self) -> None:
-        opening, self._first_opening = self._first_opening, None
-        if opening and not (self.session.opened or self.session.opening.busy):
-            opening()
+        """Open the tokenizer that the window starts with, unless the user has been quicker."""
+        open_tokenizer = self._first_opening
+        self._first_opening = None
+        if open_tokenizer and not (self.session.opened or self.session.opening.busy):
+            open_tokenizer()
 
     def _lay_out(self) -> None:
-        self.picker, self.tabs, self._stack = (
-            Picker(self.session),
-            QTabBar(drawBase=False, usesScrollButtons=False),
-            QStackedWidget(),
-        )
-        self.tabs.setObjectName("pages")
-        self.tabs.setAccessibleName("Pages")
-        for name in PAGES:
-            self.tabs.addTab(name.capitalize())
-        self._stack.addWidget(self.inspect)
-        header = QFrame()
-        header.setObjectName("header")
-        tools = basics.fill(QHBoxLayout(header), self.picker, basics.button("Open…", self.choose_tokenizer))
-        tools.setContentsMargins(14, 0, 14, 0)
-        tools.addSpacing(12)
-        basics.fill(tools, self.tabs, None)
-
-        self.notes = basics.Elided("muted")
-        self._review = basics.tool_button("Review or change", partial(self.show_page, "summary"), "link")
-        self._review.hide()
-        notes = basics.row(self.notes, self._review)
-        notes.setStretch(0, 1)
-        body, centre = QWidget(), QWidget()
-        layout = basics.column(body, notes)
-        layout.addWidget(self._stack, 1)
-        layout.setContentsMargins(14, 8, 14, 12)
-        basics.column(centre, header, spacing=0).addWidget(body, 1)
+        header = self._make_header()
+        body = self._make_body()
+        centre = QWidget()
+        layout = basics.column(centre, header, spacing=0)
+        layout.addWidget(body, stretch=1)
         self.setCentralWidget(centre)
         self.message = Toast(body)
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
 
+    def _make_header(self) -> QFrame:
+        """Return the strip with the picker and the pages' tabs."""
+        self.picker = Picker(self.session)
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setObjectName("pages")
+        self.tabs.setAccessibleName("Pages")
+        for name in PAGES:
+            self.tabs.addTab(name.capitalize())
+        header = QFrame()
+        header.setObjectName("header")
+        layout = QHBoxLayout(header)
+        layout.setContentsMargins(14, 0, 14, 0)
+        basics.fill(layout, self.picker, basics.button("Open…", self.opener.choose_tokenizer))
+        layout.addSpacing(12)
+        basics.fill(layout, self.tabs, None)
+        return header
+
+    def _make_body(self) -> QWidget:
+        """Return the pages, under a line of notes on the open tokenizer."""
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.inspect)
+        self.notes = basics.Elided("muted")
+        self._review = basics.tool_button("Review or change", partial(self.show_page, "summary"), "link")
+        self._review.hide()
+        notes_row = basics.row(self.notes, self._review)
+        notes_row.setStretchFactor(self.notes, 1)
+        body = QWidget()
+        layout = basics.column(body, notes_row)
+        layout.addWidget(self._stack, stretch=1)
+        layout.setContentsMargins(14, 8, 14, 12)
+        return body
+
+    def _add_menus(self) -> None:
+        menus = MenuBar(self, self.session, inspect=self.inspect, picker=self.picker, opener=self.opener)
+        menus.search_requested.connect(self.search)
+        menus.theme_chosen.connect(self.set_theme)
+        menus.keep_text_toggled.connect(self.keep_text)
+        self.setMenuBar(menus)
+
     def _connect(self) -> None:
-        self._focus_timer = basics.delayed(self, 0, self._ring_focused_panel)
+        self._focus_timer = basics.delayed(self, 0, self._outline_focused_panel)
         self._opening_timer = basics.delayed(self, 0, self._open_first)
         self.tabs.currentChanged.connect(self._change_page)
         self.session.page_requested.connect(self.show_page)
@@ -111,7 +136,6 @@ class Window(QMainWindow):
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.activity_changed.connect(self._show_activity)
-        self.session.preset_needed.connect(self._ask_for_preset)
         self.session.lesson_requested.connect(lambda: self.page("train").reveal(0))
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
@@ -123,14 +147,20 @@ class Window(QMainWindow):
     @property
     def busy(self) -> bool:
         """Whether anything on screen is still waiting for its results."""
-        working = self._first_opening is not None or any(jobs.busy for jobs in self.findChildren(Jobs))
-        return working or self.status.busy or any(page.busy for page in self._pages.values())
+        return (
+            self._first_opening is not None
+            or any(jobs.busy for jobs in self.findChildren(Jobs))
+            or self.status.busy
+            or any(page.busy for page in self._pages.values())
+        )
 
     def page(self, name: str) -> Page:
         """Return a page. It is imported and built on first use, which keeps the start quick."""
         if name not in self._pages:
             module = import_module(f"inspector.gui.pages.{name}.page")
-            self._pages[name] = page = getattr(module, f"{name.capitalize()}Page")(self.session)
+            page_class = getattr(module, f"{name.capitalize()}Page")
+            page = page_class(self.session)
+            self._pages[name] = page
             self._stack.addWidget(page)
             self.restorer.restore_sizes(page)
         return self._pages[name]
@@ -139,17 +169,19 @@ class Window(QMainWindow):
         self.tabs.setCurrentIndex(PAGES.index(name))
         self.page(name).focus_main()
 
-    def _change_page(self, number: int) -> None:
-        self._stack.setCurrentWidget(self.page(PAGES[number]))
-        self.session.settings.page = PAGES[number]
-        self.status.show_counts(self.page(PAGES[number]).about_the_text)
+    def _change_page(self, index: int) -> None:
+        name = PAGES[index]
+        page = self.page(name)
+        self._stack.setCurrentWidget(page)
+        self.session.settings.page = name
+        self.status.show_counts(page.about_the_text)
 
     def _show_activity(self, page: str, activity: str) -> None:
-        self.tabs.setTabText(
-            PAGES.index(page), f"{page.capitalize()} ({activity})" if activity else page.capitalize()
-        )
+        title = page.capitalize()
+        self.tabs.setTabText(PAGES.index(page), f"{title} ({activity})" if activity else title)
 
     def search(self) -> None:
+        """Go to the current page's search field, or to the Vocabulary page if it has none."""
         if not self.page(self.session.settings.page).start_search():
             self.show_page("vocabulary")
 
@@ -157,7 +189,7 @@ class Window(QMainWindow):
         # Focus also moves while a dialog is being destroyed, when walking the widgets would crash.
         self._focus_timer.start()
 
-    def _ring_focused_panel(self) -> None:
+    def _outline_focused_panel(self) -> None:
         focused = QApplication.focusWidget()
         for panel in self.findChildren(basics.Panel):
             basics.restyle(panel, "focused", focused is not None and panel.isAncestorOf(focused))
@@ -186,34 +218,6 @@ class Window(QMainWindow):
     def _show_problem(self, error: InspectorError) -> None:
         self.message.say(str(error), error=True)
 
-    def open_tokenizer(self, path: Path | None) -> None:
-        if path:
-            self.session.open_tokenizer(str(path.absolute()))
-
-    def open_text(self, path: Path | None) -> None:
-        if path:
-            self.session.open_text(path)
-            self.show_page("inspect")
-
-    def _ask_for_preset(self, source: str) -> None:
-        question = f"{Path(source).name} does not say how text is split. Choose a preset, or type a pattern."
-        dialogs.ask_for_line(
-            self,
-            "Choose a preset",
-            question,
-            partial(self.session.open_tokenizer, source),
-            [*(RANK_PRESETS | NAMED)],
-        )
-
-    def choose_tokenizer(self) -> None:
-        self.open_tokenizer(dialogs.choose_file(self, "Open a tokenizer file"))
-
-    def choose_tokenizer_folder(self) -> None:
-        self.open_tokenizer(dialogs.choose_folder(self, "Open a tokenizer's folder"))
-
-    def choose_text(self) -> None:
-        self.open_text(dialogs.choose_file(self, "Open a text file"))
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasText() or event.mimeData().hasUrls():
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -224,18 +228,9 @@ class Window(QMainWindow):
         if not dropped:
             self.session.document.set_text(clipboard.text_in(event.mimeData()))
         elif not self.page(self.session.settings.page).take_files(dropped):
-            self._open_dropped(dropped)
+            self.opener.open_dropped(dropped)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-
-    def _open_dropped(self, dropped: list[Path]) -> None:
-        try:
-            if tokenizer := next(filter(detect.looks_like_tokenizer, dropped), None):
-                self.open_tokenizer(tokenizer)
-            else:
-                self.open_text(dropped[0])
-        except InspectorError as error:
-            self._show_problem(error)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(all(page.may_close() for page in self._pages.values()))

@@ -191,7 +191,7 @@ def opening_text(window, path):
     until(lambda: not window.busy)
     longest_gap(window)
     start = time.perf_counter()
-    window.open_text(path)
+    window.opener.open_text(path)
     until(lambda: pane.paints[-1][2] and pane.paints[-1][0] > start)
     first = (pane.paints[-1][0] - start) * 1000
     report("Open 10 MB of text: first colours", f"{first:.0f} ms", "300 ms", first <= 300)
