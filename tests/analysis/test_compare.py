@@ -11,11 +11,12 @@ from inspector.progress import finish
 
 from helpers import byte_vocabulary, mixed_texts, sentencepiece_model, write, write_gguf
 
-WORDS, MERGES = byte_vocabulary("th", "the", "12", "he"), ["t h", "th e", "1 2", "h e"]
+WORDS = byte_vocabulary("th", "the", "12", "he")
+MERGES = ["t h", "th e", "1 2", "h e"]
 BYTES = {"type": "ByteLevel", "add_prefix_space": False}
 
 
-def made(folder, vocab=WORDS, merges=MERGES, **more):
+def write_bpe(folder, vocab=WORDS, merges=MERGES, **more):
     fields = {
         "model": {"type": "BPE", "vocab": vocab, "merges": merges},
         "pre_tokenizer": BYTES,
@@ -43,12 +44,21 @@ CHANGES = {
 
 @pytest.mark.parametrize("stage", CHANGES)
 def test_the_first_stage_responsible_is_named(tmp_path, stage):
-    (change, place), text = CHANGES[stage], "a\nthe\nX\n12\n<s>"
-    sources = made(tmp_path / "a"), made(tmp_path / "b", **change)
+    change, place = CHANGES[stage]
+    text = "a\nthe\nX\n12\n<s>"
+    sources = write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b", **change)
     first = inspector.compare(sources, text).differences[0]
-    assert (first.stage, text[first.start : first.end]) == (stage, place)
+    assert first.stage == stage
+    assert text[first.start : first.end] == place
+
+
+@pytest.mark.parametrize("stage", CHANGES)
+def test_the_verdict_finds_a_short_example_by_itself(tmp_path, stage):
+    change, place = CHANGES[stage]
+    sources = write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b", **change)
     verdict = finish(are_they_the_same(*(inspector.load(each)._checkpoint for each in sources)))
-    assert (verdict.same, verdict.difference.stage) == (False, stage)
+    assert not verdict.same
+    assert verdict.difference.stage == stage
     assert len(verdict.example) <= len(place)
 
 
@@ -75,49 +85,61 @@ def test_outside_the_differences_all_tokens_are_equal(mixed, text):
             for each in (comparison.encodings[0], comparison.encodings[lane])
         )
         assert mine == theirs
+
+
+@given(text=mixed_texts)
+def test_a_tokenizer_does_not_differ_from_itself(mixed, text):
     assert inspector.compare([mixed[1], mixed[1]], text).differences == []
 
 
-def test_a_gguf_is_the_same_as_its_source_until_its_split_is_wrong(tmp_path, capsys):
-    for pre, status in (("gpt-2", 0), ("qwen2", 1)):
-        gguf = write_gguf(
-            tmp_path / f"{pre}.gguf",
-            "gpt2",
-            [*WORDS, "[PAD260]"],
-            [1] * 260 + [5],
-            tokenizer_pre=pre,
-            token_merges=MERGES,
-        )
-        assert main(["compare", made(tmp_path / "source"), str(gguf), "--json"]) == status
-        assert json.loads(capsys.readouterr().out)["pairs"][0]["example"] == ("12" if status else None)
+@pytest.mark.parametrize(("split", "status", "example"), [("gpt-2", 0, None), ("qwen2", 1, "12")])
+def test_a_gguf_is_the_same_as_its_source_until_its_split_is_wrong(tmp_path, capsys, split, status, example):
+    tokens = [*WORDS, "[PAD260]"]
+    types = [1] * 260 + [5]
+    gguf = write_gguf(tmp_path / "a.gguf", "gpt2", tokens, types, tokenizer_pre=split, token_merges=MERGES)
+    assert main(["compare", write_bpe(tmp_path / "source"), str(gguf), "--json"]) == status
+    assert json.loads(capsys.readouterr().out)["pairs"][0]["example"] == example
 
 
 def test_a_template_alone_is_a_difference(tmp_path, capsys):
     write(tmp_path, {"a/chat_template.jinja": "x\ny", "b/chat_template.jinja": "x\r\nz"})
-    assert main(["compare", made(tmp_path / "a"), made(tmp_path / "b")]) == 1
+    assert main(["compare", write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b")]) == 1
     assert 'line 2: "y" against "z"' in capsys.readouterr().out
 
 
-def test_figures_on_files(tmp_path, capsys):
+@pytest.fixture
+def on_files(tmp_path):
+    """The command that compares two tokenizers on a folder of three files."""
     texts = {"eng.txt": "the the", "=zho.jsonl": '{"text": "世界"}\n{"text": "X"}', "b.bin": b"\0\1\2"}
-    corpus, table = write(tmp_path / "corpus", texts).parent, tmp_path / "out.csv"
-    sources = made(tmp_path / "a"), made(tmp_path / "b", normalizer={"type": "Lowercase"})
-    assert main(["compare", *sources, "--corpus", str(corpus), "--json", "--csv", str(table)]) == 0
-    out, err = capsys.readouterr()
-    assert "b.bin: binary" in err
-    assert json.loads(out)["rows"][1] == {
+    corpus = write(tmp_path / "corpus", texts).parent
+    sources = write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b", normalizer={"type": "Lowercase"})
+    return ["compare", *sources, "--corpus", str(corpus)]
+
+
+def test_figures_on_files(on_files, capsys):
+    assert main([*on_files, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["rows"][1] == {
         "row": "=zho.jsonl", "tokenizer": "b", "bytes": 7, "characters": 3, "words": 3, "fertility_per": "character",
         "tokens": 7, "bytes_per_token": 1, "characters_per_token": 3 / 7, "fertility": 7 / 3, "relative_cost": 7 / 3,
         "unknown_rate": 0, "byte_fallback_rate": 0, "partial_character_rate": 6 / 7, "vocabulary_used": 7 / 260,
         "round_trip_failures": 1,
     }  # fmt: skip
-    assert [row["row"] for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())] == [
-        "'=zho.jsonl"
-    ] * 2 + ["eng.txt"] * 2
+
+
+def test_a_binary_file_that_is_left_out_is_named(on_files, capsys):
+    assert main(on_files) == 0
+    assert "b.bin: binary" in capsys.readouterr().err
+
+
+def test_a_name_in_the_csv_cannot_become_a_formula(on_files, tmp_path):
+    table = tmp_path / "out.csv"
+    assert main([*on_files, "--csv", str(table)]) == 0
+    rows = csv.DictReader(table.read_text("utf-8-sig").splitlines())
+    assert [row["row"] for row in rows] == ["'=zho.jsonl", "'=zho.jsonl", "eng.txt", "eng.txt"]
 
 
 def test_costs_stand_beside_the_baselines(tmp_path, capsys):
-    main(["compare", made(tmp_path), "starter", "--text", "the the", "--width", "10", "--json"])
+    main(["compare", write_bpe(tmp_path), "starter", "--text", "the the", "--width", "10", "--json"])
     costs = json.loads(capsys.readouterr().out)["costs"]
     assert [(cost["embedding_parameters"], cost["attention_pairs"]) for cost in costs] == [
         (2600, 9),
@@ -138,16 +160,18 @@ def test_costs_stand_beside_the_baselines(tmp_path, capsys):
 )
 def test_a_quiet_difference_counts_between_formats_too(tmp_path, change):
     pair = write(tmp_path, {"pair/vocab.json": WORDS, "pair/merges.txt": "\n".join(MERGES)})
-    assert [main(["compare", str(pair), made(tmp_path / "whole", **each)]) for each in ({}, change)] == [0, 1]
+    assert main(["compare", str(pair), write_bpe(tmp_path / "same")]) == 0
+    assert main(["compare", str(pair), write_bpe(tmp_path / "changed", **change)]) == 1
 
 
-def test_flags_and_model_settings_are_compared(tmp_path):
-    flagged = [
-        made(tmp_path / str(flag), added_tokens=[{"content": "<s>", "normalized": flag}])
-        for flag in (True, False)
-    ]
+def test_the_flags_of_added_tokens_are_compared(tmp_path):
+    first = write_bpe(tmp_path / "a", added_tokens=[{"content": "<s>", "normalized": True}])
+    second = write_bpe(tmp_path / "b", added_tokens=[{"content": "<s>", "normalized": False}])
+    assert main(["compare", first, second]) == 1
+
+
+def test_the_settings_of_the_model_are_compared(tmp_path):
     model = {"type": "WordPiece", "vocab": {"[UNK]": 0}}
-    limited = [
-        made(tmp_path / str(most), model=model | {"max_input_chars_per_word": most}) for most in (100, 200)
-    ]
-    assert (main(["compare", *flagged]), main(["compare", *limited])) == (1, 1)
+    first = write_bpe(tmp_path / "a", model=model | {"max_input_chars_per_word": 100})
+    second = write_bpe(tmp_path / "b", model=model | {"max_input_chars_per_word": 200})
+    assert main(["compare", first, second]) == 1
