@@ -15,6 +15,7 @@ from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus
 from inspector.display import harmless, shortened
+from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.gui import dialogs
@@ -28,32 +29,43 @@ from inspector.gui.pages.batch.plan_form import PlanForm
 from inspector.gui.session import Session
 from inspector.progress import Progress, Work
 
-_MOST_ROWS, _MOST_CELLS = 5000, 2_000_000
+_MAX_ROWS_SHOWN = 5000
+_MAX_CELLS_SHOWN = 2_000_000
 _EXPORTS = {
     ".npy": "IDs as .npy…",
     ".npz": "IDs and masks as .npz…",
     ".jsonl": "JSON Lines, with chunks' offsets…",
 }
+_LEGEND = "Each document has a colour. A bar marks its start, and hatching marks padding."
+_NO_INPUT = "Choose or drop files, or type some text on the Inspect page."
 
 
 @dataclass(frozen=True)
-class _Result:
+class _Preview:
+    """The first rows and the totals of all, with what is needed to make the rows again for an export."""
+
     batcher: Batcher
     documents: Documents
     sheet: Sheet
     totals: Totals
 
 
-def _preview(batcher: Batcher, corpus: Corpus, unit: str) -> Work[_Result]:
-    """Every row is counted, and the first ones are kept."""
-    documents, rows = (yield from Documents.find(corpus, unit)), list[BatchRow]()
+def _preview(batcher: Batcher, corpus: Corpus, unit: str) -> Work[_Preview]:
+    """Count every row, and keep the first ones."""
+    documents = yield from Documents.find(corpus, unit)
     batcher = yield from batcher.sized(documents)
-    most = min(max(_MOST_CELLS // (batcher.plan.length or 1), 1), _MOST_ROWS)
-    totals = yield from writing.drain(
-        batcher, documents, lambda row: rows.append(row) if len(rows) < most else None
-    )
-    earlier = list(accumulate((int(row.starts.sum()) for row in rows), initial=0))
-    return _Result(batcher, documents, Sheet(batcher.pipeline.vocabulary, rows, earlier), totals)
+    rows_that_fit = max(_MAX_CELLS_SHOWN // (batcher.plan.length or 1), 1)
+    limit = min(rows_that_fit, _MAX_ROWS_SHOWN)
+    rows: list[BatchRow] = []
+
+    def keep(row: BatchRow) -> None:
+        if len(rows) < limit:
+            rows.append(row)
+
+    totals = yield from writing.drain(batcher, documents, keep)
+    documents_before = list(accumulate((int(row.starts.sum()) for row in rows), initial=0))
+    sheet = Sheet(batcher.pipeline.vocabulary, rows, documents_before)
+    return _Preview(batcher=batcher, documents=documents, sheet=sheet, totals=totals)
 
 
 def _origin(document: Document, chunk: Chunk) -> str:
@@ -61,23 +73,31 @@ def _origin(document: Document, chunk: Chunk) -> str:
     return harmless(f"{Path(document.source).name} {place}".strip())
 
 
+def _placeholder(vocabulary: Vocabulary, token_id: int | None) -> str:
+    """Name the token that is used while its field is left empty."""
+    return "" if token_id is None else f"{vocabulary.label(token_id)} ({token_id})"
+
+
 class BatchPage(Page):
-    name, about_the_text = "batch", False
+    """The documents and the plan on the left, and the rows that they give on the right."""
+
+    name = "batch"
+    about_the_text = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.result: _Result | None = None
-        self._stale, self._timer = True, basics.delayed(self, 120, self._work)
-        self._previewing, self._exporting = Jobs(self), session.new_jobs()
-        self.sources, self.form, self.grid = (
-            Sources("The text on Inspect"),
-            PlanForm(self._outdate),
-            Grid(session),
-        )
+        self.result: _Preview | None = None
+        self._stale = True  # The preview has to be made when the page is next shown.
+        self._timer = basics.delayed(self, 120, self._start_preview)
+        self._previewing = Jobs(self)
+        self._exporting = session.new_jobs()
+        self.sources = Sources("The text on Inspect")
+        self.form = PlanForm(self._outdate)
+        self.grid = Grid(session)
         self._lay_out()
-        for signal in (self.sources.changed, session.tokenizer_changed):
-            signal.connect(self._outdate)
-        session.document.encoding_changed.connect(lambda: None if self.sources.paths else self._outdate())
+        self.sources.changed.connect(self._outdate)
+        session.tokenizer_changed.connect(self._outdate)
+        session.document.encoding_changed.connect(self._follow_text)
         self.grid.moved.connect(self._describe_cell)
         self._previewing.failed.connect(self._show_error)
         for jobs in (self._previewing, self._exporting):
@@ -91,41 +111,43 @@ class BatchPage(Page):
         menu = QMenu("Export", self)
         for suffix, title in _EXPORTS.items():
             basics.add_action(menu, title, partial(self._export, suffix))
-        self.export, self.progress = basics.menu_button(menu), ProgressRow()
-        self.summary, self.cell = basics.label(wrap=True), basics.Elided("muted")
-        self._busy = basics.stack(
-            basics.row(self.progress, basics.tool_button("Cancel", self._cancel, "link"))
-        )
-        key = basics.label(
-            "Each document has a colour. A bar marks its start, and hatching marks padding.",
-            "muted",
-            wrap=True,
-        )
-        left, right = basics.Panel("Documents"), basics.Panel("Model input", self.view, self.export)
+        self.export = basics.menu_button(menu)
+        self.progress = ProgressRow()
+        self.summary = basics.label(wrap=True)
+        self.cell = basics.Elided("muted")
+        cancel = basics.tool_button("Cancel", self._cancel, "link")
+        self._busy_row = basics.stack(basics.row(self.progress, cancel))
+        legend = basics.label(_LEGEND, "muted", wrap=True)
+        left = basics.Panel("Documents")
         basics.fill(left.body, self.sources, self.form, None)
-        basics.fill(right.body, self.summary, self._busy, self.grid, self.cell, key).setStretchFactor(
-            self.grid, 1
-        )
+        right = basics.Panel("Model input", self.view, self.export)
+        layout = basics.fill(right.body, self.summary, self._busy_row, self.grid, self.cell, legend)
+        layout.setStretchFactor(self.grid, 1)
         basics.column(self, basics.splitter(self.name, Qt.Orientation.Horizontal, (left, 29), (right, 71)))
 
     def showEvent(self, _event: QShowEvent) -> None:
         if self._stale:
             self._outdate()
 
+    def _follow_text(self) -> None:
+        if not self.sources.paths:
+            self._outdate()
+
     def _outdate(self) -> None:
+        """Take the preview away, and make a new one as soon as the page is visible."""
         self._previewing.cancel()
-        self.result, self._stale = None, not self.isVisible()
+        self.result = None
+        self._stale = not self.isVisible()
         has_input = self.sources.paths or self.session.document.text
-        self.grid.show_sheet(
-            None, "Encoding…" if has_input else "Choose or drop files, or type some text on the Inspect page."
-        )
+        self.grid.show_sheet(None, "Encoding…" if has_input else _NO_INPUT)
         self.summary.clear()
         self._show_state()
         if has_input and self.isVisible():
             self._timer.start()
 
-    def _work(self) -> None:
-        document, opened = self.session.document, self.session.opened
+    def _start_preview(self) -> None:
+        document = self.session.document
+        opened = self.session.opened
         if opened is None:
             return
         corpus = self.sources.corpus() if self.sources.paths else Corpus(texts=(document.text,))
@@ -134,19 +156,20 @@ class BatchPage(Page):
         except InspectorError as error:
             self._show_error(error)
             return
-        for field, token_id in ((self.form.pad_token, batcher.pad_id), (self.form.end_token, batcher.end_id)):
-            field.setPlaceholderText(
-                "" if token_id is None else f"{opened.pipeline.vocabulary.label(token_id)} ({token_id})"
-            )
+        vocabulary = opened.pipeline.vocabulary
+        self.form.pad_token.setPlaceholderText(_placeholder(vocabulary, batcher.pad_id))
+        self.form.end_token.setPlaceholderText(_placeholder(vocabulary, batcher.end_id))
         self.progress.show_progress(Progress("Starting", 0, 0))
         self._previewing.start(_preview(batcher, corpus, self.form.unit.value), self._show)
 
-    def _show(self, result: _Result) -> None:
-        self.result, shown = result, len(result.sheet.rows)
+    def _show(self, result: _Preview) -> None:
+        self.result = result
         self.sources.show_reading(result.documents.reading)
-        self.summary.setText(
-            result.totals.describe() + f" The first {shown:,} are shown." * (shown < result.totals.rows)
-        )
+        summary = result.totals.describe()
+        shown = len(result.sheet.rows)
+        if shown < result.totals.rows:
+            summary += f" The first {shown:,} are shown."
+        self.summary.setText(summary)
         self.grid.show_sheet(result.sheet)
 
     def _show_error(self, error: InspectorError) -> None:
@@ -154,7 +177,7 @@ class BatchPage(Page):
         self.grid.show_sheet(None, harmless(str(error)), failed=True)
 
     def _show_state(self) -> None:
-        self._busy.setVisible(self._previewing.busy or self._exporting.busy)
+        self._busy_row.setVisible(self._previewing.busy or self._exporting.busy)
         self.export.setEnabled(self.result is not None and not self._exporting.busy)
 
     def _cancel(self) -> None:
@@ -168,38 +191,43 @@ class BatchPage(Page):
         if not (sheet := self.grid.sheet):
             self.cell.clear()
             return
-        (number, column), row = self.grid.current, sheet.rows[self.grid.current[0]]
-        token = f"{shortened(sheet.vocabulary.label(int(row.ids[column])), 30)}\u200e, ID {row.ids[column]}"
+        number, column = self.grid.current
+        row = sheet.rows[number]
+        token_id = int(row.ids[column])
+        label = shortened(sheet.vocabulary.label(token_id), 30)
         facts = [
-            f"Row {number + 1:,}, place {column + 1:,}: {token}",
+            # U+200E keeps a right-to-left token from reordering what follows it.
+            f"Row {number + 1:,}, place {column + 1:,}: {label}\u200e, ID {token_id}",
             "mask 1" if row.mask[column] else "padding, mask 0",
         ]
-        facts += [_origin(*row.chunk)] if row.chunk else []
-        self.cell.setText("  ·  ".join([*facts, *[f"{row.cut:,} cut off"] * bool(row.cut)]))
+        if row.chunk:
+            facts.append(_origin(*row.chunk))
+        if row.cut:
+            facts.append(f"{row.cut:,} cut off")
+        self.cell.setText("  ·  ".join(facts))
 
     def _export(self, suffix: str) -> None:
-        if (result := self.result) and (path := dialogs.choose_target(self, "Export", f"batch{suffix}")):
-            self._exporting.start(
-                writing.export(result.batcher, result.documents.again(), path),
-                lambda totals: self.session.told.emit(
-                    f"Exported to {path}, as {result.batcher.dtype}. {totals.describe()}"
-                ),
-            )
+        if not (result := self.result):
+            return
+        if not (path := dialogs.choose_target(self, "Export", f"batch{suffix}")):
+            return
+
+        def tell(totals: Totals) -> None:
+            self.session.told.emit(f"Exported to {path}, as {result.batcher.dtype}. {totals.describe()}")
+
+        self._exporting.start(writing.export(result.batcher, result.documents.again(), path), tell)
 
     def take_files(self, paths: list[Path]) -> bool:
-        if wanted := not any(map(detect.holds_tokenizer, paths)):
-            self.sources.choose(paths)
-        return wanted
+        if any(detect.holds_tokenizer(path) for path in paths):
+            return False
+        self.sources.choose(paths)
+        return True
 
     def may_close(self) -> bool:
-        return not self._exporting.busy or bool(
-            dialogs.ask(
-                self,
-                "An export is running",
-                "Closing the window ends the export, and no file is written.",
-                "Close",
-            )
-        )
+        if not self._exporting.busy:
+            return True
+        consequence = "Closing the window ends the export, and no file is written."
+        return bool(dialogs.ask(self, "An export is running", consequence, "Close"))
 
     def focus_main(self) -> None:
         self.form.mode.setFocus()

@@ -13,16 +13,21 @@ _SIDES = {"On the right": "right", "On the left": "left"}
 
 
 class PlanForm(forms.Form):
+    """The form that a Plan is made from. It calls `changed` after every edit."""
+
     def __init__(self, changed: Callable[[], object]) -> None:
         super().__init__()
         self._changed = changed
-        self.mode, self.unit = forms.Choice(_MODES, self._change_mode), forms.Choice(_UNITS, changed)
+        self.mode = forms.Choice(_MODES, self._change_mode)
+        self.unit = forms.Choice(_UNITS, changed)
         self.length = forms.Number(
             32, (0, LONGEST_ROW), changed, suffix=" tokens", lowest="The longest document"
         )
         self.overlap = forms.Number(4, (0, LONGEST_ROW), changed, suffix=" tokens")
-        self.pad_side, self.truncate_side = forms.Choice(_SIDES, changed), forms.Choice(_SIDES, changed)
-        self.pad_token, self.end_token = QLineEdit(), QLineEdit()
+        self.pad_side = forms.Choice(_SIDES, changed)
+        self.truncate_side = forms.Choice(_SIDES, changed)
+        self.pad_token = QLineEdit()
+        self.end_token = QLineEdit()
         self.add_special = basics.check_box(
             "Add BOS, EOS or [CLS]", False, lambda _: changed(), "As the tokenizer does to every input"
         )
@@ -43,18 +48,20 @@ class PlanForm(forms.Form):
         self._changed()
 
     def _show_rows(self) -> None:
-        for field, mode in ((self.overlap, "chunk"), (self.truncate_side, "pad"), (self.end_token, "pack")):
-            self.show_row(field, self.mode.value == mode)
+        self.show_row(self.overlap, self.mode.value == "chunk")
+        self.show_row(self.truncate_side, self.mode.value == "pad")
+        self.show_row(self.end_token, self.mode.value == "pack")
 
     def plan(self, parse_special: bool) -> Plan:
+        end_token = self.end_token.text() if self.mode.value == "pack" else ""
         return Plan(
-            self.mode.value,
-            self.length.value() or None,
-            self.overlap.value(),
-            self.pad_side.value,
-            self.truncate_side.value,
-            self.pad_token.text() or None,
-            self.end_token.text() or None if self.mode.value == "pack" else None,
-            self.add_special.isChecked(),
-            parse_special,
+            mode=self.mode.value,
+            length=self.length.value() or None,
+            overlap=self.overlap.value(),
+            pad_side=self.pad_side.value,
+            truncate_side=self.truncate_side.value,
+            pad_token=self.pad_token.text() or None,
+            end_token=end_token or None,
+            add_special=self.add_special.isChecked(),
+            parse_special=parse_special,
         )

@@ -1,9 +1,12 @@
 """The tokenizers on files: a table with a row for each file or language, and charts."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget
 
@@ -24,42 +27,53 @@ from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
 _FERTILITY = next(measure for measure in MEASURES if measure.key == "fertility")
-_MOST_BARS, _LONGEST = 150, 24
+_MAX_CHART_ROWS = 150
+_MAX_CHART_TOKEN_BYTES = 24
+_GROUP_WIDTH = 0.8  # of one row's bars together. The rest is the gap to the next row.
+_FERTILITY_LEGEND = "Tokens per word; with * per character, as the script has no spaces."
 _EMPTY = "Choose or drop files, or a folder with one file for each language."
 
 
+def _numbered_from_one(name: str, values: NDArray[Any]) -> Series:
+    return Series(name, np.arange(len(values)) + 1, values)
+
+
 class FilesView(View):
+    """The tab that measures the tokenizers on files, with one figure in a table and a chart beside it."""
+
     def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
         super().__init__(session, tokenizer_list)
         self.figures: Figures | None = None
-        self.sources, self.progress = Sources("No files are chosen."), ProgressRow()
+        self.sources = Sources("No files are chosen.")
+        self.progress = ProgressRow()
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
-        self.by = forms.Choice({"A row for each file": False, "A row for each folder": True}, self.outdate)
-        self.measure = forms.Choice({measure.title: measure for measure in MEASURES}, self._list)
-        self.base, self._key = forms.Choice({}, self._list), basics.Elided("muted")
+        groupings = {"A row for each file": False, "A row for each folder": True}
+        self.by_folder = forms.Choice(groupings, self.outdate)
+        self.measure = forms.Choice({measure.title: measure for measure in MEASURES}, self._fill_table)
+        self.base = forms.Choice({}, self._fill_table)  # the row that costs are relative to
+        self._legend = basics.Elided("muted")
         self.table = Table(session, "Figures", [Column("Row", str, 100)])
-        self.charts = [
-            Chart(session, "Tokens per word", "per character where there are no spaces"),
-            Chart(session, "Frequency by rank", "rank", logarithmic=True),
-            Chart(session, "Percent of tokens by length", "bytes"),
-        ]
-        self._charts = QStackedWidget()
+        self._fertility_chart = Chart(session, "Tokens per word", "per character where there are no spaces")
+        self._frequency_chart = Chart(session, "Frequency by rank", "rank", logarithmic=True)
+        self._length_chart = Chart(session, "Percent of tokens by length", "bytes")
+        self.charts = [self._fertility_chart, self._frequency_chart, self._length_chart]
+        self._chart_stack = QStackedWidget()
         for chart in self.charts:
-            self._charts.addWidget(basics.scrolled(chart))
+            self._chart_stack.addWidget(basics.scrolled(chart))
         self.chart = forms.Choice(
             {"Fertility by language": 0, "Rank against frequency": 1, "Token lengths": 2},
-            lambda: self._charts.setCurrentIndex(self.chart.value),
+            lambda: self._chart_stack.setCurrentIndex(self.chart.value),
         )
         with QSignalBlocker(self.measure):
             self.measure.choose(_FERTILITY)
         self._lay_out()
         self.sources.changed.connect(self.outdate)
         self.jobs.progressed.connect(self.progress.show_progress)
-        self.jobs.busy_changed.connect(lambda: self._busy.setVisible(self.jobs.busy))
+        self.jobs.busy_changed.connect(lambda: self._busy_row.setVisible(self.jobs.busy))
 
     def _lay_out(self) -> None:
         for box, name in (
-            (self.by, "Rows"),
+            (self.by_folder, "Rows"),
             (self.measure, "Figure"),
             (self.base, "Cost relative to"),
             (self.chart, "Chart"),
@@ -68,36 +82,37 @@ class FilesView(View):
             box.setToolTip(name)
         self.save_table = basics.tool_button("Export CSV…", self._save_table, "link")
         self.save_chart = basics.tool_button("Export PNG…", self._save_chart, "link")
-        self._busy = basics.stack(basics.row(self.progress, self.cancel))
-        self._busy.hide()
+        self._busy_row = basics.stack(basics.row(self.progress, self.cancel))
+        self._busy_row.hide()
         left = basics.stack(
-            basics.row(self.by, self.measure, self.base, self.save_table),
+            basics.row(self.by_folder, self.measure, self.base, self.save_table),
             self.table,
-            self._key,
+            self._legend,
             stretch=self.table,
         )
-        right = basics.stack(basics.row(self.chart, self.save_chart), self._charts, stretch=self._charts)
+        right = basics.stack(
+            basics.row(self.chart, self.save_chart), self._chart_stack, stretch=self._chart_stack
+        )
         split = basics.splitter("compare-files", Qt.Orientation.Horizontal, (left, 56), (right, 44))
-        basics.column(self, self.sources, self._busy, split, spacing=4).setStretchFactor(split, 1)
+        basics.column(self, self.sources, self._busy_row, split, spacing=4).setStretchFactor(split, 1)
 
-    def forget(self) -> None:
+    def clear_result(self) -> None:
         self.table.set_columns([Column("Row", str, 100)])
         self.table.show_rows(range(0), "Reading the files…" if self.sources.paths else _EMPTY)
         self.figures = None
-        self._key.clear()
+        self._legend.clear()
         self.base.hide()
-        for chart, button in zip(
-            self.charts, (self.save_table, self.save_chart, self.save_chart), strict=True
-        ):
+        for chart in self.charts:
             chart.show_series([])
-            button.setEnabled(False)
+        self.save_table.setEnabled(False)
+        self.save_chart.setEnabled(False)
 
-    def work(self) -> None:
-        if self.sources.paths and (checkpoints := self.tokenizer_list.checkpoints):
+    def start_work(self) -> None:
+        checkpoints = self.tokenizer_list.checkpoints
+        if self.sources.paths and checkpoints:
             self.progress.restart_clock()
-            self.jobs.start(
-                figures_for(checkpoints, self.sources.corpus(), by_folder=self.by.value), self._show
-            )
+            work = figures_for(checkpoints, self.sources.corpus(), by_folder=self.by_folder.value)
+            self.jobs.start(work, self._show)
 
     def _cancel(self) -> None:
         self.jobs.cancel()
@@ -110,81 +125,76 @@ class FilesView(View):
     def _show(self, figures: Figures) -> None:
         self.figures = figures
         self.sources.show_reading(figures.reading)
-        self.base.offer(
-            {f"to {harmless(row.name)}": number for number, row in enumerate(figures.rows)},
-            figures.base_row(None),
-        )
+        bases = {f"to {harmless(row.name)}": number for number, row in enumerate(figures.rows)}
+        self.base.offer(bases, figures.base_row(None))
         self.save_table.setEnabled(True)
         self.save_chart.setEnabled(True)
-        self._list()
-        self._draw(figures)
+        self._fill_table()
+        self._draw_charts(figures)
 
-    def _list(self) -> None:
+    def _fill_table(self) -> None:
         if not (figures := self.figures):
             return
-        measure, base = self.measure.value, self.base.value
+        measure = self.measure.value
+        base = self.base.value
 
         def cell(lane: int, row: int) -> str:
             return format(figures.value(measure, row, lane, base), measure.format)
 
-        def name(row: int) -> str:
-            return harmless(figures.rows[row].name) + " *" * (
-                measure is _FERTILITY and figures.rows[row].unit != "word"
-            )
+        def row_name(row: int) -> str:
+            name = harmless(figures.rows[row].name)
+            per_character = measure is _FERTILITY and figures.rows[row].unit != "word"
+            return f"{name} *" if per_character else name
 
-        lanes = [
-            Column(harmless(title), partial(cell, lane), 104, number=True)
-            for lane, title in enumerate(figures.names)
+        tokenizer_columns = [
+            Column(harmless(name), partial(cell, lane), 104, number=True)
+            for lane, name in enumerate(figures.names)
         ]
-        self.table.set_columns([Column("Row", name, 190), *lanes])
+        self.table.set_columns([Column("Row", row_name, 190), *tokenizer_columns])
         self.table.show_rows(range(len(figures.rows)))
         self.base.setVisible(measure.key == "relative_cost")
-        self._key.setText(
-            "Tokens per word; with * per character, as the script has no spaces." * (measure is _FERTILITY)
-        )
+        self._legend.setText(_FERTILITY_LEGEND if measure is _FERTILITY else "")
 
-    def _draw(self, figures: Figures) -> None:
-        lanes, names = range(len(figures.names)), [harmless(shortened(name, 40)) for name in figures.names]
-        fertility = np.array(
-            [[figures.value(_FERTILITY, row, lane, 0) for row in range(len(figures.rows))] for lane in lanes]
-        )
-        rows, width = np.argsort(-fertility[0], kind="stable")[:_MOST_BARS], 0.8 / len(lanes)
-        self.charts[0].setMinimumHeight(80 + len(rows) * max(6 * len(lanes) + 6, 18))
-        self.charts[0].show_series(
-            [
-                Series(
-                    names[lane],
-                    np.arange(len(rows)) - 0.4 + (lane + 0.5) * width,
-                    fertility[lane, rows],
-                    width,
-                )
-                for lane in lanes
-            ],
-            names=[harmless(shortened(Path(figures.rows[row].name).stem, 18)) for row in rows.tolist()],
-        )
-        self.charts[1].show_series(
-            [
-                Series(name, np.arange(len(each)) + 1, each)
-                for name, each in zip(names, figures.frequencies, strict=True)
-            ]
-        )
-        shares = [100 * each[1 : _LONGEST + 1] / max(each.sum(), 1) for each in figures.lengths]
-        self.charts[2].show_series(
-            [Series(name, np.arange(len(each)) + 1, each) for name, each in zip(names, shares, strict=True)]
-        )
+    def _draw_charts(self, figures: Figures) -> None:
+        names = [harmless(shortened(name, 40)) for name in figures.names]
+        self._draw_fertility(figures, names)
+        frequencies = []
+        lengths = []
+        for name, by_rank, by_length in zip(names, figures.frequencies, figures.lengths, strict=True):
+            percentages = 100 * by_length[1 : _MAX_CHART_TOKEN_BYTES + 1] / max(by_length.sum(), 1)
+            frequencies.append(_numbered_from_one(name, by_rank))
+            lengths.append(_numbered_from_one(name, percentages))
+        self._frequency_chart.show_series(frequencies)
+        self._length_chart.show_series(lengths)
+
+    def _draw_fertility(self, figures: Figures, names: list[str]) -> None:
+        """Draw a group of bars for each row, from the first tokenizer's highest fertility down."""
+
+        def fertility(lane: int, rows: Iterable[int]) -> NDArray[Any]:
+            return np.array([figures.value(_FERTILITY, row, lane, base=0) for row in rows])
+
+        of_first = fertility(0, range(len(figures.rows)))
+        rows = np.argsort(-of_first, kind="stable")[:_MAX_CHART_ROWS].tolist()
+        bar_width = _GROUP_WIDTH / len(names)
+        group_starts = np.arange(len(rows)) - _GROUP_WIDTH / 2
+        series = []
+        for lane, name in enumerate(names):
+            centres = group_starts + (lane + 0.5) * bar_width
+            series.append(Series(name, x=centres, y=fertility(lane, rows), bar_width=bar_width))
+        row_names = [harmless(shortened(Path(figures.rows[row].name).stem, 18)) for row in rows]
+        row_height = max(6 * len(names) + 6, 18)
+        self._fertility_chart.setMinimumHeight(80 + len(rows) * row_height)
+        self._fertility_chart.show_series(series, names=row_names)
 
     def _save_table(self) -> None:
-        if (figures := self.figures) and (
-            path := dialogs.choose_target(self, "Export CSV", "comparison.csv")
-        ):
-            self.session.write(
-                {path: as_csv(list(figures.records(self.base.value or 0)))},
-                f"Exported every figure to {path}.",
-                inputs=files_of(self.sources.corpus()),
-            )
+        if not (figures := self.figures):
+            return
+        if path := dialogs.choose_target(self, "Export CSV", "comparison.csv"):
+            table = as_csv(list(figures.records(self.base.value or 0)))
+            inputs = files_of(self.sources.corpus())
+            self.session.write({path: table}, f"Exported every figure to {path}.", inputs=inputs)
 
     def _save_chart(self) -> None:
         if path := dialogs.choose_target(self, "Export PNG", "chart.png"):
-            self.session.write(
-                {path: painting.png(self.charts[self.chart.value].grab())}, f"Exported the chart to {path}."
-            )
+            picture = painting.png(self.charts[self.chart.value].grab())
+            self.session.write({path: picture}, f"Exported the chart to {path}.")

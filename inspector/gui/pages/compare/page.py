@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from inspector.errors import InspectorError as InspectorError
 from inspector.formats import detect
 from inspector.gui.controls import basics
 from inspector.gui.page import Page
@@ -15,19 +14,18 @@ from inspector.gui.session import Session
 
 
 class ComparePage(Page):
-    name, about_the_text = "compare", False
+    """The list of tokenizers, above one tab for each way to compare them."""
+
+    name = "compare"
+    about_the_text = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tokenizer_list = TokenizerList(session)
-        self.text, self.sameness = (
-            TextView(session, self.tokenizer_list),
-            SamenessView(session, self.tokenizer_list),
-        )
-        self.files, self.trade_off = (
-            FilesView(session, self.tokenizer_list),
-            TradeOffView(session, self.tokenizer_list),
-        )
+        self.text = TextView(session, self.tokenizer_list)
+        self.sameness = SamenessView(session, self.tokenizer_list)
+        self.files = FilesView(session, self.tokenizer_list)
+        self.trade_off = TradeOffView(session, self.tokenizer_list)
         self._views = {
             "Text": self.text,
             "Are they the same?": self.sameness,
@@ -39,11 +37,13 @@ class ComparePage(Page):
         self.sameness.example_shown.connect(lambda: self.panel.show_tab("Text"))
 
     def take_files(self, paths: list[Path]) -> bool:
+        """Add tokenizers to the list. One other file alone becomes the text, and more go to the Files tab."""
         tokenizers = list(filter(detect.holds_tokenizer, paths))
         for path in tokenizers:
             self.tokenizer_list.add(str(path))
         others = [path for path in paths if path not in tokenizers]
-        if len(paths) == len(others) == 1 and paths[0].is_file() and self.panel.current != "Files":
+        is_one_text = len(paths) == 1 and not tokenizers and paths[0].is_file()
+        if is_one_text and self.panel.current != "Files":
             self.session.open_text(paths[0])
         elif others:
             self.panel.show_tab("Files")
@@ -51,9 +51,10 @@ class ComparePage(Page):
         return True
 
     def focus_main(self) -> None:
-        (
-            self.text.lanes if len(self.tokenizer_list.checkpoints) > 1 else self.tokenizer_list.add_button
-        ).setFocus()
+        if len(self.tokenizer_list.checkpoints) > 1:
+            self.text.lanes.setFocus()
+        else:
+            self.tokenizer_list.add_button.setFocus()
 
     @property
     def busy(self) -> bool:

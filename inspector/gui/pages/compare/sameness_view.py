@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 
+from inspector.analysis.comparing.contents import Aspect
 from inspector.analysis.comparing.sameness import Verdict, are_they_the_same
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless
@@ -29,31 +30,34 @@ def _escaped(text: str) -> str:
     return html.escape(harmless(text)).replace("\n", "<br>")
 
 
-def _written(number: int, verdict: Verdict) -> str:
+def _aspect_row(aspect: Aspect) -> str:
     colours = theme.current()
-    marks = {
-        True: f'<td style="color:{colours.good}">✓&nbsp;same</td>',
-        False: f'<td style="color:{colours.bad}"><b>✗&nbsp;differ</b></td>',
-    }
-    cell = f'<td style="color:{colours.muted};white-space:pre">'
-    rows = "".join(
-        f"<tr>{cell}{name}</td>{marks[same]}<td>{_escaped(detail)}</td></tr>"
-        for name, same, detail in verdict.aspects
-    )
-    example = (
-        ""
-        if verdict.example is None
-        else f"<tr><td></td><td></td><td>{link(str(number), 'Show this example as the text')}</td></tr>"
-    )
-    heading = _escaped(f"{' and '.join(verdict.names)} {'are the same' if verdict.same else 'differ'}")
+    name = f'<td style="color:{colours.muted};white-space:pre">{aspect.name}</td>'
+    if aspect.same:
+        mark = f'<td style="color:{colours.good}">✓&nbsp;same</td>'
+    else:
+        mark = f'<td style="color:{colours.bad}"><b>✗&nbsp;differ</b></td>'
+    return f"<tr>{name}{mark}<td>{_escaped(aspect.detail)}</td></tr>"
+
+
+def _as_html(number: int, verdict: Verdict) -> str:
+    """Write a verdict as a heading and a table. The link to its example carries its number."""
+    names = " and ".join(verdict.names)
+    heading = f"{names} are the same" if verdict.same else f"{names} differ"
+    assumptions = [] if verdict.same else verdict.assumptions  # One of them may be why the two differ.
     notes = "".join(
-        f'<p style="color:{colours.warning}">⚠ {_escaped(each)}</p>'
-        for each in verdict.assumptions * (not verdict.same)
+        f'<p style="color:{theme.current().warning}">⚠ {_escaped(each)}</p>' for each in assumptions
     )
-    return f'<h3>{heading}</h3>{notes}<table cellpadding="5">{rows}{example}</table>'
+    rows = "".join(_aspect_row(aspect) for aspect in verdict.aspects)
+    if verdict.example is not None:
+        show_example = link(str(number), "Show this example as the text")
+        rows += f"<tr><td></td><td></td><td>{show_example}</td></tr>"
+    return f'<h3>{_escaped(heading)}</h3>{notes}<table cellpadding="5">{rows}</table>'
 
 
 class SamenessView(View):
+    """The tab that lists, for each further tokenizer, where it agrees with the open one and where not."""
+
     example_shown = Signal()
 
     def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
@@ -68,18 +72,22 @@ class SamenessView(View):
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         area.setAccessibleName("Verdicts")
         basics.column(self, area)
-        session.appearance_changed.connect(lambda: self._show(self.verdicts) if self.verdicts else None)
+        session.appearance_changed.connect(self._restyle)
 
-    def forget(self) -> None:
+    def _restyle(self) -> None:
+        if self.verdicts:  # The theme's colours are written into the HTML.
+            self._show(self.verdicts)
+
+    def clear_result(self) -> None:
         self.verdicts = []
-        self.text.setText(
-            NEEDS_ANOTHER
-            if len(self.tokenizer_list.checkpoints) < 2
-            else "Comparing their contents, and probing with awkward text…"
-        )
+        if len(self.tokenizer_list.checkpoints) < 2:
+            self.text.setText(NEEDS_ANOTHER)
+        else:
+            self.text.setText("Comparing their contents, and probing with awkward text…")
 
-    def work(self) -> None:
-        if len(checkpoints := self.tokenizer_list.checkpoints) > 1:
+    def start_work(self) -> None:
+        checkpoints = self.tokenizer_list.checkpoints
+        if len(checkpoints) > 1:
             self.jobs.start(_verdicts(checkpoints), self._show)
 
     def show_error(self, error: InspectorError) -> None:
@@ -87,7 +95,7 @@ class SamenessView(View):
 
     def _show(self, verdicts: list[Verdict]) -> None:
         self.verdicts = verdicts
-        self.text.setText("".join(_written(number, verdict) for number, verdict in enumerate(verdicts)))
+        self.text.setText("".join(_as_html(number, verdict) for number, verdict in enumerate(verdicts)))
 
     def _show_example(self, number: str) -> None:
         self.session.document.set_text(self.verdicts[int(number)].example or "")

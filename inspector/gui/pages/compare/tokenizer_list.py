@@ -19,22 +19,33 @@ from inspector.library import catalog
 NEEDS_ANOTHER = (
     "Add a tokenizer to compare the open one with: press “Add a tokenizer”, or drop its file or folder here."
 )
+_MAX_OTHERS = MOST_TOKENIZERS - 1
+_ROW_CHARACTERS = 84  # shared by all the names
+_MAX_NAME_CHARACTERS = 40
+
+
+def _lasting_source(source: str) -> str:
+    """Make a path absolute, so that it still opens when the window is started in another folder."""
+    path = Path(source)
+    return str(path.absolute()) if path.exists() else source
 
 
 class TokenizerList(QWidget):
+    """A row with the open tokenizer's name, a button that removes each of the others, and one that adds more."""
+
     changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._others, self._waiting = session, list[Opened](), list[tuple[str, str]]()
+        self._session = session
+        self._others: list[Opened] = []
+        self._waiting: list[tuple[str, str]] = []  # sources and names, which are opened one at a time
         self._jobs = session.new_jobs()
-        self.setSizePolicy(
-            QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed
-        )  # Long names must not widen the window.
-        self._first, self._state = basics.label(role="title"), basics.Elided("muted")
-        self.buttons = [
-            basics.button("", partial(self.remove, number)) for number in range(MOST_TOKENIZERS - 1)
-        ]
+        # Long names must not widen the window.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._first = basics.label(role="title")
+        self._state = basics.Elided("muted")
+        self.buttons = [basics.button("", partial(self.remove, number)) for number in range(_MAX_OTHERS)]
         self.add_button = basics.button("Add a tokenizer", lambda: None, "menu")
         self.add_button.setMenu(LibraryMenu("Add a tokenizer", self, session, self.add))
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
@@ -51,25 +62,25 @@ class TokenizerList(QWidget):
 
     @property
     def checkpoints(self) -> Sequence[Checkpoint]:
-        return (
-            [each.checkpoint for each in (self._session.opened, *self._others) if each]
-            if self._session.opened
-            else []
-        )
+        """The open tokenizer and then the others. While none is open, there is nothing to compare."""
+        if not (opened := self._session.opened):
+            return []
+        return [each.checkpoint for each in (opened, *self._others)]
 
     def add(self, source: str, name: str = "") -> None:
-        if len(self._others) + len(self._waiting) + self._jobs.busy >= len(self.buttons):
+        opening = 1 if self._jobs.busy else 0
+        if len(self._others) + len(self._waiting) + opening >= _MAX_OTHERS:
             self._session.problem.emit(
                 InspectorError(f"At most {MOST_TOKENIZERS} tokenizers can be compared. Remove one first.")
             )
-        else:
-            self._waiting.append((source, name))
-            self._open_next()
+            return
+        self._waiting.append((source, name))
+        self._open_next()
 
     def _open_next(self) -> None:
         if self._waiting and not self._jobs.busy:
             source, name = self._waiting.pop(0)
-            self._jobs.start(open_in_steps(source, "", name, self._session.document.text), self._take)
+            self._jobs.start(open_in_steps(source, name=name, text=self._session.document.text), self._take)
         self.cancel.setVisible(self._jobs.busy)
         if not self._jobs.busy:
             self._state.clear()
@@ -88,19 +99,17 @@ class TokenizerList(QWidget):
         self._remember()
 
     def _remember(self) -> None:
-        sources = (each.source for each in self._others)
-        self._session.settings.compared = [
-            str(Path(s).absolute()) if Path(s).exists() else s for s in sources
-        ]
+        self._session.settings.compared = [_lasting_source(each.source) for each in self._others]
         self._show()
 
     def _show(self) -> None:
-        first, *others = [harmless(name) for name in distinct_names(self.checkpoints)] or [
-            "The open tokenizer"
-        ]
-        room = min(84 // (len(others) + 1) - 3, 40)
+        names = [harmless(name) for name in distinct_names(self.checkpoints)]
+        first, *others = names or ["The open tokenizer"]
+        share = _ROW_CHARACTERS // (len(others) + 1)
+        room = min(share - len("  ×"), _MAX_NAME_CHARACTERS)
         self._first.setText(f"{shortened(first, room)}  against")
-        for button, name in zip(self.buttons, others + [""] * len(self.buttons), strict=False):
+        for number, button in enumerate(self.buttons):
+            name = others[number] if number < len(others) else ""
             button.setText(basics.caption(f"{shortened(name, room)}  ×"))
             button.setAccessibleName(f"Remove {name}")
             button.setToolTip(basics.tooltip(f"Remove {name}"))

@@ -20,26 +20,18 @@ _INTRO = (
 
 
 class TradeOffView(View):
+    """The tab with a table of what each tokenizer costs a model, in parameters and in attention."""
+
     def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
         super().__init__(session, tokenizer_list)
         self.costs: list[Cost] = []
         columns = [
             Column("Tokenizer", lambda row: harmless(self.costs[row].name), 220),
             Column("Vocabulary V", lambda row: f"{self.costs[row].vocabulary:,}", 120, number=True),
-            Column(
-                "Parameters V × d",
-                lambda row: f"{self.costs[row].vocabulary * self.width_box.value():,}",
-                160,
-                number=True,
-            ),
+            Column("Parameters V × d", self._parameters, 160, number=True),
             Column("Tokens T", lambda row: f"{self.costs[row].length:,}", 110, number=True),
             Column("Attention T²", lambda row: f"{self.costs[row].length ** 2:,}", 190, number=True),
-            Column(
-                "T² to the first",
-                lambda row: f"{(self.costs[row].length / max(self.costs[0].length, 1)) ** 2:.2f}×",
-                120,
-                number=True,
-            ),
+            Column("T² to the first", self._relative_attention, 120, number=True),
         ]
         self.table = Table(session, "Costs", columns)
         self.width_box = forms.Number(4096, (1, 1_000_000), self.table.viewport().update)
@@ -53,21 +45,24 @@ class TradeOffView(View):
         )
         session.document.encoding_changed.connect(self.outdate)
 
-    def forget(self) -> None:
-        self.table.show_rows(
-            range(0),
-            "Counting…" if self.session.document.text else "Type or paste some text on the Text tab.",
-        )
+    def _parameters(self, row: int) -> str:
+        return f"{self.costs[row].vocabulary * self.width_box.value():,}"
+
+    def _relative_attention(self, row: int) -> str:
+        relative_length = self.costs[row].length / max(self.costs[0].length, 1)
+        return f"{relative_length**2:.2f}×"
+
+    def clear_result(self) -> None:
+        message = "Counting…" if self.session.document.text else "Type or paste some text on the Text tab."
+        self.table.show_rows(range(0), message)
         self.save.setEnabled(False)
 
-    def work(self) -> None:
-        if (document := self.session.document).text:
-            self.jobs.start(
-                baselines.beside(
-                    self.tokenizer_list.checkpoints, document.text, parse_special=document.parse_special
-                ),
-                self._show,
-            )
+    def start_work(self) -> None:
+        document = self.session.document
+        if document.text:
+            checkpoints = self.tokenizer_list.checkpoints
+            work = baselines.beside(checkpoints, document.text, parse_special=document.parse_special)
+            self.jobs.start(work, self._show)
 
     def show_error(self, error: InspectorError) -> None:
         self.table.show_rows(range(0), harmless(str(error)), failed=True)
