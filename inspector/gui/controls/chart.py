@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
 
 from inspector.gui import theme
@@ -21,6 +21,8 @@ _MAX_POINTS = 200  # of one curve
 _SIDES = ("left", "bottom", "top")
 _UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _BAR_FILL = 0.9  # The rest of a bar's width is the gap to the next.
+_FIRST_SPARE_HUE = 305  # magenta, which is far from all of the theme's colours
+_GOLDEN_ANGLE = 137.5  # Hues that are this many degrees apart stay spread out, however many there are.
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,17 @@ def _short_number(value: float) -> str:
         if abs(value) >= scale:
             return f"{value / scale:.4g}{unit}"
     return f"{value:.4g}"
+
+
+def _inks(count: int) -> list[str]:
+    """Return a colour for each series: the theme's own, and then other hues as light as its accent."""
+    colours = theme.current()
+    inks = [colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted]
+    accent = theme.colour(colours.accent)
+    for number in range(count - len(inks)):
+        hue = round(_FIRST_SPARE_HUE + number * _GOLDEN_ANGLE) % 360
+        inks.append(QColor.fromHsl(hue, accent.hslSaturation(), accent.lightness()).name())
+    return inks[:count]
 
 
 def _legend_entry(series: Series, ink: str) -> str:
@@ -140,9 +153,8 @@ class Chart(QWidget):
         self._plot.clear()
         self._draw_axes()
         colours = theme.current()
-        inks = (colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted)
         legend = []
-        for series, ink in zip(self.series, inks, strict=False):
+        for series, ink in zip(self.series, _inks(len(self.series)), strict=True):
             self._plot.addItem(self._item_for(series, ink))
             legend.append(_legend_entry(series, ink))
         if self._marked is not None:
