@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QLabel, QToolButton
 
 from inspector.gui import samples
 
@@ -78,6 +78,19 @@ def test_healing_offers_the_shorter_prompt(app):
     assert "://" in [chip.text for chip in app.inspect.details.what_if.longer.chips]
     app.inspect.details.what_if.heal.click()
     assert app.document.text == "The link is http"
+
+
+@pytest.mark.parametrize(
+    ("merges", "words"),
+    [("a b", "which 1 longer token extends."), ("a b\na c", "which 2 longer tokens extend.")],
+)
+def test_healing_counts_the_longer_tokens_in_good_grammar(launch, tmp_path, merges, words):
+    app = launch(tokenizer=str(write(tmp_path, {"merges.txt": merges})))
+    app.show("xa")
+    app.document.select_range(1, 2)
+    app.inspect.details.show_tab("What if")
+    app.settle()
+    assert any(words in label.text() for label in app.inspect.details.what_if.findChildren(QLabel))
 
 
 def test_every_lesson_has_a_caption_and_fills_every_tab(app):

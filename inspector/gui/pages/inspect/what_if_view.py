@@ -239,8 +239,9 @@ def _describe_healing(healing: Healing | None, text: str) -> str:
     if tail_start > 0:
         prompt = f"…{prompt}"
     last = shortened(text_label(text[healing.prompt_end :]), 20)
+    extending = counted(len(healing.longer), "longer token extends", "longer tokens extend")
     return (
-        f"The text ends in “{last}”, which {counted(len(healing.longer), 'longer token')} extend. "
+        f"The text ends in “{last}”, which {extending}. "
         "A model takes it that none of them was meant. "
         f"Prompt with “{prompt}” instead, and let it choose among these:"
     )
