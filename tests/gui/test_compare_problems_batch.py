@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
@@ -90,3 +91,40 @@ def test_batch_shows_waste_and_errors_and_exports_what_it_shows(launch, tmp_path
     choose(tmp_path / "a.npy")
     app.menu("IDs as .npy…")
     assert np.array_equal(np.load(tmp_path / "a.npy"), [row.ids for row in page.grid.sheet.rows])
+
+
+@pytest.mark.parametrize("export", ["table", "chart", "trade-off"])
+@pytest.mark.parametrize("target", ["other/merges.txt", "texts/eng.txt"])
+def test_compare_exports_nothing_over_its_inputs(launch, tmp_path, choose, export, target):
+    files = {"other/merges.txt": "o x", "texts/eng.txt": "the end"}
+    write(tmp_path, files)
+    app = launch(page="compare")
+    page = app.window.page("compare")
+    app.drop(tmp_path / "other")
+    if export == "trade-off":
+        app.drop(tmp_path / "texts/eng.txt")
+        page.panel.show_tab("Trade-off")
+        app.settle()
+    else:
+        app.drop(tmp_path / "texts")
+    choose(tmp_path / target)
+    buttons = {
+        "table": page.files.save_table,
+        "chart": page.files.save_chart,
+        "trade-off": page.trade_off.save,
+    }
+    buttons[export].click()
+    app.settle()
+    assert "is also an input" in app.message
+    assert (tmp_path / target).read_text() == files[target]
+
+
+def test_batch_exports_nothing_over_the_open_text(launch, tmp_path, choose):
+    text = write(tmp_path, {"a.jsonl": '{"text": "the end"}'})
+    app = launch(page="batch")
+    app.session.open_text(text)
+    app.settle()
+    choose(text)
+    app.menu("JSON Lines, with chunks' offsets…")
+    assert "is also an input" in app.message
+    assert text.read_text() == '{"text": "the end"}'

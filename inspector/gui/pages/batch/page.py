@@ -215,7 +215,8 @@ class BatchPage(Page):
         def tell(totals: Totals) -> None:
             self.session.told.emit(f"Exported to {path}, as {result.batcher.dtype}. {totals.describe()}")
 
-        self._exporting.start(writing.export(result.batcher, result.documents.again(), path), tell)
+        work = writing.export(result.batcher, result.documents.again(), path, inputs=self.session.inputs)
+        self._exporting.start(work, tell)
 
     def take_files(self, paths: list[Path]) -> bool:
         if any(detect.holds_tokenizer(path) for path in paths):

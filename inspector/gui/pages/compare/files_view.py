@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -186,15 +187,17 @@ class FilesView(View):
         self._fertility_chart.setMinimumHeight(80 + len(rows) * row_height)
         self._fertility_chart.show_series(series, names=row_names)
 
+    def _inputs(self) -> Iterable[Path]:
+        return chain(files_of(self.sources.corpus()), self.tokenizer_list.files)
+
     def _save_table(self) -> None:
         if not (figures := self.figures):
             return
         if path := dialogs.choose_target(self, "Export CSV", "comparison.csv"):
             table = as_csv(list(figures.records(self.base.value or 0)))
-            inputs = files_of(self.sources.corpus())
-            self.session.write({path: table}, f"Exported every figure to {path}.", inputs=inputs)
+            self.session.write({path: table}, f"Exported every figure to {path}.", inputs=self._inputs())
 
     def _save_chart(self) -> None:
         if path := dialogs.choose_target(self, "Export PNG", "chart.png"):
             picture = painting.png(self.charts[self.chart.value].grab())
-            self.session.write({path: picture}, f"Exported the chart to {path}.")
+            self.session.write({path: picture}, f"Exported the chart to {path}.", inputs=self._inputs())

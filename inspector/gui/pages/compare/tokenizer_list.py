@@ -67,6 +67,11 @@ class TokenizerList(QWidget):
             return []
         return [each.checkpoint for each in (opened, *self._others)]
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that the tokenizers came from, which no export may replace."""
+        return [path for checkpoint in self.checkpoints for path in checkpoint.files]
+
     def add(self, source: str, name: str = "") -> None:
         opening = 1 if self._jobs.busy else 0
         if len(self._others) + len(self._waiting) + opening >= _MAX_OTHERS:

@@ -75,4 +75,6 @@ class TradeOffView(View):
     def _save(self) -> None:
         records = [cost.record(self.width_box.value()) for cost in self.costs]
         if path := dialogs.choose_target(self, "Export CSV", "trade-off.csv"):
-            self.session.write({path: as_csv(records)}, f"Exported the table to {path}.")
+            self.session.write(
+                {path: as_csv(records)}, f"Exported the table to {path}.", inputs=self.tokenizer_list.files
+            )
