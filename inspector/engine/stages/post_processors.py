@@ -1,6 +1,6 @@
 """What a tokenizer puts around every input, such as BOS, or [CLS] and [SEP]."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,12 +43,17 @@ class PostProcessor:
         """Each new token has an empty span, at the start or the end of the text."""
         if self.template == (None,):
             return encoding
-        parts = []
+        return joined(list(self.apply_to_blocks([(encoding, text_length)])))
+
+    def apply_to_blocks(self, blocks: Iterable[tuple[Encoding, int]]) -> Iterator[Encoding]:
+        """Like `apply`, for a text in blocks: each one's tokens, and where it ends in the text."""
+        if self.template.count(None) > 1:
+            blocks = list(blocks)  # The template repeats the text, and a stream can be read only once.
         place = 0
         for token_id in self.template:
             if token_id is None:
-                parts.append(encoding)
-                place = text_length
+                for encoding, end in blocks:
+                    yield encoding
+                    place = end
             else:
-                parts.append(Encoding(np.array([token_id]), np.array([[place, place]])))
-        return joined(parts)
+                yield Encoding(np.array([token_id]), np.array([[place, place]]))
