@@ -14,9 +14,23 @@ from inspector.cli import main
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
+# The examples that show a finding or a difference, and so exit with 1. Every other one must exit with 0.
+EXIT_WITH_1 = {
+    "compare starter byte --text the",
+    'chat samples/chat.jsonl --template "Llama 3"',
+    "chat samples/chat.jsonl --all --max-tokens 40",
+}
+
 
 def blocks(name, language):
     return "".join(re.findall(rf"(?s)```{language}\n(.*?)```", PAGES[name].read_text("utf-8")))
+
+
+def command_examples(name):
+    """Yield each command on a page, and the output that is shown for it."""
+    for example in blocks(name, "console").split("$ token-inspector ")[1:]:
+        command, _, output = example.partition("\n")
+        yield command, output
 
 
 @pytest.fixture(autouse=True)
@@ -33,12 +47,17 @@ def test_python_examples(name):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "console")])
 def test_command_examples(name, capsys):
-    for example in blocks(name, "console").split("$ token-inspector ")[1:]:
-        command, _, expected = example.partition("\n")
-        assert main(shlex.split(command)) < 2
+    for command, expected in command_examples(name):
+        status = 1 if command in EXIT_WITH_1 else 0
+        assert main(shlex.split(command)) == status, command
         out, err = capsys.readouterr()
         shown = out + err if command.startswith("chat") else out
         assert doctest.OutputChecker().check_output(expected.strip(), shown.strip(), doctest.ELLIPSIS), shown
+
+
+def test_every_command_said_to_exit_with_1_is_an_example():
+    commands = {command for name in PAGES for command, _ in command_examples(name)}
+    assert commands >= EXIT_WITH_1
 
 
 def test_links_lead_somewhere():
