@@ -9,6 +9,8 @@ from inspector.cli import main
 
 from helpers import SAMPLES, ids, write
 
+TEXT = "a \x1b鯨"
+
 
 def command(*arguments, stdin=b"", **environment):
     env = {key: value for key, value in (os.environ | environment).items() if value is not None}
@@ -17,25 +19,37 @@ def command(*arguments, stdin=b"", **environment):
     )
 
 
-def test_encode_in_each_form(capsys, starter):
-    expected = ids(starter, "a \x1b鯨")
-    outputs = []
-    for flags in (["--ids"], ["--count"], ["--json"], []):
-        assert main(["encode", "a \x1b鯨", *flags]) == 0
-        outputs.append(capsys.readouterr().out)
-    assert outputs[:2] == [" ".join(map(str, expected)) + "\n", f"{len(expected)}\n"]
-    assert json.loads(outputs[2])["ids"] == expected
-    assert "‹U+001B›" in outputs[3]
-    assert "\x1b" not in "".join(outputs)
+def encoded(capsys, *flags):
+    assert main(["encode", TEXT, *flags]) == 0
+    return capsys.readouterr().out
+
+
+def test_encode_prints_the_ids(capsys, starter):
+    assert encoded(capsys, "--ids") == " ".join(map(str, ids(starter, TEXT))) + "\n"
+
+
+def test_encode_prints_the_count(capsys, starter):
+    assert encoded(capsys, "--count") == f"{len(ids(starter, TEXT))}\n"
+
+
+def test_encode_prints_json(capsys, starter):
+    assert json.loads(encoded(capsys, "--json"))["ids"] == ids(starter, TEXT)
+
+
+def test_the_table_names_a_control_character(capsys):
+    assert "‹U+001B›" in encoded(capsys)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_no_control_character_reaches_the_terminal(capsys, flags):
+    assert "\x1b" not in encoded(capsys, *flags)
 
 
 def test_any_bytes_survive_a_pipe_in_any_locale():
     data = "a\r\n鯨".encode() + b"\xff\0"
     locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
-    assert (
-        command("decode", stdin=command("encode", "--ids", stdin=data, **locale).stdout, **locale).stdout
-        == data
-    )
+    listed = command("encode", "--ids", stdin=data, **locale).stdout
+    assert command("decode", stdin=listed, **locale).stdout == data
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
@@ -78,9 +92,8 @@ def test_a_screenshot_shows_coloured_tokens_and_leaves_no_settings(tmp_path, hom
     )
     assert result.returncode == 0, result.stderr
     image = QImage(str(tmp_path / "shot.png"))
-    assert {image.pixelColor(x, y).name() for x in range(0, 500, 3) for y in range(130, 300, 3)} >= set(
-        LIGHT_TOKENS
-    )
+    colours = {image.pixelColor(x, y).name() for x in range(0, 500, 3) for y in range(130, 300, 3)}
+    assert colours >= set(LIGHT_TOKENS)
     assert not list(home.iterdir())
 
 

@@ -10,13 +10,15 @@ from importlib import import_module
 from inspector.cli.terminal import tell
 from inspector.errors import InspectorError
 
-BAD_INPUT, INTERRUPTED = 2, 130
-
+BAD_INPUT = 2
+INTERRUPTED = 130  # what a shell reports after Ctrl-C
 
 _COMMANDS = ("gui", "encode", "decode", "train", "explain", "chat", "compare", "check", "convert", "batch")
 
 
 class _Version(argparse.Action):
+    """The --version flag. Unlike argparse's own, it looks the version up only when it is asked for."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version  # slow to import, and seldom needed
 
@@ -41,10 +43,13 @@ def _parser(wanted: str) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    argv = (sys.argv[1:] if argv is None else argv) or ["gui"]
+    if argv is None:
+        argv = sys.argv[1:]
+    argv = argv or ["gui"]
     arguments = _parser(argv[0]).parse_args(argv)
     try:
         status: int = arguments.run(arguments)

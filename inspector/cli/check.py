@@ -5,7 +5,7 @@ import json
 
 from inspector.cli import terminal
 from inspector.display import harmless
-from inspector.findings import counts_by_severity, problems_among
+from inspector.findings import Finding, counts_by_severity, problems_among
 from inspector.library import catalog
 from inspector.progress import finish
 
@@ -18,6 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
 
 
+def _describe(finding: Finding) -> str:
+    lines = [f"{finding.severity} [{finding.code}] {finding.where}"]
+    lines += [f"    {example.text}" for example in finding.examples[1:_EXAMPLES_SHOWN]]
+    lines.append(f"  {finding.effect} {finding.remedy}".rstrip())
+    return "\n".join(lines)
+
+
 def run(arguments: argparse.Namespace) -> int:
     source = arguments.source or arguments.tokenizer or catalog.STARTER
     terminal.download(source)
@@ -26,8 +33,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps({"version": 1, "findings": [finding.as_json() for finding in findings]}))
     else:
         for finding in findings:
-            lines = [f"{finding.severity} [{finding.code}] {finding.where}"]
-            lines += [f"    {example.text}" for example in finding.examples[1:_EXAMPLES_SHOWN]]
-            print(harmless("\n".join([*lines, f"  {finding.effect} {finding.remedy}".rstrip()])))
+            print(harmless(_describe(finding)))
         print(f"{counts_by_severity(findings)}.")
-    return int(bool(problems_among(findings)))
+    return 1 if problems_among(findings) else 0

@@ -17,6 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     pipeline = terminal.open_tokenizer(arguments).pipeline
     listed = "".join(terminal.read_input(" ".join(arguments.ids) or None, arguments.file))
-    data = pipeline.decode_bytes(parse_ids(listed, arguments.file.name if arguments.file else "The list"))
-    terminal.write_exactly(data)
+    ids = parse_ids(listed, arguments.file.name if arguments.file else "The list")
+    terminal.write_exactly(pipeline.decode_bytes(ids))
     return 0

@@ -25,11 +25,12 @@ _READ_BYTES = 1 << 22
 
 
 def tell(message: str) -> None:
+    """Print a message on standard error, which keeps it out of the results."""
     print(harmless(message), file=sys.stderr)
 
 
 def write_exactly(data: bytes) -> None:
-    """A pipe or a file gets the very bytes, and a terminal nothing that it would obey."""
+    """Write the bytes as they are to a pipe or a file. On a terminal, control characters are made visible."""
     if sys.stdout.isatty():
         print(harmless(to_text(data)))
     else:
@@ -67,7 +68,7 @@ def read_tokenizer(source: str, preset: str | None = None, *, text: str | None =
 
 def open_tokenizer(arguments: argparse.Namespace) -> Checkpoint:
     checkpoint = read_tokenizer(arguments.tokenizer or catalog.STARTER, arguments.preset)
-    # A script gets clean output; a person is told what the numbers rest on.
+    # The notes say what was assumed. They are for a person, so a script does not get them.
     if sys.stderr.isatty():
         for note in checkpoint.notes:
             tell(f"Note: {note}")
@@ -86,9 +87,8 @@ def read_input(text: str | None, path: Path | None) -> Iterator[str]:
     elif path is None or str(path) == "-":
         if sys.stdin.isatty():
             tell("Reading standard input. End it with Ctrl-D (Ctrl-Z on Windows).")
-        yield from files.decode_blocks(
-            iter(partial(sys.stdin.buffer.read, _READ_BYTES), b""), "Standard input"
-        )
+        blocks = iter(partial(sys.stdin.buffer.read, _READ_BYTES), b"")
+        yield from files.decode_blocks(blocks, "Standard input")
     else:
         yield from files.text_blocks(path)
 
@@ -105,7 +105,7 @@ def progress_bars() -> Iterator[Callable[[Progress], None]]:
     """Give a function that shows progress on standard error, one bar for each phase."""
     from tqdm import tqdm  # slow to import, and most commands need none
 
-    tqdm.monitor_interval = 0  # or it leaves a thread running
+    tqdm.monitor_interval = 0  # Otherwise tqdm leaves a thread running.
     bars: dict[str, tqdm[Any]] = {}
 
     def show(progress: Progress) -> None:
@@ -165,8 +165,12 @@ def tell_reading(reading: "Reading", field: str | None) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], texts: int = 1) -> None:
-    """The first columns hold text, and the rest numbers."""
+    """Print aligned columns. The first `texts` of them hold text, and the rest numbers."""
     rows = [[harmless(cell).replace("\n", "↵") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join((cell.ljust if n < texts else cell.rjust)(widths[n]) for n, cell in enumerate(row)))
+        cells = [
+            cell.ljust(width) if column < texts else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ]
+        print("  ".join(cells))

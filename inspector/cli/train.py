@@ -1,16 +1,12 @@
 """Learn a tokenizer from local text."""
 
 import argparse
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from inspector import outputs
-from inspector.checkpoint import file_names
 from inspector.checkpoint.saving.commit import commit
-from inspector.checkpoint.saving.target import target_for
-from inspector.checkpoint.saving.tokenizer_files import Chooser
 from inspector.cli import terminal
 from inspector.corpus.opening import Undecodable
 from inspector.corpus.reading import Corpus, files_of
@@ -20,7 +16,7 @@ from inspector.errors import InspectorError
 from inspector.formats import table
 from inspector.library import trained
 from inspector.progress import finish
-from inspector.training import preview, report
+from inspector.training import output, preview, report
 from inspector.training.counts import sources
 from inspector.training.families import FAMILIES
 from inspector.training.options import (
@@ -31,13 +27,13 @@ from inspector.training.options import (
     usual_split,
 )
 from inspector.training.result import TrainingResult
+from inspector.training.run import recording
 from inspector.training.workers import train_on_all_cores
-
-_OUTPUT_NAMES = (*table.USUAL_NAMES, *file_names.TOKENIZER_CONFIGS, file_names.TRAINING_RECORD)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, usual = parser.add_argument, Options()
+    add = parser.add_argument
+    usual = Options()
     add("paths", nargs="+", metavar="PATH", help="files, folders or globs")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to save the tokenizer")
     add("--format", choices=table.WRITABLE, help="default: tokenizer.json and vocab.json + merges.txt")
@@ -105,6 +101,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _options(arguments: argparse.Namespace) -> Options:
+    """Most flags have the name and the value of their option. Only the others are listed here."""
     differing: dict[str, Any] = {
         "special_tokens": tuple(arguments.special),
         "split": arguments.split or usual_split(arguments.model),
@@ -118,26 +115,22 @@ def _options(arguments: argparse.Namespace) -> Options:
     return Options(**given, **differing)
 
 
-def _check_output(arguments: argparse.Namespace, options: Options, inputs: list[Path]) -> None:
-    """Refuse now what would otherwise be refused after the whole run."""
-    folder = arguments.output
-    if folder.exists() and not folder.is_dir():
-        raise InspectorError(f"{folder} is a file. Give a folder for the output.")
-    usual_outputs = [folder / name for name in _OUTPUT_NAMES]
-    outputs.refuse_inputs(usual_outputs, inputs)
-    terminal.refuse_to_replace(usual_outputs, arguments.force)
-    untrained = TrainingResult.before_any_run(options).checkpoint("")
-    Chooser(untrained, None, target_for(untrained, folder, arguments.format)).choose()
+def _tell_what_to_expect(corpus: Corpus, options: Options) -> None:
+    """Give the warnings, and each source's share if the sources are weighted."""
+    survey = finish(preview.survey(corpus))
+    for warning in preview.warnings(options, survey.samples, survey.text_size):
+        terminal.tell(f"Warning: {warning}")
+    if corpus.weights or options.temperature != 1:
+        shares = sources.shares(survey.source_sizes, corpus.weights, options.temperature)
+        for name, share in zip(corpus.names, shares, strict=True):
+            terminal.tell(f"{share:6.1%} {name}")
 
 
-def _learn(corpus: Corpus, options: Options) -> TrainingResult:
+def _train_until_interrupted(corpus: Corpus, options: Options) -> TrainingResult:
+    """Ctrl-C stops the run, and keeps what it has learned."""
     learned = TrainingResult(options)
     try:
-        with closing(train_on_all_cores(corpus, options)) as work, terminal.progress_bars() as show:
-            for progress in work:
-                learned.take(progress)
-                show(progress)
-        learned.ran_to_the_end = True
+        terminal.with_bars(recording(train_on_all_cores(corpus, options), learned))
     except Undecodable as error:
         raise InspectorError(f"{error} Use --encoding NAME, --encoding bytes or --encoding skip.") from None
     except KeyboardInterrupt:
@@ -155,35 +148,30 @@ def _save(learned: TrainingResult, arguments: argparse.Namespace, inputs: list[P
         for note in commit(plan):
             terminal.tell(note)
     except InspectorError as error:
-        raise InspectorError(
-            f"{error} The run is not lost: it is in {trained.keep(learned, arguments.output.name)}."
-        ) from None
+        kept_in = trained.keep(learned, arguments.output.name)
+        raise InspectorError(f"{error} The run is not lost: it is in {kept_in}.") from None
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options, corpus = (
-        _options(arguments),
-        Corpus(tuple(arguments.paths), (), arguments.field, arguments.encoding, tuple(arguments.weight)),
+    options = _options(arguments)
+    corpus = Corpus(
+        sources=tuple(arguments.paths),
+        field=arguments.field,
+        encoding=arguments.encoding,
+        weights=tuple(arguments.weight),
     )
     inputs = list(files_of(corpus))
-    _check_output(arguments, options, inputs)
-    with suppress(InspectorError):  # The run itself reports these.
-        found = finish(preview.survey(corpus))
-        for warning in preview.warnings(options, found.samples, found.text_size):
-            terminal.tell(f"Warning: {warning}")
-        if corpus.weights or options.temperature != 1:
-            for name, share in zip(
-                corpus.names,
-                sources.shares(found.source_sizes, corpus.weights, options.temperature),
-                strict=True,
-            ):
-                terminal.tell(f"{share:6.1%} {name}")
-    learned = _learn(corpus, options)
+    output.check_output(options, arguments.output, format_id=arguments.format, inputs=inputs)
+    terminal.refuse_to_replace(output.usual_files(arguments.output), arguments.force)
+    with suppress(InspectorError):  # The run meets the same errors, and reports them.
+        _tell_what_to_expect(corpus, options)
+    learned = _train_until_interrupted(corpus, options)
     _save(learned, arguments, inputs)
     terminal.tell_skipped(learned.corpus_counts.skipped)
     for note in learned.notes:
         terminal.tell(note)
-    for row in report.by_source(learned) if len(corpus.sources) > 1 or options.base else ():
-        terminal.tell(row.describe())
+    if len(corpus.sources) > 1 or options.base:
+        for row in report.by_source(learned):
+            terminal.tell(row.describe())
     print(harmless(f"Saved {counted(learned.size, 'token')} in {arguments.output}. {learned.compression()}"))
     return 0

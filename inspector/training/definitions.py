@@ -32,13 +32,18 @@ _ROLES = {
 def notation_of(options: Options) -> Notation:
     if options.base:
         return options.base.notation
-    family, suffix = options.family, END_OF_WORD * (options.end_of_word != "none")
+    family = options.family
     return Notation(
-        family.byte_level, family.byte_fallback, MARK * family.marks_spaces, family.prefix, suffix
+        byte_level=family.byte_level,
+        byte_fallback=family.byte_fallback,
+        space=MARK if family.marks_spaces else "",
+        prefix=family.prefix,
+        suffix="" if options.end_of_word == "none" else END_OF_WORD,
     )
 
 
 def prefix_of(options: Options) -> str:
+    """Return the mark of a token that continues a word, such as ##, if the model has one."""
     return options.base.model.notation.prefix if options.base else options.family.prefix
 
 
@@ -57,10 +62,13 @@ def _model(
         return LookupSettings(unknown)
     if family.prefix:
         return WordPieceSettings(unknown, family.prefix)
-    apart = options.end_of_word == "separate"
-    return BpeSettings(
-        merges, CharacterRules(unknown, False, family.byte_fallback, "", notation_of(options).suffix, apart)
+    rules = CharacterRules(
+        unknown=unknown,
+        byte_fallback=family.byte_fallback,
+        suffix=notation_of(options).suffix,
+        suffix_apart=options.end_of_word == "separate",
     )
+    return BpeSettings(merges, rules)
 
 
 def _decoders(options: Options) -> tuple[decoders.Decoder, ...]:
@@ -68,11 +76,8 @@ def _decoders(options: Options) -> tuple[decoders.Decoder, ...]:
     if family.byte_level:
         return (decoders.ByteLevel(),)
     if family.marks_spaces:
-        return (
-            decoders.Replace(Pattern.of_text(MARK), " "),
-            *[decoders.ByteFallback()] * family.byte_fallback,
-            decoders.Fuse(),
-        )
+        fallback = [decoders.ByteFallback()] if family.byte_fallback else []
+        return (decoders.Replace(Pattern.of_text(MARK), " "), *fallback, decoders.Fuse())
     if family.prefix:
         return (decoders.WordPiece(family.prefix),)
     if family.trainer == "words" and options.drops_whitespace:
@@ -83,19 +88,22 @@ def _decoders(options: Options) -> tuple[decoders.Decoder, ...]:
 def trained(
     options: Options, spellings: Sequence[str], merges: Merges, scores: Sequence[float]
 ) -> Definition:
-    own = {spelling: token_id for token_id, spelling in enumerate(spellings)}
-    tokens = dict(own)
-    added = tuple(AddedToken(text, tokens.setdefault(text, len(tokens))) for text in options.reserved)
+    """Return a new tokenizer. Its special tokens take the IDs after the learned ones."""
+    learned = {spelling: token_id for token_id, spelling in enumerate(spellings)}
+    tokens = dict(learned)
+    for text in options.reserved:
+        tokens.setdefault(text, len(tokens))
+    post_processor = PostProcessor()
+    if options.family.prefix:  # WordPiece, as BERT has it
+        post_processor = PostProcessor.around([tokens["[CLS]"]], [tokens["[SEP]"]])
     return Definition(
-        own if options.family.byte_level else tokens,
-        _model(options, tokens, merges, scores),
-        added,
-        options.normalizers,
-        options.pre_tokenizers,
-        _decoders(options),
-        PostProcessor.around([tokens["[CLS]"]], [tokens["[SEP]"]])
-        if options.family.prefix
-        else PostProcessor(),
+        tokens=learned if options.family.byte_level else tokens,
+        model=_model(options, tokens, merges, scores),
+        added_tokens=tuple(AddedToken(text, tokens[text]) for text in options.reserved),
+        normalizers=options.normalizers,
+        pre_tokenizers=options.pre_tokenizers,
+        decoders=_decoders(options),
+        post_processor=post_processor,
     )
 
 
@@ -111,11 +119,13 @@ def roles_of(options: Options) -> dict[str, str]:
 
 def extended(options: Options, base: Definition, spellings: Sequence[str], merges: Merges) -> Definition:
     """The new tokens take the IDs after the highest old one, and the new merges come last."""
-    old, first = cast(BpeSettings, base.model), len(spellings) - len(merges)
+    old = cast(BpeSettings, base.model)
+    first_id = len(spellings) - len(merges)
+    new_tokens = {text: token_id for token_id, text in enumerate(spellings[first_id:], first_id)}
     ties = [*old.ties, *range(len(old.merges), len(old.merges) + len(merges))] if old.ties else ()
     definition = replace(
         base,
-        tokens={**base.tokens, **{text: token_id for token_id, text in enumerate(spellings[first:], first)}},
+        tokens={**base.tokens, **new_tokens},
         model=replace(old, merges=[*old.merges, *merges], ties=ties),
     )
     for text in options.special_tokens:

@@ -160,7 +160,7 @@ def _merging_steps(counted_corpus: Counted, options: Options) -> Iterator[Lesson
 
 def _pruning_steps(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
     learned = TrainingResult(options)
-    learned.take(Learning("", 0, 0, corpus_counts=counted_corpus.corpus_counts))
+    learned.start_from(counted_corpus.corpus_counts)
     reports = [each for each in pruning(counted_corpus, options, list_all=True) if isinstance(each, Learning)]
     for report, following in zip(reports, [*reports[1:], None], strict=True):
         learned.take(report)

@@ -30,14 +30,14 @@ NORMALIZATIONS: dict[str, Stage] = {
     "lowercase": normalizers.Lowercase(),
     "whitespace": normalizers.Replace(Pattern(r"\s+"), " "),
 }
-_DROPPING_SPLITS: dict[str, Stage] = {"bert": BertPreTokenizer(), "words": Whitespace()}
+_SPLITS_THAT_DROP_WHITESPACE: dict[str, Stage] = {"bert": BertPreTokenizer(), "words": Whitespace()}
 
 
 def usual_split(model: str) -> str:
     return FAMILIES[model].split if model in FAMILIES else "gpt2"
 
 
-def _one_of(value: object, choices: tuple[object, ...], what: str) -> None:
+def _require_one_of(value: object, choices: tuple[object, ...], what: str) -> None:
     if value not in choices:
         raise InspectorError(
             f"{quoted(str(value))} is no {what}. Choose one of {', '.join(map(str, choices))}."
@@ -57,12 +57,14 @@ class SplitterStages(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _splitter(front: SplitterStages) -> Splitter:
-    return Splitter(*front)
+def _splitter(stages: SplitterStages) -> Splitter:
+    return Splitter(*stages)
 
 
 @dataclass(frozen=True)
 class Options:
+    """The choices for one training run. Making one refuses any that are out of range or in conflict."""
+
     model: str = "bpe"
     vocab_size: int = 16_384
     min_frequency: int = 2
@@ -78,21 +80,20 @@ class Options:
     wordpiece_score: str = "likelihood"
     temperature: float = 1  # Each source's share goes with its size to the power of one over this.
     coverage: float | None = None  # The most frequent characters, up to this share of the text, are tokens.
-    characters: str = ""  # So are these,
-    scripts: tuple[str, ...] = ()  # and those of these scripts.
+    characters: str = ""  # characters that must be tokens
+    scripts: tuple[str, ...] = ()  # scripts whose characters must be tokens
     delimiter: str = ""  # between the segments of text that is already cut
-    extend: Checkpoint | None = field(
-        default=None, repr=False
-    )  # a BPE tokenizer, which brings its own stages
+    # A BPE tokenizer to add merges to. It brings its own stages.
+    extend: Checkpoint | None = field(default=None, repr=False)
     new_merges: int = 1000
 
     def __post_init__(self) -> None:
-        _one_of(self.model, tuple(FAMILIES), "model")
-        _one_of(self.end_of_word, END_OF_WORD_MARKS, "end-of-word mark")
-        _one_of(self.digits, (None, 1, 3), "size for groups of digits")
-        _one_of(self.wordpiece_score, WORDPIECE_SCORES, "score for WordPiece")
+        _require_one_of(self.model, tuple(FAMILIES), "model")
+        _require_one_of(self.end_of_word, END_OF_WORD_MARKS, "end-of-word mark")
+        _require_one_of(self.digits, (None, 1, 3), "size for groups of digits")
+        _require_one_of(self.wordpiece_score, WORDPIECE_SCORES, "score for WordPiece")
         for name in self.normalization:
-            _one_of(name, tuple(NORMALIZATIONS), "normalization")
+            _require_one_of(name, tuple(NORMALIZATIONS), "normalization")
         for name in self.scripts:
             script_named(name)
         if advice := next(chain(self._out_of_range(), self._conflicts()), None):
@@ -105,9 +106,9 @@ class Options:
         return self.extend.definition if self.extend else None
 
     def _out_of_range(self) -> Iterator[str]:
-        smallest = (
-            len(self.reserved) + (256 if self.family.byte_level else 1) + 256 * self.family.byte_fallback
-        )
+        smallest = len(self.reserved) + (256 if self.family.byte_level else 1)
+        if self.family.byte_fallback:
+            smallest += 256
         if not (self.base or smallest <= self.vocab_size <= limits.VOCABULARY_TOKENS):
             yield f"The vocabulary size must be from {smallest:,} to the limit of {limits.VOCABULARY_TOKENS:,}."
         if self.base and not 0 < self.new_merges <= limits.VOCABULARY_TOKENS - len(self.base.tokens):
@@ -162,7 +163,9 @@ class Options:
     def drops_whitespace(self) -> bool:
         """Models that can spell a space keep even the whitespace that they split at, so that text round-trips."""
         split = self.split.lower()
-        return split in _DROPPING_SPLITS or (split == "whitespace" and not self.family.keeps_whitespace)
+        return split in _SPLITS_THAT_DROP_WHITESPACE or (
+            split == "whitespace" and not self.family.keeps_whitespace
+        )
 
     @property
     def reserved(self) -> tuple[str, ...]:
@@ -178,12 +181,14 @@ class Options:
             )
         return tuple(chosen.values())
 
-    def _cuts(self) -> tuple[Stage, ...]:
-        numbers = (Split(Pattern(r"\p{N}" if self.digits == 1 else r"\p{N}{1,3}")),) if self.digits else ()
+    def _split_stages(self) -> tuple[Stage, ...]:
+        numbers: tuple[Stage, ...] = ()
+        if self.digits:
+            numbers = (Split(Pattern(r"\p{N}" if self.digits == 1 else r"\p{N}{1,3}")),)
         if self.split.lower() == "none":
             return numbers
         if self.drops_whitespace:
-            return (_DROPPING_SPLITS.get(self.split.lower(), WhitespaceSplit()), *numbers)
+            return (_SPLITS_THAT_DROP_WHITESPACE.get(self.split.lower(), WhitespaceSplit()), *numbers)
         pattern = Pattern.named_or_written(self.split)
         # One pattern rather than two stages where possible, since tiktoken has room for only one.
         combined = pattern.with_digits(self.digits) if self.digits else None
@@ -191,25 +196,32 @@ class Options:
 
     @property
     def pre_tokenizers(self) -> tuple[Stage, ...]:
+        stages = self._split_stages()
+        if not self.family.marks_spaces:
+            return stages
         # No mark is put in front of the first word: a leading space could not be told from it.
-        return (
-            *self._cuts(),
-            *[Metaspace(prepend_scheme=PrependScheme.NEVER, split=False)] * self.family.marks_spaces,
-        )
+        return (*stages, Metaspace(prepend_scheme=PrependScheme.NEVER, split=False))
 
     @cached_property
-    def front(self) -> SplitterStages:
+    def splitter_stages(self) -> SplitterStages:
         """The stages that training counts with. The delimiter is for the corpus only, not for the tokenizer."""
-        added, cut = tuple(AddedToken(text, 0) for text in self.reserved), self.delimiter
-        first = (Split(Pattern.of_text(cut), Behavior.REMOVED),) if cut else ()
-        if not (base := self.base):
-            return SplitterStages(added, (*first, *self.normalizers), self.pre_tokenizers)
-        # A mark in front of every segment would be learned as if it were in the text.
-        kept = (stage for stage in base.normalizers if not (cut and isinstance(stage, normalizers.Prepend)))
+        added = tuple(AddedToken(text, 0) for text in self.reserved)
+        at_delimiter = (Split(Pattern.of_text(self.delimiter), Behavior.REMOVED),) if self.delimiter else ()
+        base = self.base
+        if not base:
+            return SplitterStages(
+                added_tokens=added,
+                normalizers=(*at_delimiter, *self.normalizers),
+                pre_tokenizers=self.pre_tokenizers,
+            )
+        kept = base.normalizers
+        if self.delimiter:
+            # A mark in front of every segment would be learned as if it were in the text.
+            kept = tuple(stage for stage in kept if not isinstance(stage, normalizers.Prepend))
         return SplitterStages(
-            (*base.added_tokens, *added),
-            (*first, *kept),
-            (*base.pre_tokenizers, *Pipeline(base).splitter.shortcuts),
+            added_tokens=(*base.added_tokens, *added),
+            normalizers=(*at_delimiter, *kept),
+            pre_tokenizers=(*base.pre_tokenizers, *Pipeline(base).splitter.shortcuts),
         )
 
     def as_json(self) -> dict[str, Any]:

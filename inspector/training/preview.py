@@ -91,7 +91,7 @@ def _add_sample(found: Survey, path: Path, corpus: Corpus) -> None:
 
 def pieces_of(text: str, options: Options) -> list[tuple[str, bool]]:
     """Return the pieces that merges stay within, each with whether it is a special token."""
-    pieces = options.front.splitter.split(text)
+    pieces = options.splitter_stages.splitter.split(text)
     found = [(start, piece, False) for start, piece in pieces]
     special = zip(pieces.matches.positions.tolist(), pieces.matches.spans.tolist(), strict=True)
     found += [(position, text[start:end], True) for position, (start, end) in special]
@@ -126,7 +126,7 @@ def _marks_cut_off(options: Options, text: str) -> Iterator[str]:
     """Warn of the first word whose combining marks the split parts from their letters."""
     distinct_words = dict.fromkeys(_WORD_WITH_MARK.findall(text))
     for word in islice(distinct_words, _WORDS_TRIED_FOR_MARKS):
-        pieces = [piece for _, piece in options.front.splitter.split(word)]
+        pieces = [piece for _, piece in options.splitter_stages.splitter.split(word)]
         if any(_MARK.match(piece) for piece in pieces[1:]):
             # An extended tokenizer has to keep its own split.
             remedy = "" if options.base else "The o200k split keeps them together."
@@ -139,7 +139,7 @@ def _marks_cut_off(options: Options, text: str) -> Iterator[str]:
 
 def _normalization_example(options: Options, text: str) -> str:
     """Return a sentence on the first word that normalization changes, or nothing."""
-    normalize = options.front.splitter.normalize
+    normalize = options.splitter_stages.splitter.normalize
     for word in islice(regex.findall(r"\S+\s*", text), _WORDS_TRIED_FOR_NORMALIZATION):
         if normalize(word) != word:
             shown = word[:30]

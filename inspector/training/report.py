@@ -10,6 +10,8 @@ from inspector.training.result import SourceSample, TrainingResult
 
 @dataclass(frozen=True)
 class SourceRow:
+    """How a tokenizer does on the sample of one source."""
+
     source: SourceSample
     words: int
     tokens: int
@@ -27,30 +29,26 @@ class SourceRow:
         return "same IDs" if self.same_ids else f"{self.tokens / self.tokens_before - 1:+.1%} tokens"
 
     def describe(self) -> str:
-        return (
-            f"{self.source.name}: {self.fertility:.2f} tokens per word on a sample"
-            + f", {self.change}" * bool(self.change)
-        )
+        figure = f"{self.source.name}: {self.fertility:.2f} tokens per word on a sample"
+        return f"{figure}, {self.change}" if self.change else figure
 
 
 def by_source(
     learned: TrainingResult, size: int | None = None, others: Iterable[SourceSample] = ()
 ) -> list[SourceRow]:
-    """`others` are texts that were not trained on."""
-    new, old, rows = (
-        Pipeline(learned.definition(size)),
-        learned.options.base and Pipeline(learned.options.base),
-        [],
+    """Measure each source of the corpus, and then `others`, which are texts that were not trained on."""
+    new = Pipeline(learned.definition(size))
+    old = Pipeline(learned.options.base) if learned.options.base else None
+    return [_measure(source, new, old) for source in (*learned.corpus_counts.sources, *others)]
+
+
+def _measure(source: SourceSample, new: Pipeline, old: Pipeline | None) -> SourceRow:
+    after = new.encode(source.text)
+    before = old.encode(source.text) if old else None
+    return SourceRow(
+        source=source,
+        words=count_words(source.text),
+        tokens=len(after),
+        tokens_before=None if before is None else len(before),
+        same_ids=before == after,
     )
-    for source in (*learned.corpus_counts.sources, *others):
-        encoding, before = new.encode(source.text), old.encode(source.text) if old else None
-        rows.append(
-            SourceRow(
-                source,
-                count_words(source.text),
-                len(encoding),
-                None if before is None else len(before),
-                before == encoding,
-            )
-        )
-    return rows

@@ -16,12 +16,20 @@ from inspector.corpus.finding import Skipped
 from inspector.display import counted
 from inspector.engine.definition import Definition
 from inspector.engine.text import byte_level
+from inspector.processes import Steps
 from inspector.progress import Progress, Work
 from inspector.training import definitions
 from inspector.training.merges.bpe import Merge
 from inspector.training.options import Options
 
 _RECORD_VERSION = 1
+# Where each of a merge's counts lies in `TrainingResult._merge_counts`.
+_FREQUENCY = 0
+_FIRED = 1
+_FIRED_HELD_OUT = 2
+_COUNTS_PER_MERGE = 3
+_CANDIDATE_NOUNS = {"merges": "pair", "unigram": "substring", "words": "word"}  # by trainer
+_LEFT_TO_RIGHT_MARK = "\u200e"  # It keeps a merge's parts in order in scripts that run from right to left.
 Curve = tuple[NDArray[np.int_], NDArray[np.float64]]
 
 
@@ -34,6 +42,8 @@ class TextSize:
 
 
 class SourceSample(NamedTuple):
+    """Some text from one source of a corpus, to measure a tokenizer on."""
+
     name: str
     share: float  # of what was learned from, after weighting
     text: str  # stretches from all over it
@@ -74,6 +84,8 @@ class Ranking:
 
 @dataclass(frozen=True, kw_only=True)
 class Learning(Progress):
+    """Progress that carries what has been learned since the last."""
+
     corpus_counts: CorpusCounts | None = None  # given once, before anything else
     merges: tuple[Merge, ...] = ()
     required: bool = False  # No smaller size may leave these merges out.
@@ -81,45 +93,69 @@ class Learning(Progress):
     round: Round | None = None
 
 
+class Finished(Progress):
+    """The last progress of a run that was not stopped."""
+
+
 @dataclass
 class TrainingResult:
+    """All that a run has learned, from which a tokenizer of any size up to the one reached can be made."""
+
     options: Options
     corpus_counts: CorpusCounts = CorpusCounts()
     merges: list[Merge] = field(default_factory=list)
     spellings: list[str] = field(default_factory=list)  # the alphabet, and the merges' results
     ranking: Ranking = Ranking()
     rounds: list[Round] = field(default_factory=list)
-    required: int = 0
+    required: int = 0  # how many of the first merges every size must keep
     base_size: int = 0  # the size before anything is learned
     ran_to_the_end: bool = False
     # Each merge's three counts once more, since the charts read them all several times a second.
-    _figures: "array[int]" = field(default_factory=lambda: array("q"))
+    _merge_counts: "array[int]" = field(default_factory=lambda: array("q"))
 
     @classmethod
     def before_any_run(cls, options: Options) -> "TrainingResult":
         """Return an empty result, which is enough to tell whether a format could hold the real one."""
-        learned, alphabet = cls(options), tuple(byte_level.ALPHABET * options.family.byte_level)
-        learned.take(Learning("", 0, 0, corpus_counts=CorpusCounts(alphabet)))
-        return learned
+        alphabet = tuple(byte_level.ALPHABET) if options.family.byte_level else ()
+        result = cls(options)
+        result.start_from(CorpusCounts(alphabet))
+        return result
+
+    def start_from(self, corpus_counts: CorpusCounts) -> None:
+        """Take in what counting found, which comes before anything is learned."""
+        self.corpus_counts = corpus_counts
+        self.spellings = list(corpus_counts.alphabet)
+        self.base_size = len({*self.spellings, *self.options.reserved} - {""})
 
     def take(self, progress: Progress) -> None:
-        if not isinstance(progress, Learning):
-            return
-        if progress.corpus_counts:
-            self.corpus_counts, self.spellings = progress.corpus_counts, list(progress.corpus_counts.alphabet)
-            self.base_size = len({*self.spellings, *self.options.reserved} - {""})
-        # The merges come last: if Ctrl-C comes in between, they still have all that they need.
-        skipped = len(definitions.prefix_of(self.options))
-        for merge in progress.merges:
-            self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right][skipped:])
-            self._figures.extend((merge.frequency, merge.fired, merge.fired_held_out))
-        self.merges += progress.merges
-        self.required += len(progress.merges) * progress.required
-        self.ranking = progress.ranking or self.ranking
-        self.rounds += [progress.round] if progress.round else []
+        """Take in a run's progress, whether it comes step by step or in batches from another process."""
+        if isinstance(progress, Steps):
+            for step in progress.steps:
+                self.take(step)
+        elif isinstance(progress, Learning):
+            self._take_learning(progress)
+        elif isinstance(progress, Finished):
+            self.ran_to_the_end = True
+
+    def _take_learning(self, learning: Learning) -> None:
+        if learning.corpus_counts:
+            self.start_from(learning.corpus_counts)
+        prefix_length = len(definitions.prefix_of(self.options))
+        for merge in learning.merges:
+            self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right][prefix_length:])
+            self._merge_counts.extend((merge.frequency, merge.fired, merge.fired_held_out))
+        # The merges go in after their spellings and counts, so that Ctrl-C cannot leave one without them.
+        self.merges += learning.merges
+        if learning.required:
+            self.required += len(learning.merges)
+        if learning.ranking:
+            self.ranking = learning.ranking
+        if learning.round:
+            self.rounds.append(learning.round)
 
     @property
     def gained(self) -> int:
+        """How many tokens have been learned."""
         return len(self.merges) + len(self.ranking.spellings)
 
     @property
@@ -133,19 +169,20 @@ class TrainingResult:
     @property
     def counts(self) -> Sequence[int]:
         """How often each learned token occurred in training."""
-        return self._column(0) if self.merges else self.ranking.counts
+        return self._column(_FREQUENCY) if self.merges else self.ranking.counts
 
     def _column(self, number: int) -> Sequence[int]:
-        return self._figures[number : 3 * len(self.merges) : 3]
+        return self._merge_counts[number : _COUNTS_PER_MERGE * len(self.merges) : _COUNTS_PER_MERGE]
 
     def describe(self, rank: int) -> tuple[str, int]:
         """Return a learned token as people read it, and its count."""
         label = definitions.notation_of(self.options).label
         if not self.merges:
             return label(self.ranking.spellings[rank]), self.ranking.counts[rank]
-        return "\u200e + ".join(label(self.spellings[part]) for part in self.merges[rank][:2]), self.merges[
-            rank
-        ].frequency
+        merge = self.merges[rank]
+        left = label(self.spellings[merge.left])
+        right = label(self.spellings[merge.right])
+        return f"{left}{_LEFT_TO_RIGHT_MARK} + {right}", merge.frequency
 
     @property
     def shortfall(self) -> str:
@@ -159,14 +196,13 @@ class TrainingResult:
         stopped = f"Stopped at {self.size:,} of {wanted:,} tokens"
         if not self.ran_to_the_end:
             return f"{stopped}, on request."
-        left = {"merges": "pair", "unigram": "substring", "words": "word"}[
-            options.family.trainer
-        ] + " is left"
-        left += " within the longest token" * bool(options.max_token_length)
+        reason = f"no {_CANDIDATE_NOUNS[options.family.trainer]} is left"
+        if options.max_token_length:
+            reason += " within the longest token"
         if options.min_frequency > 1:
             times = counted(options.min_frequency, "time")
-            return f"{stopped}: no {left} that occurs {times}. Add text, or lower the minimum frequency."
-        return f"{stopped}: no {left}. Add text to learn more."
+            return f"{stopped}: {reason} that occurs {times}. Add text, or lower the minimum frequency."
+        return f"{stopped}: {reason}. Add text to learn more."
 
     @property
     def notes(self) -> list[str]:
@@ -174,41 +210,43 @@ class TrainingResult:
 
     def bytes_per_token(self, *, held_out: bool = False) -> Curve:
         """Return vocabulary sizes, and the figure at each. They are empty if there is no such text."""
-        measure = self.corpus_counts.held_out if held_out else self.corpus_counts.learned_from
-        sizes = (
-            np.array([each.tokens for each in self.rounds], int)
-            if self.rounds
-            else np.arange(len(self.merges) + 1)
-        )
+        text_size = self.corpus_counts.held_out if held_out else self.corpus_counts.learned_from
+        if not text_size.tokens:
+            return np.empty(0, int), np.empty(0)
         if self.rounds:
+            gained = np.array([each.tokens for each in self.rounds], int)
             lengths = np.array([each.held_out_length if held_out else each.length for each in self.rounds])
         else:
-            lengths = measure.tokens - np.append(0, np.cumsum(self._column(2 if held_out else 1)))
-        known = slice(None if measure.tokens else 0)
-        return self.base_size + sizes[known], measure.bytes / lengths[known]
+            gained = np.arange(len(self.merges) + 1)
+            # Each time that a merge fires, the text gets one token shorter.
+            fired = self._column(_FIRED_HELD_OUT if held_out else _FIRED)
+            lengths = text_size.tokens - np.append(0, np.cumsum(fired))
+        return self.base_size + gained, text_size.bytes / lengths
 
     def compression(self, size: int | None = None) -> str:
-        """Unigram's figure is known only at the size of each round, and WordPiece's only as merged."""
+        """Return a sentence on the bytes per token at this size, or nothing if they are not known.
+
+        Unigram's figure is known only at the size of each round, and WordPiece's only as merged.
+        """
         figures = []
         for held_out, suffix in ((False, " bytes per token"), (True, " on held-out text")):
             sizes, values = self.bytes_per_token(held_out=held_out)
             figures += [f"{value:.2f}{suffix}" for value in values[sizes == (size or self.size)].tolist()]
-        return (
-            ", ".join(figures)
-            + " (as merged; longest match differs a little)" * bool(self.options.family.prefix)
-            + "."
-            if figures
-            else ""
-        )
+        if not figures:
+            return ""
+        caveat = " (as merged; longest match differs a little)" if self.options.family.prefix else ""
+        return f"{', '.join(figures)}{caveat}."
 
     def _kept(self, size: int | None) -> int:
+        """Return how many of the learned tokens a vocabulary of this size has."""
         return max(size or self.size, self.smallest_size) - self.base_size
 
     def definition(self, size: int | None = None) -> Definition:
         """Return the tokenizer at any size up to the one reached. Fewer merges are just an earlier stop."""
-        kept, alphabet = self._kept(size), len(self.corpus_counts.alphabet)
+        kept = self._kept(size)
+        alphabet_size = len(self.corpus_counts.alphabet)
         spellings = [
-            *self.spellings[: alphabet + min(kept, len(self.merges))],
+            *self.spellings[: alphabet_size + min(kept, len(self.merges))],
             *self.ranking.spellings[:kept],
         ]
         pairs = [(spellings[merge.left], spellings[merge.right]) for merge in self.merges[:kept]]
@@ -234,7 +272,8 @@ class TrainingResult:
 
     def record(self, size: int | None = None) -> bytes:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""
-        corpus_counts, kept = self.corpus_counts, self._kept(size)
+        corpus_counts = self.corpus_counts
+        kept = self._kept(size)
         fields = {
             "version": _RECORD_VERSION,
             "options": self.options.as_json(),

@@ -16,7 +16,7 @@ _MAX_WORKERS = 32
 
 def _stays_in_numpy(options: Options) -> bool:
     """Say whether splitting needs only numpy, which releases the GIL. The named patterns are written in it."""
-    stages = options.front
+    stages = options.splitter_stages
     has_own_pattern = any(
         isinstance(stage, Split) and not stage.pattern.name for stage in stages.pre_tokenizers
     )

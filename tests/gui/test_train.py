@@ -70,6 +70,14 @@ def test_the_preview_follows_the_options(app, page, tmp_path):
     assert "not valid" in page.preview.warnings.text()
 
 
+def test_the_preview_warns_of_a_tokenizer_that_cannot_be_saved(app, page):
+    page.options.model.choose("word")
+    page.options.split.choose("")
+    page.options.pattern.setText(r"\X")
+    app.settle()
+    assert "not saved in a usual format" in page.preview.warnings.text()
+
+
 def test_nothing_to_train_on(app, page, tmp_path):
     page.start_button.click()
     assert "nothing to train on" in app.message

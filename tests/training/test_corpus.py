@@ -36,7 +36,7 @@ def csv_with(delimiter):
 def read(source, **options):
     """Return the documents, and what was skipped."""
     listing = finish(find_files([str(source)]))
-    reader = Reader(Corpus(**options), listing, Options().front.splitter)
+    reader = Reader(Corpus(**options), listing, Options().splitter_stages.splitter)
     documents = [text for block in reader.blocks() for text in block.documents if text]
     return documents, reader.skipped
 

@@ -82,7 +82,8 @@ def test_tokenizer_json(options, tmp_path):
 
 @pytest.mark.parametrize("options", BYTE_LEVEL, ids=str)
 def test_rank_file(options, tmp_path):
-    ours, path = train(options), tmp_path / "mine.tiktoken"
+    ours = train(options)
+    path = tmp_path / "mine.tiktoken"
     ours.save(path)
     beside = json.loads((tmp_path / "mine.tiktoken.json").read_bytes())
     theirs = tiktoken.Encoding(

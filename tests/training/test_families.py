@@ -57,7 +57,8 @@ def test_unigram_equals_the_naive_trainer_and_em_never_lowers_the_likelihood(wor
     assert dict(zip(tokens[3:], trainer.counts[3:], strict=True)) == naive.seeds(words, longest, min_count)
     for _ in range(3):
         trainer.begin_round()
-        counts, likelihoods = {tokens[n]: trainer.counts[n] for n in np.flatnonzero(trainer.alive)}, []
+        counts = {tokens[n]: trainer.counts[n] for n in np.flatnonzero(trainer.alive)}
+        likelihoods = []
         for _ in range(3):
             counts, likelihood = naive.em_step(words, counts)
             likelihoods.append(trainer.em_step())
@@ -72,15 +73,28 @@ def test_unigram_equals_the_naive_trainer_and_em_never_lowers_the_likelihood(wor
         trainer.prune(ranked[len(ranked) * 2 // 3 :])
 
 
-def test_unigram_prunes_a_tenth_to_a_fifth_each_round_and_keeps_its_characters():
-    learned = run.train(Corpus((str(SAMPLES / "corpus"),)), Options("unigram", 300, split="whitespace"))
-    assert all(0.79 < later.tokens / earlier.tokens < 0.91 for earlier, later in pairwise(learned.rounds))
-    assert all(list(each.likelihoods) == sorted(each.likelihoods) for each in learned.rounds)
-    tokenizer, text = (
-        inspector.Tokenizer(learned.checkpoint("")),
-        (SAMPLES / "corpus" / "bread.txt").read_text("utf-8"),
-    )
-    assert (tokenizer.vocab_size, tokenizer.decode(ids(tokenizer, text))) == (300, text)
+@pytest.fixture(scope="module")
+def unigram_run():
+    options = Options(model="unigram", vocab_size=300, split="whitespace")
+    return run.train(Corpus((str(SAMPLES / "corpus"),)), options)
+
+
+def test_unigram_prunes_a_tenth_to_a_fifth_each_round(unigram_run):
+    assert all(0.79 < later.tokens / earlier.tokens < 0.91 for earlier, later in pairwise(unigram_run.rounds))
+
+
+def test_the_likelihood_rises_within_each_round(unigram_run):
+    assert all(list(each.likelihoods) == sorted(each.likelihoods) for each in unigram_run.rounds)
+
+
+def test_unigram_reaches_the_size_that_was_asked_for(unigram_run):
+    assert inspector.Tokenizer(unigram_run.checkpoint("")).vocab_size == 300
+
+
+def test_unigram_keeps_its_characters(unigram_run):
+    tokenizer = inspector.Tokenizer(unigram_run.checkpoint(""))
+    text = (SAMPLES / "corpus" / "bread.txt").read_text("utf-8")
+    assert tokenizer.decode(ids(tokenizer, text)) == text
 
 
 @pytest.fixture(scope="module", params=["sentencepiece-bpe", "sentencepiece-unigram", "byte"])
@@ -95,16 +109,19 @@ def test_with_byte_fallback_nothing_is_unknown(lossless, text):
     )
 
 
-def test_baselines(tmp_path):
-    path = write(tmp_path, {"a.txt": "to be or not to be"})
-    assert spellings(inspector.train(path, model="word"), "to be, or") == ["to", "be", "<unk>", "<unk>"]
-    assert spellings(inspector.train(path, model="character", vocab_size=4), "to be") == [
-        "t",
-        "o",
-        " ",
-        "<unk>",
-        "<unk>",
-    ]
+def test_the_word_baseline_knows_only_frequent_words(tmp_path):
+    tokenizer = inspector.train(write(tmp_path, {"a.txt": "to be or not to be"}), model="word")
+    assert spellings(tokenizer, "to be, or") == ["to", "be", "<unk>", "<unk>"]
+
+
+def test_the_character_baseline_keeps_the_most_frequent_characters(tmp_path):
+    tokenizer = inspector.train(
+        write(tmp_path, {"a.txt": "to be or not to be"}), model="character", vocab_size=4
+    )
+    assert spellings(tokenizer, "to be") == ["t", "o", " ", "<unk>", "<unk>"]
+
+
+def test_the_byte_baseline_has_a_token_for_each_byte():
     assert len(ids(inspector.load("byte"), "é ")) == 3
 
 
@@ -123,7 +140,9 @@ def test_temperature_and_weights_help_a_small_source():
         )
         return report.by_source(learned)[1]
 
-    plain, warm, weighted = hindi(), hindi(temperature=5), hindi((1, 50))
+    plain = hindi()
+    warm = hindi(temperature=5)
+    weighted = hindi((1, 50))
     assert plain.source.share < 0.01 < min(warm.source.share, weighted.source.share)
     assert max(warm.fertility, weighted.fertility) < plain.fertility / 2
 
@@ -141,7 +160,8 @@ def test_guaranteed_characters_are_single_tokens(tmp_path, model):
 
 def test_a_delimiter_is_neither_crossed_nor_learned():
     learned = run.train(
-        Corpus(texts=("我们/喜欢/读书/" * 9,)), Options("char-bpe", 99, split="none", delimiter="/")
+        Corpus(texts=("我们/喜欢/读书/" * 9,)),
+        Options(model="char-bpe", vocab_size=99, split="none", delimiter="/"),
     )
     assert {token for token in learned.spellings if len(token) > 1} == {"我们", "喜欢", "读书"}
     assert "/" not in learned.spellings
@@ -149,25 +169,22 @@ def test_a_delimiter_is_neither_crossed_nor_learned():
 
 @pytest.mark.parametrize("kind", ["starter", "sentencepiece"])
 def test_extending_keeps_every_old_id_and_reaches_every_new_token(tmp_path, starter, kind):
-    old = (
-        starter
-        if kind == "starter"
-        else inspector.load(write(tmp_path, {"m": sentencepiece_model(model_type="bpe")}))
-    )
-    text = HINDI * 5 if kind == "starter" else "zebra quartz " * 5
+    if kind == "starter":
+        old = starter
+        text = HINDI * 5
+    else:
+        old = inspector.load(write(tmp_path, {"m": sentencepiece_model(model_type="bpe")}))
+        text = "zebra quartz " * 5
     new = inspector.train(write(tmp_path, {"new.txt": text}), extend=old, new_merges=4)
-    before, after = old._pipeline.vocabulary.spellings, new._pipeline.vocabulary.spellings
+    before = old._pipeline.vocabulary.spellings
+    after = new._pipeline.vocabulary.spellings
     assert (after[: len(before)], len(after)) == (before, len(before) + 4)
     assert len(ids(new, text)) < len(ids(old, text))
     for token in range(len(before), len(after)):
-        assert [
-            found[0]
-            for found in new._pipeline.model.encode_piece(
-                after[token]
-                if old is not starter
-                else new.decode_bytes([token]).decode("utf-8", "surrogateescape")
-            )
-        ] == [token]
+        piece = after[token]
+        if kind == "starter":  # A byte-level model takes text, not its own spelling of it.
+            piece = new.decode_bytes([token]).decode("utf-8", "surrogateescape")
+        assert [token_id for token_id, *_ in new._pipeline.model.encode_piece(piece)] == [token]
 
 
 @pytest.mark.parametrize("model", ["char-bpe", "wordpiece", "unigram", "sentencepiece-unigram"])
@@ -196,15 +213,16 @@ def test_the_lesson_shows_what_the_trainer_does():
         ("es + t", 9),
         ("l + o", 7),
     ]
-    assert (steps[0].length, steps[1].length, steps[-1].length, steps[0].candidates[0].share) == (
-        79,
-        70,
-        16,
-        9 / 63,
-    )
+    assert steps[0].candidates[0].share == 9 / 63
+
+
+def test_the_lesson_counts_the_tokens_of_the_corpus():
+    steps = lesson.lesson("low×5 lower×2 newest×6 widest×3", "char-bpe")
+    assert [steps[0].length, steps[1].length, steps[-1].length] == [79, 70, 16]
+
+
+def test_the_wordpiece_lesson_sets_the_score_against_frequency():
     first = lesson.lesson("hug×10 pug×5 pun×12 bun×4 hugs×5", "wordpiece")[0]
-    assert (first.candidates[0].label, first.candidates[0].score, "##u + ##g would win" in first.verdict) == (
-        "##g + ##s",
-        1 / 20,
-        True,
-    )
+    assert first.candidates[0].label == "##g + ##s"
+    assert first.candidates[0].score == 1 / 20
+    assert "##u + ##g would win" in first.verdict

@@ -47,14 +47,21 @@ def test_worked_examples(text, mark, expected):
 def test_marks_cut_from_their_letters_are_warned_of():
     assert len(preview.pieces_of("किताब", Options())) == 5
     assert "किताब becomes 5 pieces" in next(preview.warnings(Options(), ["किताब"], 0))
+
+
+def test_a_split_that_keeps_marks_with_their_letters_is_not_warned_of():
     assert len(preview.pieces_of("किताब", Options(split="o200k"))) == 1
     assert not list(preview.warnings(Options(split="o200k"), ["किताब"], 0))
 
 
-def test_other_warnings():
-    lossy, small = preview.warnings(Options(normalization=("lowercase",)), ["An owl"], 6)
-    assert "An· becomes an·" in lossy
-    assert "too little for 16,384" in small
+def test_lossy_normalization_is_warned_of():
+    (warning,) = preview.warnings(Options(normalization=("lowercase",)), ["An owl"], 0)
+    assert "An· becomes an·" in warning
+
+
+def test_too_little_text_is_warned_of():
+    (warning,) = preview.warnings(Options(), ["An owl"], 6)
+    assert "too little for 16,384" in warning
 
 
 def test_running_out_of_pairs_stops_and_says_why(tmp_path):
@@ -69,17 +76,19 @@ def test_an_empty_corpus_is_refused(tmp_path, content):
         inspector.train(write(tmp_path, {"a.txt": content}), special_tokens=["<s>"])
 
 
-def test_no_merge_crosses_a_document_or_a_special_token():
+def test_no_merge_crosses_a_document():
     assert not learn("a", "b", "a", "b", split="none").merges
+
+
+def test_no_merge_crosses_a_special_token():
     assert not learn("a<s>b<s>a<s>b", split="none", special_tokens=("<s>",)).merges
 
 
 def test_a_file_that_vanishes_is_listed(tmp_path):
     write(tmp_path, {"a.txt": PROSE, "b.txt": PROSE})
     learned = TrainingResult(Options())
-    for progress in run.train_in_steps(Corpus((str(tmp_path),)), learned.options):
+    for _ in run.recording(run.train_in_steps(Corpus((str(tmp_path),)), learned.options), learned):
         (tmp_path / "b.txt").unlink(missing_ok=True)
-        learned.take(progress)
     assert [path for path, _ in learned.corpus_counts.skipped] == [str(tmp_path / "b.txt")]
     assert learned.merges == learn(PROSE).merges
 
@@ -102,7 +111,8 @@ def test_held_out_text_is_measured_and_not_learned_from():
 
 def test_indentation_gets_tokens_even_if_the_corpus_has_none():
     tokenizer = inspector.Tokenizer(learn("no runs here", indentation=True).checkpoint(""))
-    assert {len(ids(tokenizer, run)) for run in [*(" " * n for n in range(1, 33)), "\t" * 7]} == {1}
+    indents = ["".ljust(width) for width in range(1, 33)] + ["\t" * 7]
+    assert {len(ids(tokenizer, indent)) for indent in indents} == {1}
 
 
 def test_the_memory_budget_drops_the_rarest_pieces_and_says_so():
@@ -113,7 +123,8 @@ def test_the_memory_budget_drops_the_rarest_pieces_and_says_so():
 
 
 def test_any_executor_gives_the_same_merges():
-    corpus, options = Corpus(texts=(random_words(150_000),)), Options(vocab_size=400)
+    corpus = Corpus(texts=(random_words(150_000),))
+    options = Options(vocab_size=400)
     with ThreadPoolExecutor(1) as one, ProcessPoolExecutor(2, get_context("spawn")) as several:
         assert run.train(corpus, options, one).merges == run.train(corpus, options, several).merges
 
@@ -123,7 +134,11 @@ def test_the_same_input_gives_the_same_files(tmp_path):
         assert main(["train", str(SAMPLES), "-o", str(tmp_path / name), "--held-out", "0.1"]) == 0
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in "ab")
     assert first == second
-    assert inspector.load(tmp_path / "a")._checkpoint.merge_counts[0] > 2
+
+
+def test_a_saved_run_opens_with_its_merge_counts(tmp_path):
+    assert main(["train", str(SAMPLES), "-o", str(tmp_path), "--vocab-size", "300"]) == 0
+    assert inspector.load(tmp_path)._checkpoint.merge_counts[0] > 2
 
 
 def test_a_failed_write_does_not_lose_the_run(tmp_path, home, capsys):

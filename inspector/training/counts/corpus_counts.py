@@ -103,7 +103,7 @@ def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) ->
     check_fallback(corpus.encoding)
     sources.check_weights(corpus.weights, len(corpus.names))
     listing = yield from find_files(corpus.sources)
-    reader = Reader(corpus, listing, options.front.splitter)
+    reader = Reader(corpus, listing, options.splitter_stages.splitter)
     counter = _SourceCounter(corpus, options)
     yield from _count_blocks(reader, counter, options, executor)
 
@@ -132,7 +132,7 @@ def _count_blocks(
     reader: Reader, counter: _SourceCounter, options: Options, executor: Executor | None
 ) -> Work[None]:
     yield Progress(COUNTING, 0, reader.total, "bytes")
-    count = partial(count_block, options.front, options.held_out, options.delimiter)
+    count = partial(count_block, options.splitter_stages, options.held_out, options.delimiter)
     blocks = counter.sampled(reader.blocks())
     with (
         nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,

@@ -47,14 +47,14 @@ class PieceCounts:
 
 
 def count_block(
-    front: SplitterStages, held_out: float, delimiter: str, block: Block
+    stages: SplitterStages, held_out: float, delimiter: str, block: Block
 ) -> tuple[int, PieceCounts, PieceCounts]:
     """Return the block's source, the counts to learn from, and those of its end, which is held out.
 
     It takes and gives plain data only, so any executor can run it anywhere.
     """
     documents = Pieces.of(block.documents)
-    pieces = front.splitter.split_further(documents)
+    pieces = stages.splitter.split_further(documents)
     strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
     special_starts = pieces.matches.spans[:, 0]
 

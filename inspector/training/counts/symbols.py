@@ -107,7 +107,9 @@ def _able_to_continue(characters: list[str], options: Options) -> Indices:
 
     Punctuation and Chinese characters are always pieces of their own, so `##` forms of them would be wasted.
     """
-    doubled = options.front.splitter.split_further(Pieces.of([2 * character for character in characters]))
+    doubled = options.splitter_stages.splitter.split_further(
+        Pieces.of([2 * character for character in characters])
+    )
     able = {piece[-1] for _, piece in doubled if len(piece) > 1}
     return indices([symbol for symbol, character in enumerate(characters) if character in able])
 

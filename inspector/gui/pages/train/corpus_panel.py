@@ -18,8 +18,12 @@ from inspector.gui.session import Session
 from inspector.training.counts import sources
 from inspector.training.preview import Survey, survey
 
+_TYPING_REST_MS = 400
+
 
 class CorpusPanel(basics.Panel):
+    """The list of sources to train on, with their weights and the choices for reading them."""
+
     edited = Signal()  # by the user
     changed = Signal()  # once the files have been looked at
 
@@ -28,14 +32,15 @@ class CorpusPanel(basics.Panel):
         add_folder = basics.tool_button("Add folder…", self._choose_folder, "link")
         self.remove = basics.tool_button("Remove", self._remove)
         super().__init__("Corpus", self.add_files, add_folder, self.remove)
-        self._document, self._sources = session.document, list[str]()
-        self.survey, self._weights = Survey(), dict[str, float]()
-        self._jobs, self._timer = Jobs(self), basics.delayed(self, 0, self._look)
+        self._document = session.document
+        self._sources: list[str] = []
+        self.survey = Survey()
+        self._weights: dict[str, float] = {}
+        self._jobs = Jobs(self)
+        self._timer = basics.delayed(self, 0, self._start_survey)
         self._lay_out()
         self._jobs.failed.connect(self._show_error)
-        self._document.text_changed.connect(
-            lambda: self._timer.start(400) if self.use_pane.isChecked() else None
-        )
+        self._document.text_changed.connect(self._text_changed)
         self._show_survey(Survey())
 
     def _lay_out(self) -> None:
@@ -52,9 +57,11 @@ class CorpusPanel(basics.Panel):
         self.use_pane = basics.check_box(
             "Include the text on the Inspect page", False, lambda _: self._changed()
         )
-        self.summary, self.problem = basics.label(role="muted", wrap=True), basics.Notice()
+        self.summary = basics.label(role="muted", wrap=True)
+        self.problem = basics.Notice()
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self.survey.skipped), "warning")
-        self.field, self.encoding = forms.Choice({}, self._changed), forms.Choice(ENCODINGS, self._changed)
+        self.field = forms.Choice({}, self._changed)
+        self.encoding = forms.Choice(ENCODINGS, self._changed)
         self._form = forms.Form()
         self._form.add(
             "Text field", self.field, "The field or column that holds the text in JSON Lines, CSV and Parquet"
@@ -63,10 +70,8 @@ class CorpusPanel(basics.Panel):
             "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
         )
         self._form.show_row(self.encoding, False)
-        self.weight, self.temperature = (
-            QDoubleSpinBox(decimals=2, maximum=1000, value=1),
-            QDoubleSpinBox(decimals=1, minimum=1, maximum=100),
-        )
+        self.weight = QDoubleSpinBox(decimals=2, maximum=1000, value=1)
+        self.temperature = QDoubleSpinBox(decimals=1, minimum=1, maximum=100)
         self.weight.setAccessibleName("Weight of the chosen source")
         self.weight.setToolTip("The chosen source counts this many times")
         self.temperature.setAccessibleName("Temperature")
@@ -96,13 +101,17 @@ class CorpusPanel(basics.Panel):
 
     def corpus(self) -> Corpus:
         self._add_typed()
-        texts = (self._document.text,) if self.use_pane.isChecked() else ()
         return Corpus(
-            tuple(self._sources), texts, self.field.value, self.encoding.value, tuple(self._source_weights())
+            sources=tuple(self._sources),
+            texts=(self._document.text,) if self.use_pane.isChecked() else (),
+            field=self.field.value,
+            encoding=self.encoding.value,
+            weights=tuple(self._source_weights()),
         )
 
     def _names(self) -> list[str]:
-        return Corpus(tuple(self._sources), ("",) * self.use_pane.isChecked()).names
+        texts = ("",) if self.use_pane.isChecked() else ()  # A text's name does not depend on what it says.
+        return Corpus(sources=tuple(self._sources), texts=texts).names
 
     def _source_weights(self) -> list[float]:
         return [self._weights.get(name, 1) for name in self._names()]
@@ -117,7 +126,8 @@ class CorpusPanel(basics.Panel):
         self._show_shares()
 
     def _show_shares(self) -> None:
-        names, sizes = self._names(), self.survey.source_sizes
+        names = self._names()
+        sizes = self.survey.source_sizes
         known = len(names) == len(sizes) > 1
         shares = sources.shares(sizes, self._source_weights(), self.temperature.value())
         for row, name in enumerate(names):
@@ -151,8 +161,13 @@ class CorpusPanel(basics.Panel):
         self.edited.emit()
         self._timer.start(0)
 
+    def _text_changed(self) -> None:
+        if self.use_pane.isChecked():
+            self._timer.start(_TYPING_REST_MS)
+
     def _list_sources(self) -> None:
-        names, row = self._names(), self.list.currentRow()
+        names = self._names()
+        row = self.list.currentRow()
         self.list.clear()
         self.list.addItems(names)
         self.list.setCurrentRow(min(max(row, 0), len(names) - 1))
@@ -162,21 +177,16 @@ class CorpusPanel(basics.Panel):
         self._balance.setVisible(len(names) > 1)
         self._show_shares()
 
-    def _look(self) -> None:
+    def _start_survey(self) -> None:
         self.summary.setText("Looking at the files…")
         self._jobs.start(survey(self.corpus()), self._show_survey)
 
     def _show_survey(self, found: Survey) -> None:
-        self.survey, chosen = found, self.field.value
+        self.survey = found
+        chosen = self.field.value
         self._list_sources()
         self.problem.say("")
-        empty = (
-            "No file with text was found."
-            if self._sources
-            else "Drop files or a folder anywhere on this page."
-        )
-        parts = [counted(found.files, "file")] * bool(found.files) + [file_size(found.size)]
-        self.summary.setText(", ".join(parts) if found.size else empty)
+        self.summary.setText(self._describe(found))
         self.skipped.setText(f"{len(found.skipped):,} skipped…")
         self.skipped.setVisible(bool(found.skipped))
         suggested = {f"Suggested ({harmless(found.fields[0])})": None} if found.fields else {}
@@ -185,6 +195,15 @@ class CorpusPanel(basics.Panel):
         if any("UTF-16" in reason for _, reason in found.skipped):
             self._form.show_row(self.encoding, True)
         self.changed.emit()
+
+    def _describe(self, found: Survey) -> str:
+        if found.size and found.files:
+            return f"{counted(found.files, 'file')}, {file_size(found.size)}"
+        if found.size:
+            return file_size(found.size)
+        if self._sources:
+            return "No file with text was found."
+        return "Drop files or a folder anywhere on this page."
 
     def _show_error(self, error: InspectorError) -> None:
         self.summary.clear()

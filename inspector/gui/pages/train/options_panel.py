@@ -18,16 +18,19 @@ _SPLITS = {name: name for name in [*NAMED, "bert", "words", "none"]} | {"A patte
 _SCORES = {"Likelihood": "likelihood", "Frequency, as Hugging Face": "frequency"}
 MARKS = {"None": "none", "</w> as its own symbol": "separate", "</w> attached": "attached"}
 _DIGITS = {"As the split has them": None, "One by one": 1, "In threes": 3}
-_FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
+_UNICODE_FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
 
 
 class OptionsPanel(basics.Panel):
+    """The form for a run's options. It shows only those that apply to the chosen model."""
+
     changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__("Options")
         self._session = session
-        self._usual, self._more = self._usual_form(), self._further_form()
+        self._usual = self._usual_form()
+        self._more = self._further_form()
         self.more_button = forms.fold("More options", self._more)
         content = QWidget()
         basics.column(content, self._usual, self.more_button, self._more, None).setContentsMargins(0, 0, 4, 0)
@@ -35,18 +38,18 @@ class OptionsPanel(basics.Panel):
         self._show_what_applies()
 
     def _usual_form(self) -> forms.Form:
-        form, changed = forms.Form(), self._changed
+        form = forms.Form()
+        changed = self._changed
         self.model = forms.Choice(_MODELS, self._model_changed)
         self.vocab_size = forms.Number(Options().vocab_size, (1, limits.VOCABULARY_TOKENS), changed)
         self.split = forms.Choice(_SPLITS, changed)
-        self.pattern, self.special = QLineEdit(r"\S+|\s+"), QLineEdit("<|endoftext|>")
+        self.pattern = QLineEdit(r"\S+|\s+")
+        self.special = QLineEdit("<|endoftext|>")
         for field in (self.pattern, self.special):
             field.textChanged.connect(changed)
         form.add("Model", self.model, "Byte-level and SentencePiece-style models can encode any text.")
-        self.score, self.new_merges = (
-            forms.Choice(_SCORES, changed),
-            forms.Number(Options().new_merges, (1, limits.VOCABULARY_TOKENS), changed),
-        )
+        self.score = forms.Choice(_SCORES, changed)
+        self.new_merges = forms.Number(Options().new_merges, (1, limits.VOCABULARY_TOKENS), changed)
         form.add(
             "Merge by", self.score, "Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs"
         )
@@ -68,15 +71,16 @@ class OptionsPanel(basics.Panel):
         return form
 
     def _further_form(self) -> forms.Form:
-        form, changed = forms.Form(), self._changed
+        form = forms.Form()
+        changed = self._changed
         self.min_frequency = forms.Number(Options().min_frequency, (1, 10**9), changed)
         self.longest = forms.Number(0, (0, 10**6), changed, lowest="No limit")
-        self.end_of_word, self.digits = forms.Choice(MARKS, changed), forms.Choice(_DIGITS, changed)
-        self.unicode_form = forms.Choice(_FORMS, changed)
-        self.indentation, self.lowercase, self.collapse = (
-            basics.check_box(text, False, lambda _: changed())
-            for text in ("Tokens for indentation", "Lower case", "Collapse whitespace")
-        )
+        self.end_of_word = forms.Choice(MARKS, changed)
+        self.digits = forms.Choice(_DIGITS, changed)
+        self.unicode_form = forms.Choice(_UNICODE_FORMS, changed)
+        self.indentation = basics.check_box("Tokens for indentation", False, lambda _: changed())
+        self.lowercase = basics.check_box("Lower case", False, lambda _: changed())
+        self.collapse = basics.check_box("Collapse whitespace", False, lambda _: changed())
         self.held_out = forms.Number(2, (0, 50), changed, suffix="%", lowest="None")
         self.memory = forms.Number(0, (0, 10**6), changed, suffix=" MB", lowest="No limit")
         form.add("Min. frequency", self.min_frequency, "A pair that occurs less often is never merged")
@@ -92,7 +96,8 @@ class OptionsPanel(basics.Panel):
         self.coverage = QDoubleSpinBox(decimals=2, maximum=100, suffix="%")
         self.coverage.setSpecialValueText("As usual")
         self.coverage.valueChanged.connect(changed)
-        self.characters, self.scripts = QLineEdit(), QLineEdit(placeholderText="Devanagari, Han")
+        self.characters = QLineEdit()
+        self.scripts = QLineEdit(placeholderText="Devanagari, Han")
         self.delimiter = QLineEdit(placeholderText="/ or | or a space")
         for field in (self.characters, self.scripts, self.delimiter):
             field.textChanged.connect(changed)
@@ -122,17 +127,15 @@ class OptionsPanel(basics.Panel):
 
     def _show_what_applies(self) -> None:
         model = self.model.value
-        fresh = model != _EXTEND
-        rows: dict[QWidget, bool] = {
-            self.pattern: fresh and not self.split.value,
-            self.score: model == "wordpiece",
-            self.new_merges: not fresh,
-        }
-        for field, shown in (
-            rows | dict.fromkeys((self.vocab_size, self.split, self.special), fresh)
-        ).items():
-            self._usual.show_row(field, shown)
-        own_stages = (
+        extending = model == _EXTEND
+        self._usual.show_row(self.pattern, not extending and not self.split.value)
+        self._usual.show_row(self.score, model == "wordpiece")
+        self._usual.show_row(self.new_merges, extending)
+        self._more.show_row(self.end_of_word, model == "char-bpe")
+        # An extended tokenizer keeps its own stages and characters.
+        for usual_field in (self.vocab_size, self.split, self.special):
+            self._usual.show_row(usual_field, not extending)
+        further_fields = (
             self.digits,
             self.indentation,
             self.unicode_form,
@@ -142,10 +145,16 @@ class OptionsPanel(basics.Panel):
             self.characters,
             self.scripts,
         )
-        for field, shown in (
-            dict.fromkeys(own_stages, fresh) | {self.end_of_word: model == "char-bpe"}
-        ).items():
-            self._more.show_row(field, shown)
+        for field in further_fields:
+            self._more.show_row(field, not extending)
+
+    def _normalization(self) -> tuple[str, ...]:
+        names = [self.unicode_form.value] if self.unicode_form.value else []
+        if self.lowercase.isChecked():
+            names.append("lowercase")
+        if self.collapse.isChecked():
+            names.append("whitespace")
+        return tuple(names)
 
     def options(self, temperature: float) -> Options:
         common = Options(
@@ -158,11 +167,6 @@ class OptionsPanel(basics.Panel):
         )
         if self.model.value == _EXTEND:
             return replace(common, extend=self._session.checkpoint, new_merges=self.new_merges.value())
-        normalization = (
-            self.unicode_form.value,
-            "lowercase" * self.lowercase.isChecked(),
-            "whitespace" * self.collapse.isChecked(),
-        )
         return replace(
             common,
             model=self.model.value,
@@ -172,7 +176,7 @@ class OptionsPanel(basics.Panel):
             split=self.split.value or self.pattern.text(),
             digits=self.digits.value,
             indentation=self.indentation.isChecked(),
-            normalization=tuple(filter(None, normalization)),
+            normalization=self._normalization(),
             wordpiece_score=self.score.value,
             coverage=self.coverage.value() / 100 or None,
             characters=self.characters.text(),

@@ -22,10 +22,14 @@ from inspector.progress import Progress
 from inspector.training.report import SourceRow, by_source
 from inspector.training.result import SourceSample
 
-_REDRAW_MS, _SLIDER_REST_MS = 250, 150
+_REDRAW_MS = 250
+_SLIDER_REST_MS = 150
+_SAMPLE_CHARACTERS = 200_000  # of the Inspect page's text
 
 
 class RunPanel(basics.Panel):
+    """A run's progress, its tokens and charts, and once it has ended the choice of a size to keep."""
+
     def __init__(self, session: Session, run: Run) -> None:
         self.pause = basics.tool_button("Pause", run.toggle_pause, "link")
         self.stop = basics.tool_button("Stop and keep", run.stop_and_keep, "link")
@@ -34,11 +38,15 @@ class RunPanel(basics.Panel):
             "", lambda: list_skipped(self, run.learned.corpus_counts.skipped), "warning"
         )
         super().__init__("Run", self.skipped, self.pause, self.stop, self.cancel)
-        self._session, self._run, self._drawn = session, run, (0, 0, 0)
-        self.row, self.problem = ProgressRow(), basics.Notice()
+        self._session = session
+        self._run = run
+        self._drawn = (0, 0, 0)  # what the charts show now; see `_draw`
+        self.row = ProgressRow()
+        self.problem = basics.Notice()
         self._redraw = basics.delayed(self, _REDRAW_MS, self._draw)
         self._slider_rest = basics.delayed(self, _SLIDER_REST_MS, self._settle_on_size)
-        self._measuring, self._rows = session.new_jobs(), list[SourceRow]()
+        self._measuring = session.new_jobs()
+        self._rows: list[SourceRow] = []
         self.outcome = self._make_outcome()
         views = self._make_views()
         results = basics.scrolled(basics.stack(self.outcome, views, stretch=views))
@@ -46,13 +54,13 @@ class RunPanel(basics.Panel):
         run.changed.connect(self._show_state)
         run.progressed.connect(self._show_progress)
         run.failed.connect(self._show_error)
-        # By then the tokenizer is open, and the window has the processor to itself again.
+        # Measuring waits for the new tokenizer to be opened and checked, so as not to slow that down.
         session.checker.checked.connect(self._measure)
         self._show_state()
 
     def _make_outcome(self) -> QWidget:
         run = self._run
-        self.size_slider = forms.slider("Vocabulary size", self._slid)
+        self.size_slider = forms.slider("Vocabulary size", self._size_changed)
         self.size_box = forms.Number(0, (0, 0), lambda: self.size_slider.setValue(self.size_box.value()))
         self.size_box.setAccessibleName("Vocabulary size")
         self.size_box.setKeyboardTracking(False)
@@ -98,7 +106,8 @@ class RunPanel(basics.Panel):
         self.merges = Table(self._session, "Newest merges", columns)
         self.frequencies = Chart(self._session, "Frequency", "rank", logarithmic=True)
         self.compression = Chart(self._session, "Bytes per token", "vocabulary size")
-        views, charts = QWidget(), QWidget()
+        views = QWidget()
+        charts = QWidget()
         self.likelihood = Chart(self._session, "Log-likelihood per byte", "step of EM")
         basics.column(charts, self.compression, self.frequencies, self.likelihood)
         both = basics.row(self.merges, charts)
@@ -113,7 +122,8 @@ class RunPanel(basics.Panel):
         return self._redraw.isActive() or self._slider_rest.isActive()
 
     def _show_state(self) -> None:
-        run, learned = self._run, self._run.learned
+        run = self._run
+        learned = self._run.learned
         for widget in (self.pause, self.stop, self.cancel, self.row):
             widget.setVisible(run.active)
         self.pause.setText("Resume" if run.paused else "Pause")
@@ -161,14 +171,16 @@ class RunPanel(basics.Panel):
     def _measure(self) -> None:
         if not self._run.finished:
             return
-        learned, size, others = self._run.learned, self.size_slider.value(), []
-        if learned.options.base:  # What did the new merges do to text that they were not learned from?
+        learned = self._run.learned
+        size = self.size_slider.value()
+        others = []
+        if learned.options.base:  # Show what the new merges do to text that they were not learned from.
             texts = {
                 "English prose": samples.TEXTS[1].read(),
                 "Code": samples.TEXTS[2].read(),
-                "The Inspect page's text": self._session.document.text[:200_000],
+                "The Inspect page's text": self._session.document.text[:_SAMPLE_CHARACTERS],
             }
-            others = [SourceSample(name, 0, text) for name, text in texts.items() if text]
+            others = [SourceSample(name, share=0, text=text) for name, text in texts.items() if text]
         self._measuring.start(in_one_step(lambda: by_source(learned, size, others)), self._show_sources)
 
     def _show_sources(self, rows: list[SourceRow]) -> None:
@@ -180,35 +192,30 @@ class RunPanel(basics.Panel):
             (min(len(rows), 4) + 1) * self.sources.verticalHeader().defaultSectionSize() + 2
         )
 
-    def _slid(self) -> None:
+    def _size_changed(self) -> None:
         self.size_box.setValue(self.size_slider.value())
         self._describe()
         self._draw()
         self._slider_rest.start()
 
     def _describe(self) -> None:
-        run, size = self._run, self.size_slider.value()
-        if run.finished:
-            where = (
-                f"Saved in {run.folders[size]}."
-                if size in run.folders
-                else "This size is not kept in the library yet."
-            )
-            self.summary.setText(
-                harmless(" ".join([run.learned.compression(size), *run.learned.notes, where]))
-            )
-            self.keep.setEnabled(size not in run.folders)
-        self.title.setText(
-            f"Learned {counted(run.learned.gained, 'merge' if run.learned.merges else 'token')}"
-            if run.finished
-            else "Run"
-        )
+        run = self._run
+        if not run.finished:
+            self.title.setText("Run")
+            return
+        learned = run.learned
+        size = self.size_slider.value()
+        folder = run.folders.get(size)
+        where = f"Saved in {folder}." if folder else "This size is not kept in the library yet."
+        self.summary.setText(harmless(" ".join([learned.compression(size), *learned.notes, where])))
+        self.keep.setEnabled(folder is None)
+        self.title.setText(f"Learned {counted(learned.gained, 'merge' if learned.merges else 'token')}")
 
     def _list_merges(self, count: int) -> None:
         idle = "Press Start training, and the merges appear here as they are learned."
         empty_message = "Tokens appear once the corpus is counted." if self._run.active else idle
         # Merges come newest first, and a ranking best first.
-        keys = range(count)[:: -1 if self._run.learned.merges else 1]
+        keys = range(count)[::-1] if self._run.learned.merges else range(count)
         if (keys, empty_message) != (self.merges.rows.keys, self.merges.empty_message):
             self.merges.show_rows(
                 keys, "Nothing was learned beyond the base symbols." if self._run.finished else empty_message
@@ -222,21 +229,30 @@ class RunPanel(basics.Panel):
             self._draw()
 
     def _draw(self) -> None:
-        learned, size = self._run.learned, self.size_slider.value() if self._run.finished else None
+        learned = self._run.learned
+        size = self.size_slider.value() if self._run.finished else None
         kept = learned.gained if size is None else size - learned.base_size
         self._list_merges(kept)
-        if not self.isVisible() or self._drawn == (
-            drawn := (id(learned), learned.gained + len(learned.rounds), kept)
-        ):
-            return
-        self._drawn, cut = drawn, kept < learned.gained
-        counts, size_of_text = np.array(learned.counts), learned.corpus_counts.learned_from.bytes
-        self.frequencies.show_series([Series("", np.arange(len(counts)) + 1, counts)], kept if cut else None)
-        likelihoods = np.array(
-            [value / size_of_text for each in learned.rounds for value in each.likelihoods]
-        )
+        state = (id(learned), learned.gained + len(learned.rounds), kept)
+        if self.isVisible() and state != self._drawn:
+            self._drawn = state
+            self._draw_charts(kept)
+
+    def _draw_charts(self, kept: int) -> None:
+        """Draw the whole run, with a mark at the chosen size if that keeps only some of the learned tokens."""
+        learned = self._run.learned
+        is_cut = kept < learned.gained
+
+        counts = np.array(learned.counts)
+        ranks = np.arange(len(counts)) + 1
+        self.frequencies.show_series([Series("", ranks, counts)], kept if is_cut else None)
+
+        text_bytes = learned.corpus_counts.learned_from.bytes
+        likelihoods = np.array([value / text_bytes for each in learned.rounds for value in each.likelihoods])
         self.likelihood.show_series([Series("", np.arange(len(likelihoods)), likelihoods)])
-        curves = {"training": learned.bytes_per_token(), "held out": learned.bytes_per_token(held_out=True)}
-        self.compression.show_series(
-            [Series(name, *curve) for name, curve in curves.items()], size if cut else None
-        )
+
+        curves = [
+            Series("training", *learned.bytes_per_token()),
+            Series("held out", *learned.bytes_per_token(held_out=True)),
+        ]
+        self.compression.show_series(curves, learned.base_size + kept if is_cut else None)

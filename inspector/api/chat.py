@@ -1,0 +1,75 @@
+"""Rendering a conversation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from inspector.api.tokenizer import Tokenizer
+from inspector.engine.arrays import Indices, Mask
+from inspector.findings import Finding
+from inspector.formats.templates import ChatTemplate
+
+
+@dataclass(frozen=True, eq=False)
+class Chat:
+    """What a model sees of a conversation. From a template's text alone, only `text` is known."""
+
+    text: str
+    ids: Indices | None = None
+    mask: Mask | None = None  # true for the tokens that training would learn from
+    mask_is_inferred: bool = False  # The template has no `generation` block.
+    findings: tuple[Finding, ...] = ()
+
+
+def render_chat(
+    template: str | Tokenizer,
+    messages: Sequence[Mapping[str, Any]],
+    *,
+    tools: Sequence[Mapping[str, Any]] | None = None,
+    add_generation_prompt: bool = False,
+    now: datetime | None = None,
+    chat_template: str | None = None,
+    plain_content: bool = False,
+    **variables: Any,
+) -> Chat:
+    r"""Render a conversation as `transformers` does, from a template's text or with a tokenizer's own template.
+
+    Args:
+        template: A Jinja template's text, or a Tokenizer that has a template.
+        messages: Each has a "role" and a "content".
+        tools: The schemas of the tools that the model may call.
+        add_generation_prompt: Whether to end with the start of the assistant's turn.
+        now: The time that the template sees. The default is the present.
+        chat_template: With a tokenizer, a template's text to use in place of its own.
+        plain_content: With a tokenizer, keep text in the messages from becoming special tokens.
+        **variables: Anything else that the template reads, such as `enable_thinking`.
+
+    >>> from inspector import load
+    >>> chat = render_chat(load("starter"), [{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+    >>> chat.text
+    '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
+    """
+    from inspector.chat import conversations, prompt
+    from inspector.chat.setup import Setup
+    from inspector.checks.prompts import diagnose
+
+    conversation = conversations.Conversation(
+        messages=conversations.checked(messages),
+        tools=tools,
+        variables=variables,
+        add_generation_prompt=add_generation_prompt,
+    )
+    if isinstance(template, str):
+        text = prompt.render(ChatTemplate(template, "The template"), conversation, now or datetime.now(), {})
+        return Chat(str.__str__(text))  # a plain string, without the record of where each part came from
+    given = None if chat_template is None else ChatTemplate(chat_template, "The template")
+    setup = Setup(given, plain_content=plain_content, now=now)
+    rendered = setup.prompt(template._checkpoint, conversation)
+    return Chat(
+        text=rendered.text,
+        ids=rendered.encoding.ids,
+        mask=rendered.mask,
+        mask_is_inferred=rendered.mask_is_inferred,
+        findings=tuple(diagnose(rendered)),
+    )
