@@ -25,18 +25,24 @@ REPOSITORY = {
 
 
 class Hub(BaseHTTPRequestHandler):
+    """A model hub on this machine. A model's name picks how it fails: gated, missing or damaged."""
+
     def do_GET(self):
         self.server.requests.append(self.path)
-        body, status, headers = REPOSITORY.get(self.path.partition("/main/")[2], rank_file(b"aa")), 200, {}
+        body = REPOSITORY.get(self.path.partition("/main/")[2], rank_file(b"aa"))
+        status = 200
+        headers = {}
         if "/gated/" in self.path:
-            status, headers = 401, {"X-Error-Code": "GatedRepo"}
+            status = 401
+            headers["X-Error-Code"] = "GatedRepo"
         elif "missing" in self.path:
             status = 401
         elif self.path.startswith("/api/"):
             body = json.dumps({"siblings": [{"rfilename": name} for name in REPOSITORY]}).encode()
         else:
             headers["ETag"] = '"{}"'.format(hashlib.sha1(b"blob %d\0" % len(body) + body).hexdigest())
-            body += b" " * ("/damaged/" in self.path)
+            if "/damaged/" in self.path:
+                body += b" "
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)
@@ -58,14 +64,20 @@ def hub(monkeypatch):
         thread.join()
 
 
-def test_only_tokenizer_files_are_fetched_and_only_once(hub):
-    for _ in range(2):
-        assert ids(inspector.load("owner/model"), "aa") == [1]
-    assert [path.rpartition("/")[2] for path in hub.requests] == [
-        "model",
-        "tokenizer.json",
-        "chat_template.jinja",
-    ]
+def requested(hub):
+    return [path.rpartition("/")[2] for path in hub.requests]
+
+
+def test_only_tokenizer_files_are_fetched(hub):
+    assert ids(inspector.load("owner/model"), "aa") == [1]
+    assert requested(hub) == ["model", "tokenizer.json", "chat_template.jinja"]
+
+
+def test_a_download_opens_again_without_the_network(hub):
+    inspector.load("owner/model")
+    hub.requests.clear()
+    assert ids(inspector.load("owner/model"), "aa") == [1]
+    assert requested(hub) == []
 
 
 @pytest.mark.parametrize(
@@ -77,7 +89,7 @@ def test_each_failure_has_its_own_message_and_keeps_nothing(hub, home, name, mes
     assert not list(home.iterdir())
 
 
-def test_offline(monkeypatch):
+def test_a_hub_that_cannot_be_reached_is_reported_as_offline(monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
@@ -116,34 +128,49 @@ def test_gpt2_from_the_hub():
     assert ids(tokenizer, "Hello world") == ids(inspector.load("GPT-2"), "Hello world") == [15496, 995]
 
 
-def test_other_programs_tokenizers_are_found():
-    hub, ollama = Path(os.environ["HF_HUB_CACHE"]), Path(os.environ["OLLAMA_MODELS"])
-    write(
-        hub,
-        {
-            "models--o--m/snapshots/1/tokenizer.json": REPOSITORY["tokenizer.json"],
-            "models--o--weights/snapshots/1/x.bin": "",
-        },
-    )
-    write(
-        Path(os.environ["TIKTOKEN_CACHE_DIR"]),
-        {hashlib.sha1(remotes.named("cl100k").url.encode()).hexdigest(): rank_file()},
-    )
+def fill_hugging_face_cache():
+    files = {
+        "models--o--m/snapshots/1/tokenizer.json": REPOSITORY["tokenizer.json"],
+        "models--o--weights/snapshots/1/x.bin": "",
+    }
+    write(Path(os.environ["HF_HUB_CACHE"]), files)
+
+
+def fill_tiktoken_cache():
+    name = hashlib.sha1(remotes.named("cl100k").url.encode()).hexdigest()
+    write(Path(os.environ["TIKTOKEN_CACHE_DIR"]), {name: rank_file()})
+
+
+def fill_ollama_models():
     layers = [{"mediaType": "application/vnd.ollama.image.model", "digest": "sha256:ab"}]
-    write(
-        ollama,
-        {
-            "manifests/host/library/tiny/1b": {"layers": layers},
-            "manifests/host/library/bad/1": "{",
-            "blobs/sha256-ab": "",
-        },
-    )
-    write(Path.home(), {".lmstudio/models/maker/model/mmproj.gguf": ""})
-    write_gguf(Path.home() / ".lmstudio/models/maker/model/q4.gguf", "gpt2", list(byte_vocabulary()))
+    files = {
+        "manifests/host/library/tiny/1b": {"layers": layers},
+        "manifests/host/library/bad/1": "{",
+        "blobs/sha256-ab": "",
+    }
+    write(Path(os.environ["OLLAMA_MODELS"]), files)
+
+
+def fill_lm_studio_models():
+    folder = Path.home() / ".lmstudio/models/maker/model"
+    write(folder, {"mmproj.gguf": ""})
+    write_gguf(folder / "q4.gguf", "gpt2", list(byte_vocabulary()))
+
+
+def test_other_programs_tokenizers_are_found():
+    fill_hugging_face_cache()
+    fill_tiktoken_cache()
+    fill_ollama_models()
+    fill_lm_studio_models()
     assert [(each.program, each.name, each.path.name[:9]) for each in finish(found.scan())] == [
         ("Hugging Face", "o/m", "tokenizer"),
         ("tiktoken", "cl100k", "9b5ad71b2"),
         ("Ollama", "tiny:1b", "sha256-ab"),
         ("LM Studio", "maker/model", "q4.gguf"),
     ]
+
+
+def test_a_model_in_the_hugging_face_cache_needs_no_download():
+    assert catalog.to_download("o/m") is not None
+    fill_hugging_face_cache()
     assert catalog.to_download("o/m") is None

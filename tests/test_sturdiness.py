@@ -42,19 +42,41 @@ def test_a_run_whose_folder_is_read_only_is_kept_elsewhere(tmp_path, home, monke
     assert inspector.load(home / "trained" / "out-300").vocab_size == 300
 
 
-def test_two_copies_keep_each_others_changes_and_texts(home):
-    first, second = Store(home), Store(home)
-    (one, _), (other, _) = ((store.load(), store.load_text()) for store in (first, second))
-    one.theme, one.recent_texts, other.zoom, other.recent_texts = "dark", ["a"], 2, ["b"]
-    for store, settings, text in ((first, one, "first"), (second, other, "second")):
-        store.save(settings)
-        store.save_text(text)
+def start_copy(home):
+    """Return a store and its settings, read as a copy of the program reads them when it starts."""
+    store = Store(home)
+    settings = store.load()
+    store.load_text()
+    return store, settings
+
+
+def test_two_copies_keep_each_others_settings(home):
+    first, first_settings = start_copy(home)
+    second, second_settings = start_copy(home)
+    first_settings.theme = "dark"
+    first_settings.recent_texts = ["a"]
+    second_settings.zoom = 2
+    second_settings.recent_texts = ["b"]
+    first.save(first_settings)
+    second.save(second_settings)
     merged = Store(home).load()
-    assert (merged.theme, merged.zoom, merged.recent_texts[-2:]) == ("dark", 2, ["b", "a"])
-    assert (Store(home).load_text(), files.read_pane_text(Path(merged.recent_texts[0]))) == (
-        "second",
-        "first",
-    )
+    assert merged.theme == "dark"
+    assert merged.zoom == 2
+    assert merged.recent_texts == ["b", "a"]
+
+
+def test_the_text_that_another_copy_replaces_becomes_the_most_recent_file(home):
+    first, first_settings = start_copy(home)
+    second, second_settings = start_copy(home)
+    first_settings.recent_texts = ["a"]
+    first.save(first_settings)
+    first.save_text("first")
+    second.save(second_settings)
+    second.save_text("second")
+    assert Store(home).load_text() == "second"
+    set_aside, *older = Store(home).load().recent_texts
+    assert files.read_pane_text(Path(set_aside)) == "first"
+    assert older == ["a"]
 
 
 def test_saves_at_the_same_moment_leave_whole_settings(home):

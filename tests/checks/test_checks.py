@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from gguf import TokenType
 
 import inspector
 from inspector.chat import sandbox
@@ -160,28 +161,38 @@ def test_an_endless_template_is_tried_only_once(tmp_path, monkeypatch):
     assert len(renderings) == 1
 
 
+def gguf_with_a_repeated_merge(folder, marker_type):
+    tokens = [*WORDS, "<|im_start|>"]
+    types = [TokenType.NORMAL] * len(WORDS) + [marker_type]
+    merges = ["t h", "th e", "t h"]
+    return write_gguf(folder / "a.gguf", "gpt2", tokens, types, tokenizer_pre="gpt-2", token_merges=merges)
+
+
 def test_a_gguf_is_checked_for_what_its_reader_puts_right(tmp_path):
-    tokens, more = (
-        [*WORDS, "<|im_start|>"],
-        {"tokenizer_pre": "gpt-2", "token_merges": ["t h", "th e", "t h"]},
-    )
-    findings = inspector.check(write_gguf(tmp_path / "a.gguf", "gpt2", tokens, **more))
-    assert {(f.code, f.token) for f in findings if f.severity != "note"} == {
+    findings = inspector.check(gguf_with_a_repeated_merge(tmp_path, marker_type=TokenType.NORMAL))
+    assert {(finding.code, finding.token) for finding in findings if finding.severity != "note"} == {
         ("control-token-as-normal", 258),
         ("duplicate-merge", None),
     }
-    assert problems(write_gguf(tmp_path / "b.gguf", "gpt2", tokens, [1] * 258 + [3], **more)) == {
+
+
+def test_a_marker_that_a_gguf_types_as_control_is_no_fault(tmp_path):
+    assert problems(gguf_with_a_repeated_merge(tmp_path, marker_type=TokenType.CONTROL)) == {
         "duplicate-merge"
     }
 
 
-def test_sound_tokenizers_have_no_problem(tmp_path, starter):
-    assert problems(starter) == problems(write(tmp_path, whole() | pair()).parent) == set()
-    for kind in ("bpe", "unigram"):
-        assert (
-            problems(write(tmp_path, {f"{kind}/tokenizer.model": sentencepiece_model(model_type=kind)}))
-            == set()
-        )
+def test_the_starter_has_no_problem(starter):
+    assert problems(starter) == set()
+
+
+def test_files_that_agree_have_no_problem(tmp_path):
+    assert problems(write(tmp_path, whole() | pair()).parent) == set()
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_a_sound_sentencepiece_model_has_no_problem(tmp_path, kind):
+    assert problems(write(tmp_path, {"tokenizer.model": sentencepiece_model(model_type=kind)})) == set()
 
 
 def test_gpt2_has_no_problem(gpt2_folder):
@@ -196,11 +207,19 @@ def test_t5s_sentinels_are_numbered_from_the_top(tmp_path):
     assert ours.encode("<extra_id_0>").ids.tolist() == [ours.vocab_size - 1]
 
 
-def test_the_command_gives_one_row_a_code_and_an_exit_status(tmp_path, capsys):
+def test_the_command_gives_one_row_a_code_and_exits_with_1(tmp_path, capsys):
     assert main(["check", str(write(tmp_path, pair("t h\nth e\nqq x\nzz x\n"))), "--json"]) == 1
     first = json.loads(capsys.readouterr().out)["findings"][0]
-    assert (first["code"], len(first["examples"])) == ("merge-unknown-token", 2)
-    assert (main(["check", "starter"]), main(["check", str(tmp_path / "absent.json")])) == (0, 2)
+    assert first["code"] == "merge-unknown-token"
+    assert len(first["examples"]) == 2
+
+
+def test_the_command_exits_with_0_for_a_sound_tokenizer():
+    assert main(["check", "starter"]) == 0
+
+
+def test_the_command_exits_with_2_for_a_missing_file(tmp_path):
+    assert main(["check", str(tmp_path / "absent.json")]) == 2
 
 
 def test_a_converted_sentencepiece_model_is_as_sound_as_its_source(tmp_path):

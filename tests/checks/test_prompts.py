@@ -52,72 +52,99 @@ def smollm2(tmp_path_factory):
     )
 
 
-def test_smollm2s_mask_is_inferred_and_its_padding_is_eos(smollm2):
+def test_smollm2s_mask_is_inferred(smollm2):
     chat = inspector.render_chat(smollm2, talk("Colour?", "Teal."))
-    assert (chat.ids[chat.mask].tolist(), chat.mask_is_inferred) == ([68, 6255, 30, 2], True)
+    assert chat.ids[chat.mask].tolist() == [68, 6255, 30, 2]
+    assert chat.mask_is_inferred
+
+
+def test_smollm2s_only_problem_is_that_its_padding_is_eos(smollm2):
+    chat = inspector.render_chat(smollm2, talk("Colour?", "Teal."))
     assert list(codes(chat)) == ["pad-is-eos", "mask-inferred"]
     assert "both ID 2" in codes(chat)["pad-is-eos"].effect
 
 
-def test_smollm2s_overhead_and_tools(smollm2):
+@pytest.fixture
+def greeting_with_tools(smollm2):
     conversation = Conversation(talk("Hi"), [{"name": "tide"}], add_generation_prompt=True)
-    prompt = Setup(None, {}).prompt(smollm2._checkpoint, conversation)
-    assert prompt.describe().startswith("31 tokens: 1 of content")
-    assert "tools-missing" in [finding.code for finding in diagnose(prompt)]
+    return Setup(None, {}).prompt(smollm2._checkpoint, conversation)
 
 
-def test_a_response_marker_that_changes_in_context(gpt2):
+def test_smollm2s_overhead_is_counted(greeting_with_tools):
+    assert greeting_with_tools.describe().startswith("31 tokens: 1 of content")
+
+
+def test_smollm2_leaves_the_tools_out(greeting_with_tools):
+    assert "tools-missing" in [finding.code for finding in diagnose(greeting_with_tools)]
+
+
+@pytest.mark.parametrize("messages", [talk("Ok?", "yes"), talk("Ok?")], ids=["with a reply", "awaiting one"])
+def test_a_response_marker_that_changes_in_context(gpt2, messages):
     template = "{{ messages[0].content }}\nReply: {{ messages[1].content if messages[1] }}"
-    for messages in (talk("Ok?", "yes"), talk("Ok?")):
-        chat = inspector.render_chat(
-            gpt2, messages, chat_template=template, add_generation_prompt=len(messages) == 1
-        )
-        assert (
-            codes(chat)["boundary-shifts"].token,
-            "·yes (3763)" in codes(chat)["boundary-shifts"].effect,
-        ) == (220, True)
+    chat = inspector.render_chat(
+        gpt2, messages, chat_template=template, add_generation_prompt=len(messages) == 1
+    )
+    found = codes(chat)["boundary-shifts"]
+    assert found.token == 220
+    assert "·yes (3763)" in found.effect
 
 
 def test_a_sound_conversation_has_only_a_note(checkpoint):
-    chat = inspector.render_chat(tokenizer := checkpoint(), talk("a", "b", "c", ""))
+    chat = inspector.render_chat(checkpoint(), talk("a", "b", "c", ""))
     assert list(codes(chat)) == ["mask-inferred"]
+
+
+def test_the_mask_covers_each_reply_and_its_end_token(checkpoint):
+    tokenizer = checkpoint()
+    chat = inspector.render_chat(tokenizer, talk("a", "b", "c", ""))
     assert tokenizer.decode(chat.ids[chat.mask]) == "b<|im_end|><|im_end|>"
 
 
 def test_bos_is_written_once_and_warned_of(checkpoint):
     tokenizer = checkpoint(add_bos_token=True, chat_template="{{ bos_token }}" + CHATML)
     chat = inspector.render_chat(tokenizer, talk("a"))
-    assert (tokenizer.decode(chat.ids).count("<s>"), "double-bos" in codes(chat)) == (1, True)
+    assert tokenizer.decode(chat.ids).count("<s>") == 1
+    assert "double-bos" in codes(chat)
 
 
-def test_why_a_model_never_stops(checkpoint):
-    found = codes(chat := inspector.render_chat(checkpoint(eos_token="</s>"), talk("a", "b")))[
-        "end-is-not-stop"
-    ]
-    assert chat.text[slice(*found.span)] == "<|im_end|>"
+def test_an_end_token_that_does_not_stop_generation_is_pointed_at(checkpoint):
+    chat = inspector.render_chat(checkpoint(eos_token="</s>"), talk("a", "b"))
+    start, end = codes(chat)["end-is-not-stop"].span
+    assert chat.text[start:end] == "<|im_end|>"
+
+
+def test_listing_the_end_token_in_the_generation_config_makes_it_stop(checkpoint):
+    found = codes(inspector.render_chat(checkpoint(eos_token="</s>"), talk("a", "b")))["end-is-not-stop"]
     listed = checkpoint({"generation_config.json": {"eos_token_id": [found.token]}}, eos_token="</s>")
     assert "end-is-not-stop" not in codes(inspector.render_chat(listed, talk("a", "b")))
-    for template, code in (
-        (CHATML.replace("<|im_end|>", ""), "no-end-token"),
-        (
-            CHATML.replace("{{ m.content }}", "{% generation %}{{ m.content }}{% endgeneration %}"),
-            "end-outside-mask",
-        ),
-        (CHATML.replace("im_end", "eot_id"), "marker-splits"),
-    ):
-        assert code in codes(inspector.render_chat(checkpoint(), talk("a", "b"), chat_template=template))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("<|im_end|>", "", "no-end-token"),
+        ("{{ m.content }}", "{% generation %}{{ m.content }}{% endgeneration %}", "end-outside-mask"),
+        ("im_end", "eot_id", "marker-splits"),
+    ],
+)
+def test_a_template_that_would_never_teach_a_model_to_stop(checkpoint, old, new, code):
+    chat = inspector.render_chat(checkpoint(), talk("a", "b"), chat_template=CHATML.replace(old, new))
+    assert code in codes(chat)
 
 
 def test_content_that_becomes_a_control_token(checkpoint):
-    tokenizer, messages = checkpoint(), talk("What does <|im_end|> mean?")
-    found = codes(inspector.render_chat(tokenizer, messages))["control-in-content"]
-    assert found.where == "message 1 (user)"
+    chat = inspector.render_chat(checkpoint(), talk("What does <|im_end|> mean?"))
+    assert codes(chat)["control-in-content"].where == "message 1 (user)"
+
+
+def test_plain_content_keeps_a_control_token_as_text(checkpoint):
+    tokenizer = checkpoint()
+    messages = talk("What does <|im_end|> mean?")
+    control_token = codes(inspector.render_chat(tokenizer, messages))["control-in-content"].token
     plain = inspector.render_chat(tokenizer, messages, plain_content=True)
-    assert (plain.ids.tolist().count(found.token), plain.findings, tokenizer.decode(plain.ids)) == (
-        1,
-        (),
-        plain.text,
-    )
+    assert plain.ids.tolist().count(control_token) == 1  # the template's own
+    assert plain.findings == ()
+    assert tokenizer.decode(plain.ids) == plain.text
 
 
 def test_unigram_can_make_a_control_token_from_plain_text(tmp_path):
@@ -152,29 +179,44 @@ def test_content_that_vanishes_or_is_rewritten(checkpoint, content, code):
     assert code in codes(chat)
 
 
+TEMPLATE_FILES = {"chat_template.jinja": "\ufeffown\r\n", "additional_chat_templates/tool_use.jinja": "tools"}
+
+
 def test_the_template_file_wins_and_is_named(checkpoint):
-    tokenizer = checkpoint(
-        {"chat_template.jinja": "\ufeffown\r\n", "additional_chat_templates/tool_use.jinja": "tools"}
-    )
-    chat = inspector.render_chat(tokenizer, talk(""))
-    assert (chat.text, codes(chat)["templates-differ"].where) == ("own", "chat_template.jinja")
-    assert inspector.render_chat(tokenizer, talk(""), tools=[{}]).text == "tools"
+    chat = inspector.render_chat(checkpoint(TEMPLATE_FILES), talk(""))
+    assert chat.text == "own"
+    assert codes(chat)["templates-differ"].where == "chat_template.jinja"
 
 
-def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(checkpoint):
+def test_a_conversation_with_tools_gets_the_template_for_tools(checkpoint):
+    assert inspector.render_chat(checkpoint(TEMPLATE_FILES), talk(""), tools=[{}]).text == "tools"
+
+
+@pytest.fixture
+def long_prompt(checkpoint):
+    """A system message, two exchanges, and a question that awaits its reply."""
     messages = [{"role": "system", "content": "s"}, *talk("a" * 50, "b", "c", "d", "e")]
-    prompt = Setup(None, {}).prompt(
-        checkpoint()._checkpoint, Conversation(messages, add_generation_prompt=True)
-    )
-    size = len(prompt.encoding)
-    assert [budget_of(prompt, window, 10).dropped for window in (size + 10, size + 9, 50)] == [
-        [],
-        [1, 2],
-        [1, 2, 3, 4],
-    ]
-    shorter = prompt.variant(messages=[messages[0], *messages[3:]])
-    assert budget_of(prompt, size + 9, 10).freed == size - len(prompt.pipeline.encode(shorter))
-    assert "not enough" in budget_of(prompt, 20, 10).describe()
+    conversation = Conversation(messages, add_generation_prompt=True)
+    return Setup(None, {}).prompt(checkpoint()._checkpoint, conversation)
+
+
+def test_the_budget_drops_whole_exchanges_and_keeps_the_system_message(long_prompt):
+    size = len(long_prompt.encoding)
+    assert budget_of(long_prompt, window=size + 10, reply=10).dropped == []
+    assert budget_of(long_prompt, window=size + 9, reply=10).dropped == [1, 2]
+    assert budget_of(long_prompt, window=50, reply=10).dropped == [1, 2, 3, 4]
+
+
+def test_the_budget_counts_exactly_what_dropping_frees(long_prompt):
+    size = len(long_prompt.encoding)
+    messages = long_prompt.conversation.messages
+    shorter = long_prompt.variant(messages=[messages[0], *messages[3:]])
+    freed = size - len(long_prompt.pipeline.encode(shorter))
+    assert budget_of(long_prompt, window=size + 9, reply=10).freed == freed
+
+
+def test_the_budget_says_when_dropping_is_not_enough(long_prompt):
+    assert "not enough" in budget_of(long_prompt, window=20, reply=10).describe()
 
 
 @pytest.mark.parametrize("length", [1, 2, 3])
@@ -191,4 +233,5 @@ def test_the_budget_shows_what_the_tools_cost(starter):
     template = ChatTemplate("{% if tools %}the end {% endif %}{{ messages[0].content }}", "")
     conversation = Conversation([{"role": "user", "content": "!"}], [{"name": "tide"}])
     parts = budget_of(Prompt(starter._checkpoint, template, conversation), 99, 0).parts
-    assert (parts["tools"], sum(parts.values())) == (2, 3)
+    assert parts["tools"] == 2
+    assert sum(parts.values()) == 3

@@ -50,21 +50,40 @@ def test_equal_scores_merge_leftmost_first(scores, text):
     assert ours._pipeline.encode(text * 100) == ours._pipeline.encode_plainly(text * 100)
 
 
-def test_a_rank_file_is_known_by_its_tokens_or_needs_a_preset(gpt2, tmp_path):
+def test_a_rank_file_is_known_by_its_tokens(gpt2, tmp_path):
     gpt2.save(tmp_path / "x.tiktoken")
-    known = inspector.load(
-        write(tmp_path, {"cache/0a1b": (tmp_path / "x.tiktoken").read_bytes().replace(b"\n", b"\r\n")})
-    )
-    assert ("r50k" in repr(known), ids(known, " the<|endoftext|>")) == (True, [262, 50256])
+    content = (tmp_path / "x.tiktoken").read_bytes().replace(b"\n", b"\r\n")
+    known = inspector.load(write(tmp_path, {"cache/0a1b": content}))
+    assert "r50k" in repr(known)
+    assert ids(known, " the<|endoftext|>") == [262, 50256]
+
+
+@pytest.fixture
+def unknown_ranks(tmp_path):
+    return write(tmp_path, {"mine": rank_file(b"ab")})
+
+
+def test_an_unknown_rank_file_needs_a_preset(unknown_ranks):
     with pytest.raises(InspectorError, match="Choose a preset"):
-        inspector.load(path := write(tmp_path, {"mine": rank_file(b"ab")}))
-    assert ids(inspector.load(path, preset="o200k_harmony"), "ab<|start|>") == [256, 200006]
-    assert ids(inspector.load(path, preset="no-special+llama3"), "<|eot_id|>")[0] == ord("<")
+        inspector.load(unknown_ranks)
 
 
-def test_llamas_special_tokens():
-    three, four = (RANK_PRESETS[name].special_tokens for name in ("llama3", "llama4"))
-    assert (len(three), three["<|eot_id|>"], len(four), four["<|eot|>"]) == (256, 128009, 2048, 200008)
+def test_a_preset_brings_its_special_tokens(unknown_ranks):
+    assert ids(inspector.load(unknown_ranks, preset="o200k_harmony"), "ab<|start|>") == [256, 200006]
+
+
+def test_a_preset_can_leave_its_special_tokens_out(unknown_ranks):
+    assert ids(inspector.load(unknown_ranks, preset="no-special+llama3"), "<|eot_id|>")[0] == ord("<")
+
+
+@pytest.mark.parametrize(
+    ("preset", "count", "end_of_turn", "token_id"),
+    [("llama3", 256, "<|eot_id|>", 128009), ("llama4", 2048, "<|eot|>", 200008)],
+)
+def test_llamas_special_tokens(preset, count, end_of_turn, token_id):
+    special_tokens = RANK_PRESETS[preset].special_tokens
+    assert len(special_tokens) == count
+    assert special_tokens[end_of_turn] == token_id
 
 
 def test_tekken_shifts_and_cuts_its_ranks(tmp_path):
@@ -80,25 +99,39 @@ def test_tekken_shifts_and_cuts_its_ranks(tmp_path):
 @given(mixed_texts, st.booleans())
 def test_vocab_txt_implies_berts_pipeline(text, cased):
     with tempfile.TemporaryDirectory() as folder:
-        path = write(Path(folder), {"vocab.txt": "\n".join(BERT + ["The"] * cased)})
-        ours, theirs = inspector.load(path), tokenizers.BertWordPieceTokenizer(str(path), lowercase=not cased)
+        path = write(Path(folder), {"vocab.txt": "\n".join([*BERT, "The"] if cased else BERT)})
+        ours = inspector.load(path)
+        theirs = tokenizers.BertWordPieceTokenizer(str(path), lowercase=not cased)
     assert ids(ours, f"Playing [MASK]{text}", add_special=True) == theirs.encode(f"Playing [MASK]{text}").ids
     assert ("assumed to be cased" in ours.notes[0]) == cased
 
 
-def test_vocab_txt_as_people_save_it(tmp_path):
-    for content in (
-        "\r\n\r\n".join(BERT),
-        "\n" + " \n".join(BERT) + "\n\n",
-        "\r\n".join(BERT).encode("utf-16"),
-    ):
-        assert ids(inspector.load(write(tmp_path, {"words": content})), "Playing") == [5, 6]
-    path = write(tmp_path, {"words": "\n".join([*BERT[:3], "", *BERT[3:]])})
-    assert "line 4 is blank" in inspector.load(path).notes[0]
-    assert (ids(inspector.load(path), "play"), ids(inspector.load(path, preset="skip-blank"), "play")) == (
-        [6],
-        [5],
-    )
+@pytest.mark.parametrize(
+    "content",
+    ["\r\n\r\n".join(BERT), "\n" + " \n".join(BERT) + "\n\n", "\r\n".join(BERT).encode("utf-16")],
+    ids=["double spaced", "stray whitespace", "utf-16"],
+)
+def test_vocab_txt_as_people_save_it(tmp_path, content):
+    assert ids(inspector.load(write(tmp_path, {"words": content})), "Playing") == [5, 6]
+
+
+@pytest.fixture
+def with_blank_line(tmp_path):
+    return write(tmp_path, {"words": "\n".join([*BERT[:3], "", *BERT[3:]])})
+
+
+def test_a_blank_line_in_vocab_txt_takes_an_id_and_is_noted(with_blank_line):
+    tokenizer = inspector.load(with_blank_line)
+    assert "line 4 is blank" in tokenizer.notes[0]
+    assert ids(tokenizer, "play") == [6]
+
+
+def test_a_blank_line_in_vocab_txt_can_be_skipped(with_blank_line):
+    assert ids(inspector.load(with_blank_line, preset="skip-blank"), "play") == [5]
+
+
+def test_vocab_txt_can_be_read_as_cased(tmp_path):
+    path = write(tmp_path, {"words": "\n".join(BERT)})
     assert ids(inspector.load(path, preset="cased"), "Play") == [1]
 
 
@@ -111,16 +144,11 @@ def whole(tokens, merges, **model):
     return {"model": {"vocab": tokens, "merges": merges, **model}}
 
 
-def test_ignore_merges(tmp_path):
+@pytest.mark.parametrize(("ignore", "expected"), [(True, [4]), (False, [3, 2])])
+def test_ignore_merges_looks_a_whole_word_up_first(tmp_path, ignore, expected):
     tokens = {"f": 0, "o": 1, "x": 2, "fo": 3, "fox": 4}
-    for ignore, expected in ((True, [4]), (False, [3, 2])):
-        assert (
-            ids(
-                inspector.load(write(tmp_path, {"t.json": whole(tokens, ["f o"], ignore_merges=ignore)})),
-                "fox",
-            )
-            == expected
-        )
+    path = write(tmp_path, {"t.json": whole(tokens, ["f o"], ignore_merges=ignore)})
+    assert ids(inspector.load(path), "fox") == expected
 
 
 def test_a_named_pair_never_reads_the_tokenizer_json_beside_it(tmp_path):
@@ -134,10 +162,8 @@ def test_a_named_pair_never_reads_the_tokenizer_json_beside_it(tmp_path):
         tmp_path,
         {"tokenizer.json": whole(tokens, ["Ċ Ċ"]) | stages, "vocab.json": tokens, "merges.txt": "Ċ Ċ"},
     )
-    assert [len(ids(inspector.load(path), ":\n\n1")) for path in (tmp_path, tmp_path / "vocab.json")] == [
-        3,
-        4,
-    ]
+    assert len(ids(inspector.load(tmp_path), ":\n\n1")) == 3
+    assert len(ids(inspector.load(tmp_path / "vocab.json"), ":\n\n1")) == 4
 
 
 def test_stored_settings_never_change_what_is_counted(tmp_path):
@@ -146,10 +172,8 @@ def test_stored_settings_never_change_what_is_counted(tmp_path):
         "padding": {"strategy": {"Fixed": 9}},
     }
     tokenizer = inspector.load(write(tmp_path, {"tokenizer.json": content}))
-    assert (ids(tokenizer, "aaaa"), [*tokenizer._checkpoint.stored_settings]) == (
-        [1, 1],
-        ["truncation", "padding", "dropout"],
-    )
+    assert ids(tokenizer, "aaaa") == [1, 1]
+    assert list(tokenizer._checkpoint.stored_settings) == ["truncation", "padding", "dropout"]
 
 
 @pytest.mark.parametrize("part", ["normalizer", "pre_tokenizer", "post_processor", "decoder", "model"])
@@ -166,9 +190,12 @@ def test_a_pattern_that_backtracks_without_end_is_stopped(tmp_path, monkeypatch)
         tokenizer.encode("a" * 90 + "cb")
 
 
-def test_gguf_reads_only_its_header(tmp_path):
-    tokens, types = [*byte_level.ALPHABET, "12", "123", "<e>", "<u>"], [1] * 258 + [3, 4]
-    path = write_gguf(
+@pytest.fixture
+def llama_gguf(tmp_path):
+    """A GGUF whose token <e> (258) is a control token and BOS, and whose <u> (259) is user-defined."""
+    tokens = [*byte_level.ALPHABET, "12", "123", "<e>", "<u>"]
+    types = [1] * 258 + [3, 4]
+    return write_gguf(
         tmp_path / "m",
         "gpt2",
         tokens,
@@ -177,11 +204,16 @@ def test_gguf_reads_only_its_header(tmp_path):
         tokenizer_pre="llama-bpe",
         bos_token_id=258,
     )
-    with path.open("ab") as file:
+
+
+def test_gguf_reads_only_its_header(llama_gguf):
+    with llama_gguf.open("ab") as file:
         file.truncate(300_000_000)
-    tokenizer = inspector.load(path)
-    assert ids(tokenizer, "123<e><u>", add_special=True) == [258, 257, 258, 259]
-    assert ids(tokenizer, "<e><u>", parse_special=False)[3:] == [259]
+    assert ids(inspector.load(llama_gguf), "123<e><u>", add_special=True) == [258, 257, 258, 259]
+
+
+def test_a_ggufs_user_defined_tokens_are_parsed_when_its_control_tokens_are_not(llama_gguf):
+    assert ids(inspector.load(llama_gguf), "<e><u>", parse_special=False)[3:] == [259]
 
 
 def test_an_unknown_gguf_split_warns_and_can_be_chosen(tmp_path):
@@ -192,7 +224,7 @@ def test_an_unknown_gguf_split_warns_and_can_be_chosen(tmp_path):
     assert [len(ids(inspector.load(path, preset=preset), "12")) for preset in (None, "qwen2")] == [1, 2]
 
 
-def test_gguf_wordpiece_and_unigram(tmp_path):
+def test_gguf_wordpiece(tmp_path):
     bert = write_gguf(
         tmp_path / "b",
         "bert",
@@ -203,6 +235,9 @@ def test_gguf_wordpiece_and_unigram(tmp_path):
         sep_token_id=2,
     )
     assert ids(inspector.load(bert), "Tos x", add_special=True) == [1, 3, 4, 0, 2]
+
+
+def test_gguf_unigram(tmp_path):
     scores = [0.0, 0.0, 0.0, -1.0, -1.0, -3.0]
     t5 = write_gguf(
         tmp_path / "t",
@@ -233,24 +268,32 @@ def test_minbpe(tmp_path, pattern, expected):
     assert ids(inspector.load(path), "ab <|e|>") == expected
 
 
-def test_convert(tmp_path, capsys):
-    source = write(tmp_path, {"in/vocab.txt": "\n".join(BERT)})
-    assert main(["convert", str(source), str(tmp_path / "a" / "tokenizer.json")]) == 0
-    assert tokenizers.Tokenizer.from_file(str(tmp_path / "a" / "tokenizer.json")).encode("Playing").ids == [
-        2,
-        5,
-        6,
-        3,
-    ]
+@pytest.fixture
+def vocab_txt(tmp_path):
+    return str(write(tmp_path, {"in/vocab.txt": "\n".join(BERT)}))
+
+
+def test_convert_writes_a_file_that_tokenizers_reads(tmp_path, vocab_txt):
+    target = str(tmp_path / "a" / "tokenizer.json")
+    assert main(["convert", vocab_txt, target]) == 0
+    assert tokenizers.Tokenizer.from_file(target).encode("Playing").ids == [2, 5, 6, 3]
+
+
+def test_convert_there_and_back_gives_the_same_vocab_txt(tmp_path, vocab_txt):
+    assert main(["convert", vocab_txt, str(tmp_path / "a" / "tokenizer.json")]) == 0
     assert main(["convert", str(tmp_path / "a"), "-o", str(tmp_path / "b"), "--format", "vocab-txt"]) == 0
     assert (tmp_path / "b" / "vocab.txt").read_text("utf-8").split() == BERT
-    assert (
-        main(["convert", str(source), str(tmp_path / "a")])
-        == main(["convert", str(source), str(tmp_path / "x.tiktoken")])
-        == 2
-    )
-    assert "--force" in (errors := capsys.readouterr().err)
-    assert "it is WordPiece" in errors
+
+
+def test_convert_does_not_overwrite_without_force(tmp_path, vocab_txt, capsys):
+    assert main(["convert", vocab_txt, str(tmp_path / "a" / "tokenizer.json")]) == 0
+    assert main(["convert", vocab_txt, str(tmp_path / "a")]) == 2
+    assert "--force" in capsys.readouterr().err
+
+
+def test_convert_refuses_a_format_that_cannot_hold_the_model(tmp_path, vocab_txt, capsys):
+    assert main(["convert", vocab_txt, str(tmp_path / "x.tiktoken")]) == 2
+    assert "it is WordPiece" in capsys.readouterr().err
 
 
 def test_files_that_read_back_differently_are_not_saved(tmp_path):

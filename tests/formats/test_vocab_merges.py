@@ -9,7 +9,8 @@ from helpers import SAMPLES, byte_vocabulary, ids, write
 
 VOCAB = json.dumps(byte_vocabulary("ox", "##", "Ġox", "<|end|>"))
 MERGES = "#version: 0.2\no x\n# #\nĠ ox\n"
-TEXT, IDS = "ox## ox", [256, 257, 258]
+TEXT = "ox## ox"
+IDS = [256, 257, 258]
 
 
 @pytest.mark.parametrize(
@@ -38,32 +39,49 @@ def test_files_as_people_save_them(tmp_path, files):
     assert ids(inspector.load(write(tmp_path, files)), TEXT) == IDS
 
 
-def test_a_folder_opens_and_its_assumptions_are_stated(tmp_path):
+@pytest.fixture
+def without_config(tmp_path):
     write(tmp_path, {"vocab.json": VOCAB, "merges.txt": MERGES})
-    tokenizer = inspector.load(tmp_path)
-    assert ids(tokenizer, "<|end|>") == [259]
-    assert len(ids(tokenizer, "<|end|>", parse_special=False)) == 7
-    assert "<|end|>" in tokenizer.notes[1]
-    assert "gpt2" in tokenizer.notes[0]
+    return inspector.load(tmp_path)
+
+
+def test_a_token_that_no_merge_makes_is_taken_as_special(without_config):
+    assert ids(without_config, "<|end|>") == [259]
+    assert len(ids(without_config, "<|end|>", parse_special=False)) == 7
+
+
+def test_the_assumed_split_and_special_tokens_are_stated(without_config):
+    assert "gpt2" in without_config.notes[0]
+    assert "<|end|>" in without_config.notes[1]
 
 
 def test_a_first_line_that_is_a_merge_is_kept(tmp_path):
     assert ids(inspector.load(write(tmp_path, {"merges.txt": "o x"})), "ox") == [256]
 
 
-def test_configs_add_special_tokens_and_a_prefix_space(tmp_path):
+@pytest.fixture
+def with_config(tmp_path):
     config = {
         "add_prefix_space": True,
         "eos_token": "<eos>",
         "added_tokens_decoder": {"300": {"content": "<x>"}},
     }
-    tokenizer = inspector.load(
-        write(tmp_path, {"vocab.json": VOCAB, "merges.txt": MERGES, "tokenizer_config.json": config})
-    )
-    encoding = tokenizer.encode("ox<x><eos>")
-    assert (encoding.ids.tolist(), encoding.spans.tolist()) == ([258, 300, 301], [[0, 2], [2, 5], [5, 10]])
-    assert ids(tokenizer, "<x>", parse_special=False) == [300]
-    assert 259 not in ids(tokenizer, "<|end|>")
+    files = {"vocab.json": VOCAB, "merges.txt": MERGES, "tokenizer_config.json": config}
+    return inspector.load(write(tmp_path, files))
+
+
+def test_a_config_adds_special_tokens_and_a_prefix_space(with_config):
+    encoding = with_config.encode("ox<x><eos>")
+    assert encoding.ids.tolist() == [258, 300, 301]
+    assert encoding.spans.tolist() == [[0, 2], [2, 5], [5, 10]]
+
+
+def test_an_added_token_that_is_not_special_is_always_parsed(with_config):
+    assert ids(with_config, "<x>", parse_special=False) == [300]
+
+
+def test_with_a_config_no_special_token_is_guessed(with_config):
+    assert 259 not in ids(with_config, "<|end|>")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +121,8 @@ def test_what_is_saved_loads_back_the_same(tmp_path, split):
     loaded = inspector.load(tmp_path / "vocab.json")
     text = (SAMPLES / "code.txt").read_text("utf-8") + "END OF TEXT<s>"
     assert loaded.encode(text) == trained.encode(text)
-    assert (loaded.vocab_size, loaded.notes) == (500, ())
+    assert loaded.vocab_size == 500
+    assert loaded.notes == ()
 
 
 def test_a_failed_save_leaves_no_temporary_files(tmp_path, starter):

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor
 
 from inspector.gui import app as application
 from inspector.gui import dialogs, theme
+from inspector.gui.settings import Settings
 
 from helpers import write
 
@@ -15,7 +16,8 @@ from helpers import write
 def test_dropped_files_are_told_apart_and_remembered(app, tmp_path):
     app.drop(write(tmp_path, {"mine/merges.txt": "o x"}))
     app.drop(write(tmp_path, {"notes.txt": "ox box"}))
-    assert (app.window.picker.name, app.ids[0]) == ("mine", 256)
+    assert app.window.picker.name == "mine"
+    assert app.ids[0] == 256
     assert app.session.settings.recent_tokenizers == [str(tmp_path / "mine" / "merges.txt")]
     assert app.session.settings.recent_texts == [str(tmp_path / "notes.txt")]
 
@@ -35,7 +37,9 @@ def test_it_reopens_as_it_was_left(launch, tmp_path):
         first.menu(title)
     first.window.close()
     second = launch()
-    assert (second.document.text, second.ids[0], theme.current()) == ("ox\r\n\udcff", 256, theme.DARK)
+    assert second.document.text == "ox\r\n\udcff"
+    assert second.ids[0] == 256
+    assert theme.current() == theme.DARK
     assert second.window.page("merges").isVisible()
     assert second.session.settings == first.session.settings
     assert not second.inspect.whitespace.isChecked()
@@ -51,15 +55,25 @@ def test_keeping_the_text_can_be_switched_off(launch, home):
 
 
 def test_a_tokenizer_that_has_gone_falls_back_to_the_starter(launch, home):
-    write(
-        home,
-        {"settings.json": {"version": 1, "tokenizer": str(home / "gone.json"), "zoom": "big", "later": 1}},
-    )
+    write(home, {"settings.json": {"version": 1, "tokenizer": str(home / "gone.json")}})
     app = launch()
     assert "gone.json" in app.message
     assert app.window.picker.name == "Starter"
+
+
+def test_a_setting_of_the_wrong_type_gets_its_default(launch, home):
+    write(home, {"settings.json": {"version": 1, "zoom": "big"}})
+    assert launch().session.settings.zoom == Settings().zoom
+
+
+def test_a_setting_from_a_later_release_is_kept(launch, home):
+    write(home, {"settings.json": {"version": 1, "later": 1}})
+    app = launch()
+    app.menu("Dark")
     app.window.close()
-    assert json.loads((home / "settings.json").read_bytes())["later"] == 1
+    saved = json.loads((home / "settings.json").read_bytes())
+    assert saved["theme"] == "dark"
+    assert saved["later"] == 1
 
 
 def test_damaged_settings_are_set_aside(launch, home):
@@ -104,10 +118,14 @@ def lab(name, vision):
 
 
 @pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
-def test_palettes_are_readable_with_any_colour_vision(colours):
+def test_neighbouring_tokens_differ_with_any_colour_vision(colours):
     for vision in VISION:
         for a, b in pairwise([*colours.tokens, colours.tokens[0]]):
             assert np.linalg.norm(lab(a, vision) - lab(b, vision)) > 10, (vision, a, b)
+
+
+@pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
+def test_text_has_enough_contrast_with_its_ground(colours):
     inks = (colours.muted, colours.accent, colours.good, colours.bad, colours.warning)
     for pair in [
         *((colours.text, ground) for ground in colours.tokens),

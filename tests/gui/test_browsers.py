@@ -3,7 +3,10 @@ from PySide6.QtCore import Qt
 
 from helpers import byte_vocabulary, write
 
-RANK, RESULT, FIRES = 0, 3, 5  # columns of the Merges page
+# Columns of the Merges page.
+RANK = 0
+RESULT = 3
+FIRES = 5
 
 
 @pytest.fixture
@@ -36,8 +39,11 @@ def rows(page):
     ]
 
 
-def test_merges_are_listed_in_either_spelling(merges, qtmodeltester):
+def test_the_table_model_is_sound(merges, qtmodeltester):
     qtmodeltester.check(merges.table.model())
+
+
+def test_merges_are_listed_in_either_spelling(merges):
     assert rows(merges)[2] == ["3", "·", "the", "·the", "258", "1", "", "20 74 68 65"]
     merges.spelled.click()
     assert rows(merges)[2][RESULT] == "Ġthe"
@@ -91,12 +97,15 @@ def test_a_bad_regex_is_explained_in_place(app, vocabulary):
     assert "not valid" in vocabulary.table.empty_message
 
 
-def test_the_vocabulary_has_kinds_lengths_and_scripts(app, vocabulary):
+def test_the_vocabulary_has_kinds_lengths_and_scripts(vocabulary):
     assert [row[1:5] for row in rows(vocabulary)[-3:]] == [
         ["м", "merged", "2", "Cyrillic"],
         ["‹E4›‹B8›", "partial character", "2", ""],
         ["<|end|>", "special", "7", "Latin"],
     ]
+
+
+def test_the_vocabulary_is_filtered_by_kind(app, vocabulary):
     vocabulary.group.setCurrentText("byte")
     app.settle()
     assert vocabulary.count.text() == "256 of 264"

@@ -21,12 +21,19 @@ def codes(page):
     return [finding.code for finding in page.findings.findings]
 
 
-def test_it_works_at_first_launch_and_follows_typing(app, page):
-    assert (codes(page), page.preview.prompt.template.source) == ([], "built into the Starter")
+def test_the_first_launch_shows_a_sound_example_in_the_starters_template(page):
+    assert codes(page) == []
+    assert page.preview.prompt.template.source == "built into the Starter"
+
+
+def test_the_preview_follows_typing(app, page):
     page.editor.table.choose(1)
     app.bot.keyClicks(page.editor.content, "So: ")
     app.settle()
     assert "user\nSo: What" in page.preview.text.toPlainText()
+
+
+def test_tokens_are_coloured_by_origin_or_by_loss_mask(page):
     assert set(page.preview.document.looks.colours.tolist()) == {-1, 0, 1, 2}
     page.preview.colouring.choose("mask")
     assert (page.preview.document.looks.colours >= 0).tolist() == page.preview.prompt.mask.tolist()
@@ -38,40 +45,57 @@ def test_messages_are_added_moved_and_removed(app, page):
     page.editor.table.choose(0)
     page.editor.remove.click()
     app.settle()
-    assert [bool(message.get("tool_calls")) for message in page.editor.conversation.messages] == [
-        False,
-        True,
-        False,
-    ]
+    has_calls = [bool(message.get("tool_calls")) for message in page.editor.conversation.messages]
+    assert has_calls == [False, True, False]
+
+
+def test_the_json_tab_catches_up_with_changes_to_the_messages(app, page):
+    app.menu("Tool call")
     page.left.show_tab("JSON")
     assert json.loads(page.editor.json.text)["messages"] == page.editor.conversation.messages
 
 
-def test_a_pasted_row_shows_its_finding_in_place(app, page):
+def paste_row(app, page):
     page.left.show_tab("JSON")
     page.editor.json.setPlainText(json.dumps(ROW))
     app.settle()
+
+
+def test_a_pasted_row_shows_its_finding_in_place(app, page):
+    paste_row(app, page)
     page.findings.setCurrentRow(codes(page).index("control-in-content"))
     assert page.preview.text.textCursor().selectedText() == "<|im_end|>"
+
+
+def test_content_as_plain_text_clears_the_finding_of_a_control_token(app, page):
+    paste_row(app, page)
+    assert "control-in-content" in codes(page)
     page.plain_content.click()
     app.settle()
     assert codes(page) == []
 
 
-def test_an_error_points_to_its_line_and_the_preview_stays(app, page):
+def type_template(app, page, text):
     page.left.show_tab("Template")
-    before = page.preview.document.text
-    page.templates.edit.setPlainText("a\n{% if %}")
+    page.templates.edit.setPlainText(text)
     app.settle()
-    assert all(words in page.preview.stale.message.text() for words in ("line 2", "stale"))
+
+
+def test_an_error_in_the_template_points_to_its_line(app, page):
+    type_template(app, page, "a\n{% if %}")
+    assert "line 2" in page.preview.stale.message.text()
     (marked,) = page.templates.edit.extraSelections()
-    assert (page.preview.document.text, marked.cursor.selectedText()) == (
-        before,
-        "{% if %}",
-    )
-    page.templates.edit.setPlainText("ok")
-    app.settle()
-    assert (page.preview.stale.isVisible(), page.preview.document.text) == (False, "ok")
+    assert marked.cursor.selectedText() == "{% if %}"
+
+
+def test_the_preview_is_kept_as_stale_until_the_template_is_mended(app, page):
+    before = page.preview.document.text
+    type_template(app, page, "a\n{% if %}")
+    assert "stale" in page.preview.stale.message.text()
+    assert page.preview.document.text == before
+    type_template(app, page, "ok")
+    assert not page.preview.stale.isVisible()
+    assert page.preview.document.text == "ok"
 
 
 def test_a_token_is_added_to_a_copy_and_saved(app, page, tmp_path, choose):
@@ -119,7 +143,8 @@ def test_the_budgets_advice_can_be_applied(app, page):
     app.settle()
     page.budget.drop.click()
     app.settle()
-    assert (len(page.editor.conversation.messages), page.budget.budget.spare >= 0) == (1, True)
+    assert len(page.editor.conversation.messages) == 1
+    assert page.budget.budget.spare >= 0
 
 
 def test_another_token_can_become_the_padding(app, page):

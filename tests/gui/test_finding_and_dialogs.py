@@ -27,7 +27,8 @@ def test_find_steps_through_the_text(app):
     for _ in range(4):
         starts.append(app.document.selection.start)
         app.bot.keyClick(app.inspect.marks.field, Qt.Key.Key_Return)
-    assert (starts, app.inspect.marks.message.text()) == ([0, 6, 11, 0], "3 matches")
+    assert starts == [0, 6, 11, 0]
+    assert app.inspect.marks.message.text() == "3 matches"
 
 
 def test_typing_after_a_large_paste_goes_after_it(app):
@@ -61,17 +62,20 @@ def test_part_of_a_character_counts_its_own_bytes(app):
     assert "1 byte " in app.window.status.selected_figures.text()
 
 
-def test_a_merge_is_found_by_its_parts_and_counts_sort_downwards(app):
+def test_a_merge_is_found_by_its_parts(app):
     app.menu("Merges")
-    page, vocabulary = app.window.page("merges"), app.session.opened.pipeline.vocabulary
+    page = app.window.page("merges")
+    opened = app.session.opened
     for query in ("e r", "e + r"):
         page.search.setText(query)
         app.settle()
-        assert list(map(vocabulary.label, app.session.opened.graph.parts(page.table.current_key))) == [
-            "e",
-            "r",
-        ]
-    page.search.clear()
+        parts = opened.graph.parts(page.table.current_key)
+        assert [opened.pipeline.vocabulary.label(part) for part in parts] == ["e", "r"]
+
+
+def test_counts_sort_downwards(app):
+    app.menu("Merges")
+    page = app.window.page("merges")
     page.order.activated.emit(page.order.findText("By Fires"))
     app.settle()
     assert page.listing.uses[page.table.current_key] == page.listing.uses.max() > 0

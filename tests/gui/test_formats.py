@@ -40,24 +40,34 @@ def test_the_post_processors_tokens_follow_edits(app, tmp_path):
     assert app.ids == [2, 4, 4, 5, 3]
 
 
-@pytest.mark.parametrize(
-    ("content", "note"),
-    [
-        (lambda: BERT, "WordPiece keeps no merges"),
-        (sentencepiece_model, "Unigram has no merges"),
-        (lambda: sentencepiece_model(model_type="bpe"), "derived"),
-    ],
-)
-def test_every_page_works_with_every_model(app, tmp_path, content, note):
-    app.drop(write(tmp_path, {"file": content()}))
+def model_file(folder, kind):
+    content = BERT if kind == "wordpiece" else sentencepiece_model(model_type=kind)
+    return str(write(folder, {"file": content}))
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "unigram", "bpe"])
+def test_every_page_works_with_every_model(app, tmp_path, kind):
+    app.drop(model_file(tmp_path, kind))
     for page in PAGES:
         app.menu(page.capitalize())
         assert not app.window.grab().isNull()
+
+
+@pytest.mark.parametrize(
+    ("kind", "note"),
+    [("wordpiece", "WordPiece keeps no merges"), ("unigram", "Unigram has no merges"), ("bpe", "derived")],
+)
+def test_the_merges_page_says_when_the_file_lists_no_merges(launch, tmp_path, kind, note):
+    app = launch(tokenizer=model_file(tmp_path, kind), page="merges")
     assert note in app.window.page("merges").note.message.text()
+
+
+@pytest.mark.parametrize(("kind", "hidden"), [("wordpiece", True), ("unigram", False), ("bpe", True)])
+def test_only_unigram_has_a_column_of_scores(launch, tmp_path, kind, hidden):
+    app = launch(tokenizer=model_file(tmp_path, kind), page="vocabulary")
     table = app.window.page("vocabulary").table
-    assert table.isColumnHidden([column.title for column in table.rows.columns].index("Score")) != (
-        "Unigram" in note
-    )
+    titles = [column.title for column in table.rows.columns]
+    assert table.isColumnHidden(titles.index("Score")) == hidden
 
 
 def test_an_assumption_is_shown_and_changed_in_the_summary(app, tmp_path):
@@ -67,7 +77,8 @@ def test_an_assumption_is_shown_and_changed_in_the_summary(app, tmp_path):
     shown = " ".join(label.text() for label in app.window.page("summary").findChildren(QLabel))
     assert all(words in shown for words in ("assumed to be uncased", "vocab.txt", "[CLS] text [SEP]"))
     app.menu("Cased")
-    assert (app.ids, app.session.settings.preset) == ([1], "cased")
+    assert app.ids == [1]
+    assert app.session.settings.preset == "cased"
 
 
 def test_an_unknown_rank_file_asks_for_a_preset(app, tmp_path):
@@ -79,15 +90,19 @@ def test_an_unknown_rank_file_asks_for_a_preset(app, tmp_path):
     assert app.ids == [256]
 
 
-def test_the_picker_lists_what_is_on_the_machine(app, tmp_path, choose):
+def test_the_picker_lists_what_is_on_the_machine(app):
     write(Path(os.environ["HF_HUB_CACHE"]), {"models--o--m/snapshots/1/vocab.txt": BERT})
     app.window.picker.choices.refresh()
     app.settle()
     app.menu("o/m")
     assert app.window.picker.name == "o/m"
-    choose(tmp_path)
+
+
+def test_a_vocab_txt_is_saved_as_a_tokenizer_json_with_the_same_ids(app, tmp_path, choose):
+    app.drop(write(tmp_path, {"in/vocab.txt": BERT}))
+    choose(tmp_path / "out")
     app.menu("tokenizer.json…")
-    assert ids(inspector.load(tmp_path), app.document.text) == app.ids
+    assert ids(inspector.load(tmp_path / "out"), app.document.text) == app.ids
 
 
 def test_a_stalled_download_can_be_cancelled(app, monkeypatch):
@@ -101,4 +116,5 @@ def test_a_stalled_download_can_be_cancelled(app, monkeypatch):
         app.window.status.cancel.click()
         app.session.open_tokenizer("starter", "llama3")
         app.settle()
-    assert (app.session.opened.preset, app.message) == ("llama3", "")
+    assert app.session.opened.preset == "llama3"
+    assert app.message == ""

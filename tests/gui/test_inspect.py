@@ -15,8 +15,11 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
-def test_the_first_launch_shows_a_coloured_sample_and_warns_about_the_starter(app):
+def test_the_first_launch_shows_a_coloured_sample(app):
     assert len({box.token for box in app.pane.boxes()}) == len(app.ids) > 20
+
+
+def test_the_first_launch_warns_about_the_starter(app):
     assert "not those of any real model" in app.window.notes.text()
 
 
@@ -70,18 +73,36 @@ def test_the_table_model_is_sound(app, qtmodeltester):
     assert app.inspect.views["Table"].model().rowCount() == len(app.ids)
 
 
-def test_pasted_ids_are_decoded_and_bad_ones_keep_the_dialog_open(app, starter):
-    before = app.document.text
+def test_a_bad_id_is_named_and_can_be_corrected_in_the_dialog(app, starter):
     app.menu("Decode IDs…")
     dialog = app.window.findChild(TextDialog)
     dialog.text.setPlainText("1, 99999")
     dialog.accept()
     assert "99999" in dialog.problem.message.text()
-    dialog.text.setPlainText(str(ids(starter, "t") + ids(starter, "he")))
+    dialog.text.setPlainText(str(ids(starter, "the")))
     dialog.accept()
     app.settle()
     assert app.document.text == "the"
+
+
+def decode(app, token_ids):
+    app.menu("Decode IDs…")
+    dialog = app.window.findChild(TextDialog)
+    dialog.text.setPlainText(str(token_ids))
+    dialog.accept()
+    app.settle()
+
+
+def test_ids_that_the_tokenizer_would_not_give_are_decoded_with_a_warning(app, starter):
+    decode(app, ids(starter, "t") + ids(starter, "he"))
+    assert app.document.text == "the"
     assert "would not split this text that way" in app.message
+
+
+def test_decoding_ids_can_be_undone(app, starter):
+    before = app.document.text
+    decode(app, ids(starter, "the"))
+    assert app.document.text == "the"
     app.menu("Undo")
     assert app.document.text == before
 
@@ -89,7 +110,7 @@ def test_pasted_ids_are_decoded_and_bad_ones_keep_the_dialog_open(app, starter):
 @pytest.mark.parametrize(
     ("title", "opening"), [("JSON…", b"{"), ("CSV…", b"\xef\xbb\xbfnumber"), ("HTML…", b"<!doctype")]
 )
-def test_exports(app, tmp_path, choose, title, opening):
+def test_tokens_are_exported_in_each_format(app, tmp_path, choose, title, opening):
     choose(tmp_path / "out.file")
     app.menu(title)
     assert (tmp_path / "out.file").read_bytes().startswith(opening)
