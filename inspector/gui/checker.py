@@ -14,14 +14,19 @@ from inspector.progress import Progress, Work
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckReport:
+    """The findings for one tokenizer."""
+
     name: str
     findings: list[Finding]
-    is_open: bool  # Otherwise its IDs and ranks mean nothing to the other pages.
+    is_open: bool  # If it did not open, the other pages cannot show the tokens and merges that it names.
 
 
-def _after_the_first_paint(checkpoint: Checkpoint) -> Work[list[Finding]]:
-    """The pages are about to draw the new tokenizer, and would have to share the GIL with the check."""
+def _check_after_first_paint(checkpoint: Checkpoint) -> Work[list[Finding]]:
+    """Wait a moment, in steps that can be cancelled, and then run the checks.
+
+    The pages are about to draw the new tokenizer, and would otherwise share the GIL with the checks.
+    """
     for _ in range(6):
         time.sleep(0.02)
         yield Progress("Waiting", 0, 0)
@@ -31,40 +36,45 @@ def _after_the_first_paint(checkpoint: Checkpoint) -> Work[list[Finding]]:
 
 
 class Checker(QObject):
-    changed = Signal()
-    checked = Signal()  # the open tokenizer
+    """The runner of the checks. `report` is the result on show: the open tokenizer's, or a broken file's."""
+
+    changed = Signal()  # `report` has changed
+    checked = Signal()  # the open tokenizer's checks are done
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.report: Report | None = None  # None while there is no result yet
-        self._open, self._broken = Jobs(self), Jobs(self)
-        self._of_open: Report | None = None
+        self.report: CheckReport | None = None  # None while there is no result yet
+        self._checking_open = Jobs(self)
+        self._checking_broken = Jobs(self)
+        self._open_report: CheckReport | None = None
 
     def check_open(self, checkpoint: Checkpoint, *, in_front: bool) -> None:
-        """A tokenizer that opens only as a stand-in leaves the broken one's report in front."""
+        """Check the open tokenizer. Unless it is `in_front`, a broken file's report stays on show."""
 
         def done(findings: list[Finding]) -> None:
-            self._of_open = Report(checkpoint.name, findings, True)
-            if self.report is None and not self._broken.busy:
+            self._open_report = CheckReport(checkpoint.name, findings, is_open=True)
+            if self.report is None and not self._checking_broken.busy:
                 self.show_open()
             self.checked.emit()
 
-        self._of_open = None
+        self._open_report = None
         if in_front:
             self.show_open()
-        self._open.start(_after_the_first_paint(checkpoint), done)
+        self._checking_open.start(_check_after_first_paint(checkpoint), done)
 
     def check_broken(self, source: str, preset: str) -> None:
-        path = Path(source)
-        self._broken.start(
-            catalog.check(source, preset or None),
-            lambda findings: self._show(Report(str(Path(*path.parts[-2:])), findings, False)),
-        )
+        """Check a file that did not open, to list all that is wrong with it."""
+        folder_and_name = str(Path(*Path(source).parts[-2:]))
+
+        def done(findings: list[Finding]) -> None:
+            self._show(CheckReport(folder_and_name, findings, is_open=False))
+
+        self._checking_broken.start(catalog.check(source, preset or None), done)
 
     def show_open(self) -> None:
-        self._broken.cancel()
-        self._show(self._of_open)
+        self._checking_broken.cancel()
+        self._show(self._open_report)
 
-    def _show(self, report: Report | None) -> None:
+    def _show(self, report: CheckReport | None) -> None:
         self.report = report
         self.changed.emit()

@@ -27,7 +27,8 @@ def choose_file(parent: QWidget, title: str) -> Path | None:
 
 
 def choose_files(parent: QWidget, title: str) -> list[Path]:
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title)[0]]
+    names, _ = QFileDialog.getOpenFileNames(parent, title)
+    return [Path(name) for name in names]
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
@@ -38,15 +39,16 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
 def choose_target(parent: QWidget, title: str, suggested: str) -> Path | None:
     """Ask where to save one file, and before replacing one."""
     suffix = Path(suggested).suffix
-    name, _ = QFileDialog.getSaveFileName(
-        parent, title, suggested, f"{suffix[1:].upper()} files (*{suffix});;All files (*)"
-    )
+    filters = f"{suffix[1:].upper()} files (*{suffix});;All files (*)"
+    name, _ = QFileDialog.getSaveFileName(parent, title, suggested, filters)
     if not name:
         return None
     path = Path(name)
     if path.suffix or path.exists():
         return path
-    return path.with_suffix(suffix) if may_replace(parent, [path.with_suffix(suffix)]) else None
+    # Qt's dialog asked about the name as it was typed, and not about the name with its suffix.
+    path = path.with_suffix(suffix)
+    return path if may_replace(parent, [path]) else None
 
 
 def _message_box(parent: QWidget, title: str, text: str) -> QMessageBox:
@@ -69,10 +71,11 @@ def ask(parent: QWidget, title: str, question: str, *choices: str) -> str | None
 
 
 def may_replace(parent: QWidget, paths: Iterable[Path], assurance: str = "") -> bool:
+    """Ask before replacing any of these that exist. `assurance` is added to the question."""
     existing = [path for path in paths if path.exists()]
-    names = ", ".join(path.name for path in existing)
     if not existing:
         return True
+    names = ", ".join(path.name for path in existing)
     question = harmless(f"{existing[0].parent} already has {names}. {assurance}".strip())
     return bool(ask(parent, "Replace files?", question, "Replace"))
 
@@ -94,7 +97,12 @@ def ask_for_line(
     if choices:
         dialog.setComboBoxEditable(True)
         dialog.setComboBoxItems(choices)
-    dialog.textValueSelected.connect(lambda text: done(text) if text.strip() else None)
+
+    def answered(text: str) -> None:
+        if text.strip():
+            done(text)
+
+    dialog.textValueSelected.connect(answered)
     dialog.open()
 
 
@@ -108,16 +116,17 @@ class TextDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._action = action
-        self.text, self.problem = QPlainTextEdit(tabChangesFocus=True), basics.Notice()
+        self.problem = basics.Notice()
+        self.text = QPlainTextEdit(tabChangesFocus=True)
         self.text.setFont(theme.mono(13))
         self.text.setAccessibleName(title)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setProperty("role", "primary")
+        action_button = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        action_button.setProperty("role", "primary")
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        basics.column(
-            self, basics.label(explanation, wrap=True), self.text, self.problem, buttons
-        ).setContentsMargins(16, 16, 16, 16)
+        layout = basics.column(self, basics.label(explanation, wrap=True), self.text, self.problem, buttons)
+        layout.setContentsMargins(16, 16, 16, 16)
         self.resize(600, 340)
         basics.add_action(self, verb, self.accept, "Ctrl+Return Ctrl+Enter")
 
@@ -131,7 +140,7 @@ class TextDialog(QDialog):
 
 
 def show_list(parent: QWidget, title: str, explanation: str, lines: Iterable[str]) -> None:
-    dialog = TextDialog(parent, title, explanation, "Copy", clipboard.copy)
+    dialog = TextDialog(parent, title, explanation, verb="Copy", action=clipboard.copy)
     dialog.text.setReadOnly(True)
     dialog.text.setPlainText("\n".join(map(harmless, lines)))
     dialog.open()
@@ -144,7 +153,9 @@ def report_crash(parent: QWidget, error: BaseException) -> None:
         explanation = (
             "Token Inspector ran into a fault of its own. Your text is safe, and you can go on working."
         )
-        dialog = TextDialog(parent, "Unexpected error", explanation, "Copy details", clipboard.copy)
+        dialog = TextDialog(
+            parent, "Unexpected error", explanation, verb="Copy details", action=clipboard.copy
+        )
         dialog.setObjectName("crash")
         dialog.text.setReadOnly(True)
         dialog.text.setMaximumBlockCount(500)

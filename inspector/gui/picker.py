@@ -1,6 +1,6 @@
 """The button that names the open tokenizer and offers the others."""
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QPushButton
 
@@ -10,17 +10,22 @@ from inspector.gui.controls import basics
 from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.session import Session
 
+_MAX_NAME_SHARE = 0.6  # of the button's width, so that some is left for the summary
+
 
 class Picker(QPushButton):
+    """A button with the open tokenizer's name, model and size. Its menu is the library."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.name, self.summary = "Opening…", ""
+        self.name = "Opening…"
+        self.summary = ""
         self.setFixedHeight(36)
         self.setMinimumWidth(200)
         self.setAccessibleName("Tokenizer")
         self.choices = LibraryMenu(
-            "Choose &Tokenizer", self, session, lambda source, name: session.open_tokenizer(source, "", name)
+            "Choose &Tokenizer", self, session, lambda source, name: session.open_tokenizer(source, name=name)
         )
         self.setMenu(self.choices)
         session.tokenizer_changed.connect(self._describe)
@@ -41,17 +46,21 @@ class Picker(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         room = self.rect().adjusted(12, 0, -28, 0)
+        colours = theme.current()
         with QPainter(self) as painter:
-            for text, ink, bold, share in (
-                (self.name, theme.current().text, True, 0.6),
-                (self.summary, theme.current().muted, False, 1),
-            ):
+
+            def draw(text: str, ink: str, *, bold: bool, max_width: int) -> int:
+                """Draw a text at the left of the room, and return the width that it took."""
                 font = self.font()
                 font.setBold(bold)
                 painter.setFont(font)
                 painter.setPen(theme.colour(ink))
-                shown = painter.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideRight, int(room.width() * share)
-                )
+                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max_width)
                 painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, shown)
-                room = QRect(room).adjusted(painter.fontMetrics().horizontalAdvance(shown) + 10, 0, 0, 0)
+                return painter.fontMetrics().horizontalAdvance(shown)
+
+            name_width = draw(
+                self.name, colours.text, bold=True, max_width=int(room.width() * _MAX_NAME_SHARE)
+            )
+            room.setLeft(room.left() + name_width + 10)
+            draw(self.summary, colours.muted, bold=False, max_width=room.width())

@@ -24,6 +24,11 @@ from inspector.library import catalog
 from inspector.progress import Progress, Work
 
 ZOOM_RANGE = range(-4, 13)
+_ZOOM_STEP = 0.1  # as a share of the actual size
+
+
+def _within_zoom_range(zoom: int) -> int:
+    return min(max(zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,17 @@ class Opened:
         pipeline = checkpoint.pipeline
         # Whatever is built on first use would otherwise be built on the UI thread, at the first key.
         pipeline.encode("a b")
-        _ = pipeline.vocabulary.byte_lengths, pipeline.vocabulary.ids
+        _ = pipeline.vocabulary.byte_lengths
+        _ = pipeline.vocabulary.ids
         graph = MergeGraph(pipeline)
         _ = graph.first_rules
-        return cls(source, preset, checkpoint, graph, TokenSearch(pipeline.vocabulary))
+        return cls(
+            source=source,
+            preset=preset,
+            checkpoint=checkpoint,
+            graph=graph,
+            search=TokenSearch(pipeline.vocabulary),
+        )
 
     @property
     def pipeline(self) -> Pipeline:
@@ -52,6 +64,10 @@ class Opened:
 
 
 def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "") -> Work[Opened]:
+    """Download a tokenizer if need be, read it and index it.
+
+    `name` replaces the name that its files give it, and `text` is what a baseline is made from.
+    """
     if remote := catalog.to_download(source):
         from inspector.processes import in_process  # seldom needed
 
@@ -64,10 +80,12 @@ def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "")
 
 
 class Session(QObject):
+    """The state of one window. Pages never call each other: they make requests through these signals."""
+
     tokenizer_changed = Signal()
     appearance_changed = Signal()
     problem = Signal(object)  # an InspectorError
-    told = Signal(str)  # with no text, the last message no longer holds
+    told = Signal(str)  # a message for the user; an empty one takes the last away
     draft_changed = Signal()
     lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
@@ -82,22 +100,30 @@ class Session(QObject):
         self.opened: Opened | None = None
         self.document = Document(self)
         self.document.refused.connect(self.problem)
-        self.opening, self.reading = self.new_jobs(), self.new_jobs()
+        self.opening = self.new_jobs()  # of a tokenizer
+        self.reading = self.new_jobs()  # of a text file
         self.checker = Checker(self)
-        self._wanted = "", ""  # the source and the preset that were last asked for
-        self._fell_back = False
+        self._requested_source = ""
+        self._requested_preset = ""
+        self._fell_back = False  # whether the Starter was opened because the first tokenizer failed
         self._text_file: Path | None = None  # where the text was last read from
         self.opening.failed.connect(self._not_opened)
 
     def new_jobs(self) -> Jobs:
+        """Return a runner of work whose errors are shown to the user."""
         jobs = Jobs(self)
         jobs.failed.connect(self.problem)
         return jobs
 
     def one_job(self) -> Jobs:
-        """Return a place for work that no later request may replace, such as a write."""
+        """Return a runner for work that no later request may replace, such as a write."""
         jobs = self.new_jobs()
-        jobs.busy_changed.connect(lambda: None if jobs.busy else jobs.deleteLater())
+
+        def delete_when_done() -> None:
+            if not jobs.busy:
+                jobs.deleteLater()
+
+        jobs.busy_changed.connect(delete_when_done)
         return jobs
 
     @property
@@ -113,23 +139,25 @@ class Session(QObject):
         self.draft_changed.emit()
 
     def zoomed(self, pixels: int) -> int:
-        return round(pixels * (1 + 0.1 * min(max(self.settings.zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])))
+        return round(pixels * (1 + _ZOOM_STEP * _within_zoom_range(self.settings.zoom)))
 
     def zoom_by(self, steps: int) -> None:
-        self.settings.zoom = min(max(self.settings.zoom + steps, ZOOM_RANGE[0]), ZOOM_RANGE[-1])
+        self.settings.zoom = _within_zoom_range(self.settings.zoom + steps)
         self.appearance_changed.emit()
 
     def open_tokenizer(self, source: str, preset: str = "", name: str = "") -> None:
-        self._wanted = source, preset
+        self._requested_source = source
+        self._requested_preset = preset
         if self.opened:
             self.told.emit("")
-        self.opening.start(open_in_steps(source, preset, name, self.document.text), self.use)
+        work = open_in_steps(source, preset, name=name, text=self.document.text)
+        self.opening.start(work, self.use)
 
     def _not_opened(self, error: InspectorError) -> None:
         if isinstance(error, NeedsPreset):
-            self.preset_needed.emit(self._wanted[0])
-        elif os.path.lexists(self._wanted[0]):
-            self.checker.check_broken(*self._wanted)
+            self.preset_needed.emit(self._requested_source)
+        elif os.path.lexists(self._requested_source):
+            self.checker.check_broken(self._requested_source, self._requested_preset)
         self.fall_back()
 
     def fall_back(self) -> None:
@@ -139,7 +167,9 @@ class Session(QObject):
             self.open_tokenizer(catalog.STARTER)
 
     def use(self, opened: Opened) -> None:
-        self.checker.check_open(opened.checkpoint, in_front=self.opened is not None or not self._fell_back)
+        """Make this the open tokenizer."""
+        is_fallback = self.opened is None and self._fell_back
+        self.checker.check_open(opened.checkpoint, in_front=not is_fallback)
         self.opened = opened
         if opened.source:
             self._remember(opened.source, opened.preset)
@@ -148,13 +178,16 @@ class Session(QObject):
 
     def _remember(self, source: str, preset: str) -> None:
         if source != catalog.STARTER:
-            source = str(Path(source).absolute()) if Path(source).exists() else source
+            if Path(source).exists():
+                source = str(Path(source).absolute())
             self.settings.recent_tokenizers = with_recent(self.settings.recent_tokenizers, source)
-        self.settings.tokenizer, self.settings.preset = source, preset
+        self.settings.tokenizer = source
+        self.settings.preset = preset
 
     def adopt(self, make: Callable[[], Checkpoint], source: str = "") -> None:
-        """Switch to a tokenizer that is made here rather than read. With a source, that is what reopens."""
-        self._wanted = "", ""
+        """Switch to a tokenizer that is made here. `source` is where the next run can read it, if anywhere."""
+        self._requested_source = ""
+        self._requested_preset = ""
         self.opening.start(in_one_step(lambda: Opened.of(make(), source)), self.use)
 
     def set_parse_special(self, parse_special: bool) -> None:
@@ -166,8 +199,10 @@ class Session(QObject):
         self._encode_afresh()
 
     def _encode_afresh(self) -> None:
-        pipeline, settings = self.opened.pipeline if self.opened else None, self.settings
-        self.document.use(pipeline, parse_special=settings.parse_special, add_special=settings.add_special)
+        pipeline = self.opened.pipeline if self.opened else None
+        self.document.use(
+            pipeline, parse_special=self.settings.parse_special, add_special=self.settings.add_special
+        )
 
     def open_text(self, path: Path) -> None:
         def show(text: str) -> None:

@@ -29,38 +29,49 @@ _FORMATS: dict[str, Callable[[Checkpoint, str, Encoding], Iterator[str]]] = {
 }
 
 
+def _first_difference(first: list[int], second: list[int]) -> int:
+    """Return the first index at which two lists differ, or at which the shorter one ends."""
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))
+
+
 def _decoded(pipeline: Pipeline, ids: list[int], parse_special: bool) -> tuple[str, str]:
     """Return the text of the IDs, and a message about them."""
     text = to_text(pipeline.decode_bytes(ids))
-    again = pipeline.encode(text, parse_special=parse_special).ids.tolist()
+    reencoded = pipeline.encode(text, parse_special=parse_special).ids.tolist()
     message = f"Decoded {counted(len(ids), 'ID')}."
-    if again != ids:
-        place = next(
-            (at for at, pair in enumerate(zip(ids, again, strict=False)) if pair[0] != pair[1]),
-            min(len(ids), len(again)),
-        )
+    if reencoded != ids:
         message += (
-            f" The tokenizer would not split this text that way: it gives the {counted(len(again), 'token')} shown, "
-            f"which differ from number {place + 1:,} on."
+            " The tokenizer would not split this text that way: "
+            f"it gives the {counted(len(reencoded), 'token')} shown, "
+            f"which differ from number {_first_difference(ids, reencoded) + 1:,} on."
         )
     return text, message
 
 
 class Transfer(QObject):
+    """The Copy and Export menus for a text pane's tokens, and the decoding of IDs into that pane."""
+
     def __init__(self, parent: QWidget, session: Session, pane: TokenText) -> None:
         super().__init__(parent)
-        self._widget, self._session, self._pane, self._document = parent, session, pane, pane.source
+        self._widget = parent
+        self._session = session
+        self._pane = pane
+        self._document = pane.source
         self._jobs = session.new_jobs()
-        self.copy_menu, self.export_menu = QMenu("&Copy", parent), QMenu("&Export", parent)
+
+        self.copy_menu = QMenu("&Copy", parent)
         basics.add_action(self.copy_menu, "Copy &IDs", self.copy_ids, "Ctrl+Shift+C")
-        basics.add_action(
-            self.copy_menu, "Copy &Tokens", lambda: self._copy(export.as_token_list, "token"), "Ctrl+Shift+T"
-        )
+        basics.add_action(self.copy_menu, "Copy &Tokens", self._copy_tokens, "Ctrl+Shift+T")
+
+        self.export_menu = QMenu("&Export", parent)
         for name in _FORMATS:
             basics.add_action(self.export_menu, f"&{name}…", partial(self._export, name))
         basics.add_action(self.export_menu, "&PNG of the text in view…", self._export_picture)
 
-    def _checkpoint(self) -> Checkpoint | None:
+    def _checkpoint_if_ready(self) -> Checkpoint | None:
         """Return the tokenizer if its tokens are complete, and otherwise say why not."""
         if self._document.settled and len(self._document.encoding):
             return self._session.checkpoint
@@ -70,43 +81,54 @@ class Transfer(QObject):
     def copy_ids(self) -> None:
         self._copy(export.as_id_list, "ID")
 
+    def _copy_tokens(self) -> None:
+        self._copy(export.as_token_list, "token")
+
     def _copy(self, exporter: export.Exporter, noun: str) -> None:
-        if not (checkpoint := self._checkpoint()):
+        """Copy the selected tokens, or all of them if nothing is selected."""
+        checkpoint = self._checkpoint_if_ready()
+        if checkpoint is None:
             return
-        selection, tokens = self._document.selection, self._document.encoding
-        chosen = selection.start < selection.end
-        part: Encoding = sliced(tokens, selection.tokens.start, selection.tokens.stop) if chosen else tokens
+        selection = self._document.selection
+        if selection.start < selection.end:
+            encoding = sliced(self._document.encoding, selection.tokens.start, selection.tokens.stop)
+            scope = "selection"
+        else:
+            encoding = self._document.encoding
+            scope = "text"
 
         def done(text: str) -> None:
             clipboard.copy(text)
-            self._session.told.emit(
-                f"Copied {counted(len(part), noun)} of the {'selection' if chosen else 'text'}."
-            )
+            self._session.told.emit(f"Copied {counted(len(encoding), noun)} of the {scope}.")
 
-        self._jobs.start(in_one_step(lambda: "".join(exporter(checkpoint, [part]))), done)
+        self._jobs.start(in_one_step(lambda: "".join(exporter(checkpoint, [encoding]))), done)
 
     def _export(self, name: str) -> None:
-        text, encoding = self._document.text, self._document.encoding
-        if (checkpoint := self._checkpoint()) and (
-            path := dialogs.choose_target(self._widget, f"Export {name}", f"tokens.{name.lower()}")
-        ):
-            parts = (
-                part.encode("utf-8", "backslashreplace")
-                for part in _FORMATS[name](checkpoint, text, encoding)
-            )
-            self._session.write({path: parts}, f"Exported {counted(len(encoding), 'token')} to {path}.")
+        checkpoint = self._checkpoint_if_ready()
+        if checkpoint is None:
+            return
+        text = self._document.text
+        encoding = self._document.encoding
+        if path := dialogs.choose_target(self._widget, f"Export {name}", f"tokens.{name.lower()}"):
+            parts = _FORMATS[name](checkpoint, text, encoding)
+            content = (part.encode("utf-8", "backslashreplace") for part in parts)
+            self._session.write({path: content}, f"Exported {counted(len(encoding), 'token')} to {path}.")
 
     def _export_picture(self) -> None:
-        if self._checkpoint() and (path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png")):
-            self._session.write(
-                {path: painting.png(self._pane.picture())}, f"Exported the text in view to {path}."
-            )
+        if self._checkpoint_if_ready() is None:
+            return
+        if path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png"):
+            picture = painting.png(self._pane.picture())
+            self._session.write({path: picture}, f"Exported the text in view to {path}.")
 
     def ask_for_ids(self) -> None:
         explanation = (
             "Paste token IDs, such as [15496, 995]. Their text replaces yours, which Undo brings back."
         )
-        dialogs.TextDialog(self._widget, "Decode IDs", explanation, "Decode", self._decode).open()
+        dialog = dialogs.TextDialog(
+            self._widget, "Decode IDs", explanation, verb="Decode", action=self._decode
+        )
+        dialog.open()
 
     def paste_ids(self) -> None:
         try:
@@ -115,17 +137,19 @@ class Transfer(QObject):
             self._session.problem.emit(error)
 
     def _decode(self, listed: str) -> None:
-        pipeline, parse_special = self._document.pipeline, self._document.parse_special
+        pipeline = self._document.pipeline
+        parse_special = self._document.parse_special
         ids = parse_ids(listed)
         if not ids or pipeline is None:
             raise InspectorError(
                 "There are no IDs here. Give whole numbers with spaces or commas between them."
             )
-        pipeline.checked_ids(ids)
+        pipeline.checked_ids(ids)  # An unknown ID is refused here, while the dialog can still show why.
 
         def done(result: tuple[str, str]) -> None:
-            self._document.set_text(result[0])
+            text, message = result
+            self._document.set_text(text)
             self._session.page_requested.emit("inspect")
-            self._session.told.emit(result[1])
+            self._session.told.emit(message)
 
         self._jobs.start(in_one_step(lambda: _decoded(pipeline, ids, parse_special)), done)

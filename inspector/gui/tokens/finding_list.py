@@ -1,6 +1,7 @@
 """Findings as a list. Each says where it is, what it causes and how to mend it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QPaintEvent
@@ -20,39 +21,51 @@ from inspector.gui.controls import basics, clipboard
 from inspector.gui.tokens import painting
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignTop
-_MARGIN, _MOST_SHOWN = 6, 200
+_MARGIN = 6
+_MAX_FINDINGS_SHOWN = 200
 
 
-class _Rows(QStyledItemDelegate):
+@dataclass(frozen=True)
+class _Paragraph:
+    """One part of a finding as it is drawn, wrapped to the list's width."""
+
+    text: str
+    font: QFont
+    ink: str
+    height: int
+
+
+class _FindingDelegate(QStyledItemDelegate):
+    """The painter of a finding: a heading in its severity's colour, then its effect and its remedy."""
+
     def __init__(self, view: "FindingList") -> None:
         super().__init__(view)
         self._view = view
 
-    def _lines(self, row: int) -> list[tuple[str, QFont, str, int]]:
-        """Return each line's text, font, colour and height."""
-        finding, colours, plain = self._view.findings[row], theme.current(), self._view.font()
-        bold = QFont(plain)
-        bold.setBold(True)
-        ink = {"error": colours.bad, "warning": colours.warning, "note": colours.muted}[finding.severity]
-        lines = [
-            (f"{finding.severity.capitalize()} · {finding.code} · {finding.where}", bold, ink),
-            (finding.effect, plain, colours.text),
-            (finding.remedy, plain, colours.muted),
-        ]
+    def _paragraphs(self, row: int) -> list[_Paragraph]:
+        finding = self._view.findings[row]
+        colours = theme.current()
+        severity_inks = {"error": colours.bad, "warning": colours.warning, "note": colours.muted}
+        heading = f"{finding.severity.capitalize()} · {finding.code} · {finding.where}"
+        paragraphs = [self._paragraph(heading, severity_inks[finding.severity], bold=True)]
+        if finding.effect:
+            paragraphs.append(self._paragraph(finding.effect, colours.text))
+        if finding.remedy:
+            paragraphs.append(self._paragraph(finding.remedy, colours.muted))
+        return paragraphs
+
+    def _paragraph(self, text: str, ink: str, *, bold: bool = False) -> _Paragraph:
+        text = harmless(text)
+        font = QFont(self._view.font())
+        if bold:
+            font.setBold(True)
         room = QRect(0, 0, self._view.viewport().width() - 2 * _MARGIN, 0)
-        return [
-            (
-                harmless(text),
-                font,
-                ink,
-                QFontMetrics(font).boundingRect(room, _WRAPPED, harmless(text)).height(),
-            )
-            for text, font, ink in lines
-            if text
-        ]
+        height = QFontMetrics(font).boundingRect(room, _WRAPPED, text).height()
+        return _Paragraph(text=text, font=font, ink=ink, height=height)
 
     def sizeHint(self, _option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(1, sum(line[3] for line in self._lines(index.row())) + 2 * _MARGIN)
+        height = sum(paragraph.height for paragraph in self._paragraphs(index.row()))
+        return QSize(1, height + 2 * _MARGIN)
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -61,15 +74,17 @@ class _Rows(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painting.chip(painter, option.rect.toRectF(), theme.colour(theme.current().selected))
         place = option.rect.adjusted(_MARGIN, _MARGIN, -_MARGIN, 0)
-        for text, font, ink, height in self._lines(index.row()):
-            painter.setFont(font)
-            painter.setPen(theme.colour(ink))
-            painter.drawText(place, _WRAPPED, text)
-            place.setTop(place.top() + height)
+        for paragraph in self._paragraphs(index.row()):
+            painter.setFont(paragraph.font)
+            painter.setPen(theme.colour(paragraph.ink))
+            painter.drawText(place, _WRAPPED, paragraph.text)
+            place.setTop(place.top() + paragraph.height)
         painter.restore()
 
 
 class FindingList(QListWidget):
+    """A list with one finding to a row. Copy takes all of them as text."""
+
     chosen = Signal(object)  # a Finding, when it becomes the current one
     opened = Signal(object)  # by double click or Enter
 
@@ -78,21 +93,26 @@ class FindingList(QListWidget):
         self.findings: Sequence[Finding] = ()
         self._empty_message = ""
         self.setAccessibleName(name)
-        self.setItemDelegate(_Rows(self))
+        self.setItemDelegate(_FindingDelegate(self))
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.currentRowChanged.connect(lambda row: self.chosen.emit(self.findings[row]) if row >= 0 else None)
+        self.currentRowChanged.connect(self._announce_row)
         self.activated.connect(lambda index: self.opened.emit(self.findings[index.row()]))
 
+    def _announce_row(self, row: int) -> None:
+        if row >= 0:  # Qt gives -1 when no row is current.
+            self.chosen.emit(self.findings[row])
+
     def show_findings(self, findings: Sequence[Finding], empty_message: str) -> None:
-        self._empty_message, position = empty_message, self.verticalScrollBar().value()
+        self._empty_message = empty_message
+        scroll_position = self.verticalScrollBar().value()
         self.blockSignals(True)
         self.clear()
-        self.findings = findings[:_MOST_SHOWN]
+        self.findings = findings[:_MAX_FINDINGS_SHOWN]
         self.addItems([harmless(str(finding)) for finding in self.findings])
         self.blockSignals(False)
-        self.verticalScrollBar().setValue(position)
+        self.verticalScrollBar().setValue(scroll_position)
         self.viewport().update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -9,14 +9,18 @@ from inspector.gui.session import Session
 
 
 class SpecialTokens(Table):
-    def __init__(self, session: Session, last: Column) -> None:
+    """A table of the open tokenizer's special and added tokens. The page that shows it gives the last column."""
+
+    def __init__(self, session: Session, last_column: Column) -> None:
         self._pipeline: Pipeline | None = None
         self._roles: dict[int, list[str]] = {}
         columns = [
-            Column("ID", str, 70, number=True),
-            Column("Token", self._label, 200, chip=lambda _: theme.current().token_colours(0, special=True)),
-            Column("Role", lambda token: ", ".join(self._roles.get(token, [])), 190),
-            last,
+            Column("ID", str, width=70, number=True),
+            Column(
+                "Token", self._label, width=200, chip=lambda _: theme.current().token_colours(0, special=True)
+            ),
+            Column("Role", self._role_names, width=190),
+            last_column,
         ]
         super().__init__(session, "Special tokens", columns)
         self.opened.connect(session.token_requested)
@@ -26,11 +30,15 @@ class SpecialTokens(Table):
     def _label(self, token_id: int) -> str:
         return self._pipeline.vocabulary.label(token_id) if self._pipeline else ""
 
+    def _role_names(self, token_id: int) -> str:
+        return ", ".join(self._roles.get(token_id, []))
+
     def _list(self) -> None:
-        if opened := self._session.opened:
-            self._pipeline, self._roles = opened.pipeline, summary.roles_by_id(opened.checkpoint)
-            self.show_rows(
-                indices(summary.special_ids(opened.checkpoint)), "This tokenizer has no special tokens."
-            )
-        else:
+        opened = self._session.opened
+        if opened is None:
             self.show_rows(indices(), "Opening a tokenizer…")
+            return
+        self._pipeline = opened.pipeline
+        self._roles = summary.roles_by_id(opened.checkpoint)
+        token_ids = indices(summary.special_ids(opened.checkpoint))
+        self.show_rows(token_ids, "This tokenizer has no special tokens.")

@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import Qt
 
-from inspector.display import counted, harmless
-from inspector.findings import SEVERITIES, Example, Finding
+from inspector.display import harmless
+from inspector.findings import Example, Finding, counts_by_severity
 from inspector.gui.controls import basics
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.page import Page
@@ -12,64 +12,87 @@ from inspector.gui.tokens.finding_list import FindingList
 
 
 class ProblemsPage(Page):
-    name, about_the_text = "problems", False
+    """The checker's findings at the left, and the cases of the chosen one at the right."""
+
+    name = "problems"
+    about_the_text = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._examples: tuple[Example, ...] = ()
-        self.list, self.count = FindingList("Problems"), basics.Elided("muted")
-        self.cases = Table(
-            session, "Cases", [Column("Case", lambda row: harmless(self._examples[row].text), 200)]
+        findings = self._make_findings_panel()
+        cases = self._make_cases_panel()
+        basics.column(
+            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (findings, 55), (cases, 45))
         )
-        self.cases.horizontalHeader().hide()
-        self.case, self.go = basics.label(wrap=True), basics.tool_button("", self._follow, "link")
-        self.broken = basics.Notice(
-            basics.tool_button("Show the open tokenizer", session.checker.show_open, "link")
-        )
-        main, side = basics.Panel("Problems"), basics.Panel("Cases", self.go)
-        main.heading.insertWidget(1, self.count, 99)
-        basics.fill(main.body, self.broken, self.list)
-        basics.fill(side.body, self.cases, self.case)
-        basics.column(self, basics.splitter(self.name, Qt.Orientation.Horizontal, (main, 55), (side, 45)))
         self.list.chosen.connect(self._show_cases)
+        self.list.opened.connect(self._go_to_case)
         self.cases.chosen.connect(self._show_case)
-        for signal in (self.list.opened, self.cases.opened):
-            signal.connect(self._follow)
+        self.cases.opened.connect(self._go_to_case)
         session.checker.changed.connect(self._show_report)
         self._show_report()
 
+    def _make_findings_panel(self) -> basics.Panel:
+        self.list = FindingList("Problems")
+        self.count = basics.Elided("muted")
+        show_open = basics.tool_button("Show the open tokenizer", self.session.checker.show_open, "link")
+        self.broken = basics.Notice(show_open)
+        panel = basics.Panel("Problems")
+        panel.heading.insertWidget(1, self.count, stretch=99)
+        basics.fill(panel.body, self.broken, self.list)
+        return panel
+
+    def _make_cases_panel(self) -> basics.Panel:
+        column = Column("Case", lambda row: harmless(self._examples[row].text), width=200)
+        self.cases = Table(self.session, "Cases", [column])
+        self.cases.horizontalHeader().hide()
+        self.case = basics.label(wrap=True)
+        self.go = basics.tool_button("", self._go_to_case, "link")
+        panel = basics.Panel("Cases", self.go)
+        basics.fill(panel.body, self.cases, self.case)
+        return panel
+
     def _show_report(self) -> None:
         report = self.session.checker.report
-        findings = report.findings if report else []
-        counts = ", ".join(counted(sum(f.severity == each for f in findings), each) for each in SEVERITIES)
-        self.count.setText(harmless(f"{report.name}: {counts}") if report else "")
-        self.broken.say(
-            harmless(f"{report.name} did not open. This is why.") if report and not report.is_open else "",
-            error=True,
-        )
-        self.list.show_findings(findings, "Nothing is wrong with this tokenizer." if report else "Checking…")
+        if report is None:
+            self.count.clear()
+            self.list.show_findings([], "Checking…")
+        else:
+            self.count.setText(harmless(f"{report.name}: {counts_by_severity(report.findings)}"))
+            self.list.show_findings(report.findings, "Nothing is wrong with this tokenizer.")
+        if report and not report.is_open:
+            self.broken.say(harmless(f"{report.name} did not open. This is why."), error=True)
+        else:
+            self.broken.say("")
         self._show_cases(None)
         self.list.setCurrentRow(0)
 
     def _show_cases(self, finding: Finding | None) -> None:
-        self.cases.show_rows(range(0))
+        self.cases.show_rows(range(0))  # The old rows must go before the examples that they index.
         self._examples = finding.examples if finding else ()
         self.cases.show_rows(range(len(self._examples)), "The cases of the chosen finding appear here.")
         if not self.cases.choose(0):
             self._show_case(None)
 
     def _show_case(self, row: int | None) -> None:
-        example, report = Example("") if row is None else self._examples[row], self.session.checker.report
+        example = Example("") if row is None else self._examples[row]
+        report = self.session.checker.report
+        is_open = report is not None and report.is_open
+        has_target = example.token is not None or example.merge is not None
         self.case.setText(harmless(example.text))
         self.go.setText("Go to the token" if example.merge is None else "Go to the merge")
-        self.go.setVisible(bool(report and report.is_open) and (example.token, example.merge) != (None, None))
+        self.go.setVisible(is_open and has_target)
 
-    def _follow(self, *_: object) -> None:
-        if (row := self.cases.current_key) is not None and not self.go.isHidden():
-            if (example := self._examples[row]).merge is None:
-                self.session.token_requested.emit(example.token)
-            else:
-                self.session.merge_requested.emit(example.merge)
+    def _go_to_case(self, *_: object) -> None:
+        """Show the chosen case's merge or token on its own page, if it has one."""
+        row = self.cases.current_key
+        if row is None or self.go.isHidden():
+            return
+        example = self._examples[row]
+        if example.merge is None:
+            self.session.token_requested.emit(example.token)
+        else:
+            self.session.merge_requested.emit(example.merge)
 
     def focus_main(self) -> None:
         self.list.setFocus()

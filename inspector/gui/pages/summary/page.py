@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from inspector.analysis import summary
 from inspector.checkpoint.whole import Checkpoint
@@ -22,7 +22,8 @@ from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.special_tokens import SpecialTokens
 
-# For each kind of assumption that switches settle: the choices, and the switch that each sets.
+# The assumptions that a switch in the preset overrides. Each has its menu's items, with the switch that
+# an item sets, or "" for none.
 _SWITCHES = {
     "special tokens": {"Assume them": "", "Assume none": "no-special"},
     "case": {"Judge by the tokens": "", "Cased": "cased", "Uncased": "uncased"},
@@ -30,25 +31,27 @@ _SWITCHES = {
 }
 
 
-def _facts(rows: Iterable[tuple[str, list[str]]]) -> forms.Form:
+def _facts_form(rows: Iterable[tuple[str, list[str]]]) -> forms.Form:
     form = forms.Form()
     for title, lines in rows:
         text = "\n".join(harmless(shortened(line, 400)) for line in lines)
-        form.add(title, basics.label(text or "none", "" if text else "muted", wrap=True))
+        if text:
+            form.add(title, basics.label(text, wrap=True))
+        else:
+            form.add(title, basics.label("none", "muted", wrap=True))
     return form
 
 
 def _overview(opened: Opened) -> Iterable[tuple[str, list[str]]]:
+    """Yield the title and the lines of each fact about a tokenizer as a whole."""
     checkpoint = opened.checkpoint
     yield "Name", [checkpoint.name]
     yield "Format", [checkpoint.format or "made here"]
     yield "Vocabulary", [counted(len(opened.pipeline.vocabulary), "token")]
     if checkpoint.context_length:
         yield "Context", [counted(checkpoint.context_length, "token")]
-    yield (
-        "Chat template",
-        [f"{name}, from {template.source}" for name, template in checkpoint.templates.items()],
-    )
+    templates = [f"{name}, from {template.source}" for name, template in checkpoint.templates.items()]
+    yield "Chat template", templates
     if checkpoint.files:
         # A zero-width space lets a long path wrap.
         yield "Folder", [str(checkpoint.files[0].absolute().parent).replace("/", "/\u200b")]
@@ -57,23 +60,30 @@ def _overview(opened: Opened) -> Iterable[tuple[str, list[str]]]:
         yield name.capitalize(), [f"{value}: stored in the file, and not applied to anything counted here"]
 
 
+def _split_names(checkpoint: Checkpoint) -> list[str]:
+    """Return the named ways of splitting text that this tokenizer can be opened with."""
+    if checkpoint.format == RANK_FILE.title:
+        return list(RANK_PRESETS | NAMED)
+    return list(NAMED)
+
+
 class SummaryPage(Page):
+    """The tokenizer's facts, assumptions and stages at the left, and its special tokens at the right."""
+
     name = "summary"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.changers: dict[str, QMenu] = {}
+        self.changers: dict[str, QMenu] = {}  # the menu that changes an assumption, by its topic
         self._area = basics.scrolled(basics.label("Opening a tokenizer…", "muted"))
-        self.about = basics.Panel(
-            "Tokenizer", basics.menu_button(SaveMenu("Save as", self, session, lambda: session.checkpoint))
-        )
-        self.about.body.addWidget(self._area, 1)
-        self.tokens = SpecialTokens(session, Column("Matching", self._flags, 150, muted=True))
+        save_menu = SaveMenu("Save as", self, session, lambda: session.checkpoint)
+        self.about = basics.Panel("Tokenizer", basics.menu_button(save_menu))
+        self.about.body.addWidget(self._area, stretch=1)
+        self.tokens = SpecialTokens(session, Column("Matching", self._flags, width=150, muted=True))
         special = basics.Panel("Special and added tokens")
-        special.body.addWidget(self.tokens, 1)
-        basics.column(
-            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.about, 50), (special, 50))
-        )
+        special.body.addWidget(self.tokens, stretch=1)
+        splitter = basics.splitter(self.name, Qt.Orientation.Horizontal, (self.about, 50), (special, 50))
+        basics.column(self, splitter)
         session.tokenizer_changed.connect(self._describe)
         self._describe()
 
@@ -82,56 +92,68 @@ class SummaryPage(Page):
         return summary.flags_of(opened.pipeline.vocabulary.added.get(token_id)) if opened else ""
 
     def _describe(self) -> None:
-        if not (opened := self.session.opened):
+        opened = self.session.opened
+        if opened is None:
             return
-        content, checkpoint, self.changers = QWidget(), opened.checkpoint, {}
-        layout = basics.column(
-            content, _facts(_overview(opened)), basics.label("Assumptions", "title"), spacing=10
-        )
-        for topic, assumption in checkpoint.assumptions.items():
-            row = basics.row(basics.label(harmless(assumption), "warning", wrap=True))
-            row.setStretch(0, 1)
-            if opened.source and (topic == "split" or topic in _SWITCHES):
-                self.changers[topic] = self._changer(content, opened, topic)
-                basics.restyle(button := basics.menu_button(self.changers[topic]), "role", "link")
-                row.addWidget(button)
-            layout.addLayout(row)
-        if not checkpoint.assumptions:
-            layout.addWidget(basics.label("None: the files say everything.", "muted"))
-        basics.fill(layout, basics.label("Pipeline", "title"), _facts(summary.stages(opened.pipeline)), None)
+        self.changers = {}
+        content = QWidget()
         content.setObjectName("plain")
+        layout = basics.column(content, _facts_form(_overview(opened)), spacing=10)
+        layout.addWidget(basics.label("Assumptions", "title"))
+        for topic in opened.checkpoint.assumptions:
+            layout.addLayout(self._assumption_row(content, opened, topic))
+        if not opened.checkpoint.assumptions:
+            layout.addWidget(basics.label("None: the files say everything.", "muted"))
+        stages = _facts_form(summary.stages(opened.pipeline))
+        basics.fill(layout, basics.label("Pipeline", "title"), stages, None)
+        self._replace_content(content)
+
+    def _replace_content(self, content: QWidget) -> None:
+        # The scroll area would delete the old content at once, while one of its menus may still be running.
         if old := self._area.takeWidget():
-            old.deleteLater()  # not at once: one of its menus may be what led here
+            old.deleteLater()
             old.setParent(self)
             old.hide()
         self._area.setWidget(content)
 
-    def _changer(self, parent: QWidget, opened: Opened, topic: str) -> QMenu:
-        menu, preset = QMenu("Change", parent), Preset.of(opened.preset)
+    def _assumption_row(self, parent: QWidget, opened: Opened, topic: str) -> QBoxLayout:
+        """Return an assumption, with a menu if opening the files with another preset can change it."""
+        label = basics.label(harmless(opened.checkpoint.assumptions[topic]), "warning", wrap=True)
+        row = basics.row(label)
+        row.setStretchFactor(label, 1)
+        if opened.source and (topic == "split" or topic in _SWITCHES):
+            menu = QMenu("Change", parent)
+            if topic == "split":
+                self._offer_splits(menu, opened)
+            else:
+                self._offer_switches(menu, opened, _SWITCHES[topic])
+            self.changers[topic] = menu
+            button = basics.menu_button(menu)
+            basics.restyle(button, "role", "link")
+            row.addWidget(button)
+        return row
 
-        def reopen(changed: Preset) -> None:
-            self.session.open_tokenizer(opened.source, str(changed))
-
+    def _offer_splits(self, menu: QMenu, opened: Opened) -> None:
         def split_by(split: str) -> None:
-            reopen(replace(preset, split=split))
+            self._reopen(opened, replace(Preset.of(opened.preset), split=split))
 
-        if topic == "split":
-            basics.add_action(menu, "As the files suggest", partial(split_by, ""))
-            for name in _splits(opened.checkpoint):
-                basics.add_action(menu, name, partial(split_by, name))
-            basics.add_action(
-                menu,
-                "A Pattern…",
-                lambda: dialogs.ask_for_line(self, "Split", "Type a regular expression.", split_by),
-            )
-        for text, switch in (choices := _SWITCHES.get(topic, {})).items():
-            switches = preset.switches - set(choices.values()) | {switch} - {""}
-            basics.add_action(menu, text, partial(reopen, replace(preset, switches=switches)))
-        return menu
+        def ask_for_pattern() -> None:
+            dialogs.ask_for_line(self, "Split", "Type a regular expression.", split_by)
+
+        basics.add_action(menu, "As the files suggest", partial(split_by, ""))
+        for name in _split_names(opened.checkpoint):
+            basics.add_action(menu, name, partial(split_by, name))
+        basics.add_action(menu, "A Pattern…", ask_for_pattern)
+
+    def _offer_switches(self, menu: QMenu, opened: Opened, choices: dict[str, str]) -> None:
+        preset = Preset.of(opened.preset)
+        unrelated = preset.switches - set(choices.values())
+        for title, switch in choices.items():
+            switches = unrelated | {switch} if switch else unrelated
+            basics.add_action(menu, title, partial(self._reopen, opened, replace(preset, switches=switches)))
+
+    def _reopen(self, opened: Opened, preset: Preset) -> None:
+        self.session.open_tokenizer(opened.source, str(preset))
 
     def focus_main(self) -> None:
         self.tokens.setFocus()
-
-
-def _splits(checkpoint: Checkpoint) -> list[str]:
-    return [*(RANK_PRESETS | NAMED if checkpoint.format == RANK_FILE.title else NAMED)]
