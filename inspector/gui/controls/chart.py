@@ -21,7 +21,7 @@ _MAX_POINTS = 200  # of one curve
 _SIDES = ("left", "bottom", "top")
 _UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 _BAR_FILL = 0.9  # The rest of a bar's width is the gap to the next.
-_FIRST_SPARE_HUE = 305  # magenta, which is far from all of the theme's colours
+_FIRST_SPARE_HUE = 185  # Cyan, then pink, lime and indigo: the hues that the theme leaves free.
 _GOLDEN_ANGLE = 137.5  # Hues that are this many degrees apart stay spread out, however many there are.
 
 
