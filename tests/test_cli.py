@@ -103,3 +103,14 @@ def test_when_qt_cannot_start_it_says_what_to_do(platform, words):
     result = command(DISPLAY=None, WAYLAND_DISPLAY=None, QT_QPA_PLATFORM=platform)
     assert result.returncode == 2
     assert words in result.stderr
+
+
+def test_an_option_may_stand_between_the_source_and_the_target(tmp_path):
+    assert main(["convert", "starter", "--format", "tokenizer-json", str(tmp_path)]) == 0
+    assert (tmp_path / "tokenizer.json").exists()
+
+
+def test_the_window_is_not_given_two_texts(tmp_path, capsys):
+    (tmp_path / "a.txt").write_text("one")
+    assert main(["gui", str(tmp_path / "a.txt"), "-f", "b.txt"]) == 2
+    assert "-f names another" in capsys.readouterr().err

@@ -47,7 +47,8 @@ _GLUE = ["", "", " ", " ", "  ", "\n", ", ", "1"]
 def probes(pipeline: Pipeline, count: int = 200) -> Iterator[str]:
     """Yield awkward texts, the added tokens in context, and seeded mixtures of the tokenizer's own tokens."""
     yield from _AWKWARD
-    vocabulary, chance = pipeline.vocabulary, random.Random(0)
+    vocabulary = pipeline.vocabulary
+    chance = random.Random(0)
     added = [token.text for token in vocabulary.added.values()]
     for text in added[:20] + added[20:][-20:]:
         yield from (text, f"a{text}b", f"a {text} b")
@@ -75,11 +76,13 @@ def shortest(text: str, holds: Callable[[str], bool]) -> str:
     """
     size = len(text) // 2
     while size:
-        before, place = text, 0
+        before = text
+        place = 0
         while place < len(text):
             if holds(shorter := text[:place] + text[place + size :]):
                 text = shorter
             else:
                 place += size
-        size = size // 2 or int(text != before)
+        if size > 1 or text == before:  # Single characters are tried again for as long as any can go.
+            size //= 2
     return text

@@ -14,7 +14,11 @@ from inspector.progress import finish
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("tokenizer", metavar="SOURCE", help="a file, a folder or a name")
     target = parser.add_mutually_exclusive_group(required=True)
-    target.add_argument("target", nargs="?", type=Path, metavar="TARGET", help="a file or a folder")
+    positional = target.add_argument(
+        "target", nargs="?", type=Path, metavar="TARGET", help="a file or a folder"
+    )
+    # With "?", argparse takes it as left out as soon as an option follows SOURCE. It stays optional without.
+    positional.nargs = None
     target.add_argument("-o", "--output", type=Path, metavar="TARGET", help="the same, as an option")
     parser.add_argument("--format", choices=WRITABLE, help="default: by the target's name")
     parser.add_argument(

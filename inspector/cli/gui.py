@@ -44,8 +44,12 @@ def _request(arguments: argparse.Namespace) -> startup.Request:
     tokenizer = arguments.tokenizer
     text_file = arguments.file
     if arguments.path and detect.looks_like_tokenizer(arguments.path):
+        if tokenizer:
+            raise InspectorError(f"{arguments.path} is a tokenizer, and -t names another. Give one of them.")
         tokenizer = str(arguments.path.absolute())
     elif arguments.path:
+        if text_file:
+            raise InspectorError(f"{arguments.path} is a text, and -f names another. Give one of them.")
         text_file = arguments.path
     return startup.Request(
         tokenizer=tokenizer,

@@ -84,6 +84,12 @@ class Format:
     holds_weights: bool = False
     applies_split: bool = False  # Its reader takes the preset's split itself, since it cannot do without one.
 
+    def __post_init__(self) -> None:
+        if self.write and not self.usual_names:
+            raise ValueError(
+                f"The format {self.id} can be written, so it needs a usual name to be saved under."
+            )
+
     @property
     def main_name(self) -> str:
         return self.usual_names[0][0]

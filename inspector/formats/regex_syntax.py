@@ -132,7 +132,7 @@ class _Writer:
     def _refuse(self, token: str) -> InspectorError:
         return InspectorError(
             f"{self._target} has no equal for {token} in the pattern {quoted(self._source)}. "
-            "Write the pattern without it, or save as vocab-merges, which keeps any pattern."
+            "Write the pattern without it, or save a BPE model as vocab-merges, which keeps any pattern."
         )
 
     def __call__(self, token: str, inside: bool) -> str:

@@ -2,9 +2,11 @@
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 from inspector.corpus.reading import Corpus
 from inspector.engine.stages.pre_tokenizers import Split
+from inspector.errors import InspectorError
 from inspector.parallel import CORES
 from inspector.processes import serve_parent
 from inspector.progress import Work
@@ -37,4 +39,10 @@ def train_on_all_cores(corpus: Corpus, options: Options) -> Work[None]:
         mp_context=multiprocessing.get_context("spawn"),
         initializer=serve_parent,
     ) as executor:
-        yield from train_in_steps(corpus, options, executor)
+        try:
+            yield from train_in_steps(corpus, options, executor)
+        except BrokenProcessPool:
+            raise InspectorError(
+                "A process that was counting the corpus was stopped, perhaps for lack of memory. "
+                "Set a memory limit, and train again."
+            ) from None

@@ -8,7 +8,7 @@ def run(inputs):
     window = open_window(tokenizer=str(inputs.tokenizers / "o200k_base"))
     checker = window.session.checker
     longest_gap(window)
-    checker.check_open(window.session.opened.pipeline, in_front=True)
+    checker.check_open(window.session.opened.checkpoint, in_front=True)
     seconds, gap = until(lambda: checker.report) / 1000, longest_gap(window)
     report(
         "Check o200k in the window",

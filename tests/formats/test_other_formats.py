@@ -1,6 +1,7 @@
 import base64
 import json
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -209,7 +210,12 @@ def llama_gguf(tmp_path):
 def test_gguf_reads_only_its_header(llama_gguf):
     with llama_gguf.open("ab") as file:
         file.truncate(300_000_000)
-    assert ids(inspector.load(llama_gguf), "123<e><u>", add_special=True) == [258, 257, 258, 259]
+    tracemalloc.start()
+    tokenizer = inspector.load(llama_gguf)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 50_000_000
+    assert ids(tokenizer, "123<e><u>", add_special=True) == [258, 257, 258, 259]
 
 
 def test_a_ggufs_user_defined_tokens_are_parsed_when_its_control_tokens_are_not(llama_gguf):

@@ -1,9 +1,12 @@
 """What the status bar and the Problems page say about a checkpoint."""
 
 import pytest
-from PySide6.QtGui import QPalette
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QPalette
 
+from inspector.findings import Finding
 from inspector.gui import theme
+from inspector.gui.tokens.finding_list import FindingList
 
 from helpers import byte_vocabulary, write
 
@@ -75,3 +78,12 @@ def test_choosing_another_padding_token_keeps_unrelated_findings(launch, tmp_pat
     templates.as_padding.click()
     app.settle()
     assert listed_problems(app) == unrelated
+
+
+def test_a_list_that_is_cut_short_says_so_and_copies_all(qtbot):
+    findings = FindingList("Findings")
+    qtbot.addWidget(findings)
+    findings.show_findings([Finding("bad-row", "error", f"row {n}", "", "") for n in range(230)], "")
+    assert "30 not shown" in findings.item(findings.count() - 1).text()
+    qtbot.keyClick(findings, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert len(QGuiApplication.clipboard().text().splitlines()) == 230

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 import inspector
 from inspector.cli import main
 from inspector.corpus.reading import Corpus
-from inspector.training import preview, run
+from inspector.training import preview, run, workers
 from inspector.training.options import Options
 from inspector.training.result import TrainingResult
 
@@ -167,3 +168,13 @@ def test_ctrl_c_keeps_what_is_learned(tmp_path):
     )
     assert b"on request" in done.stderr
     assert 306 < inspector.load(tmp_path / "out").vocab_size < 1000
+
+
+def test_a_worker_that_dies_gives_a_message(monkeypatch):
+    def kill_a_worker(_corpus, _options, executor):
+        yield executor.submit(os._exit, 1).result()
+
+    monkeypatch.setattr(workers, "CORES", 2)
+    monkeypatch.setattr(workers, "train_in_steps", kill_a_worker)
+    with pytest.raises(inspector.InspectorError, match="lack of memory"):
+        list(workers.train_on_all_cores(Corpus(sources=("any.txt",)), Options(normalization=("nfc",))))

@@ -186,7 +186,9 @@ class Stager:
         own = self._wanted.tokenizer_class
         written = self._tokenizer_files.written
         is_json = self._tokenizer_files.format is TOKENIZER_JSON
-        for_format = GENERIC_CLASS if is_json else written.tokenizer_class if written else ""
+        for_format = written.tokenizer_class if written else ""
+        if is_json:
+            for_format = GENERIC_CLASS
         # A class builds its own stages, so it would undo a change to them.
         has_other_stages = bool(
             self._baseline and self._baseline.definition.stages != self._wanted.definition.stages

@@ -82,6 +82,15 @@ class _FindingDelegate(QStyledItemDelegate):
         painter.restore()
 
 
+def _first_of(findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Laying out wrapped text is slow, so a long list is cut short, and its last row says so."""
+    hidden = len(findings) - _MAX_FINDINGS_SHOWN
+    if hidden <= 0:
+        return findings
+    last = Finding("more", "note", f"{hidden:,} not shown", "", "Copy this list to get them all.")
+    return [*findings[:_MAX_FINDINGS_SHOWN], last]
+
+
 class FindingList(QListWidget):
     """A list with one finding to a row. Copy takes all of them as text."""
 
@@ -91,6 +100,7 @@ class FindingList(QListWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.findings: Sequence[Finding] = ()
+        self._all_findings: Sequence[Finding] = ()
         self._empty_message = ""
         self.setAccessibleName(name)
         self.setItemDelegate(_FindingDelegate(self))
@@ -109,7 +119,8 @@ class FindingList(QListWidget):
         scroll_position = self.verticalScrollBar().value()
         self.blockSignals(True)
         self.clear()
-        self.findings = findings[:_MAX_FINDINGS_SHOWN]
+        self._all_findings = findings
+        self.findings = _first_of(findings)
         self.addItems([harmless(str(finding)) for finding in self.findings])
         self.blockSignals(False)
         self.verticalScrollBar().setValue(scroll_position)
@@ -123,6 +134,6 @@ class FindingList(QListWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
-            clipboard.copy("\n".join(map(str, self.findings)))
+            clipboard.copy("\n".join(map(str, self._all_findings)))
         else:
             super().keyPressEvent(event)

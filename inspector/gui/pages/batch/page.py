@@ -21,12 +21,12 @@ from inspector.formats import detect
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.progress_row import ProgressRow
-from inspector.gui.controls.sources import Sources
 from inspector.gui.jobs import Jobs
 from inspector.gui.page import Page
 from inspector.gui.pages.batch.grid import VIEWS, Grid, Sheet
 from inspector.gui.pages.batch.plan_form import PlanForm
 from inspector.gui.session import Session
+from inspector.gui.sources import Sources
 from inspector.progress import Progress, Work
 
 _MAX_ROWS_SHOWN = 5000

@@ -20,11 +20,11 @@ from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.chart import Chart, Series
 from inspector.gui.controls.progress_row import ProgressRow
-from inspector.gui.controls.sources import Sources
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
+from inspector.gui.sources import Sources
 from inspector.gui.tokens import painting
 
 _FERTILITY = next(measure for measure in MEASURES if measure.key == "fertility")

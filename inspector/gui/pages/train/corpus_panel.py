@@ -12,9 +12,9 @@ from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
-from inspector.gui.controls.sources import ENCODINGS, list_skipped
 from inspector.gui.jobs import Jobs
 from inspector.gui.session import Session
+from inspector.gui.sources import ENCODINGS, list_skipped
 from inspector.training.counts import sources
 from inspector.training.preview import Survey, survey
 

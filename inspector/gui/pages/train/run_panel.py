@@ -12,12 +12,12 @@ from inspector.gui import samples, theme
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.chart import Chart, Series
 from inspector.gui.controls.progress_row import ProgressRow
-from inspector.gui.controls.sources import list_skipped
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.train.run import Run
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
+from inspector.gui.sources import list_skipped
 from inspector.progress import Progress
 from inspector.training.report import SourceRow, by_source
 from inspector.training.result import SourceSample
