@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from inspector import files, limits
-from inspector.checkpoint import classes
 from inspector.checkpoint import file_names as names
+from inspector.checkpoint.auto_tokenizer import classes
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import file_size, quoted
 from inspector.engine.definition import Definition
@@ -17,6 +17,7 @@ from inspector.findings import Case
 from inspector.formats.base import Hints
 from inspector.formats.presets import Preset
 from inspector.formats.source import Folder, Source
+from inspector.formats.table import TOKENIZER_JSON
 from inspector.formats.templates import ChatTemplate
 from inspector.formats.token_lists import checked_id, read_added_token
 from inspector.formats.vocab_merges import own_settings
@@ -37,7 +38,9 @@ class Configs:
         self._own = self._read(names.OWN_CONFIG)
         self.model = self._read_leniently(names.MODEL_CONFIG)
         self.generation = self._read_leniently(names.GENERATION_CONFIG)
-        self.tokenizer_class = classes.class_for(self.tokenizer, self.model)
+        self.tokenizer_class = classes.class_for(
+            self.tokenizer, self.model, folder.get(TOKENIZER_JSON.main_name)
+        )
 
     def _read(self, name: str) -> dict[str, Any]:
         if not (source := self._folder.get(name)):
@@ -64,6 +67,10 @@ class Configs:
             value = self.tokenizer.get(key)
             return value if isinstance(value, bool) else None
 
+        def text(key: str) -> str | None:
+            value = self.tokenizer.get(key)
+            return value if isinstance(value, str) else None
+
         named = [token.text for _, token in self._special_tokens()]
         return Hints(
             preset=preset,
@@ -74,11 +81,19 @@ class Configs:
             strip_accents=switch("strip_accents"),
             split_chinese=switch("tokenize_chinese_chars"),
             prefix_space=switch("add_prefix_space"),
+            is_for_speech=self.tokenizer_class == classes.FOR_SPEECH,
+            word_delimiter=text("word_delimiter_token"),
+            language=text("target_lang"),
             own_settings=self.tokenizer.get(own_settings.KEY, self._own.get(own_settings.KEY)),
         )
 
     def _numbered_tokens(self) -> Iterator[AddedToken]:
         """Yield the added tokens that come with their IDs."""
+        yield from self.decoder_tokens()
+        yield from self.flagless_tokens()
+
+    def decoder_tokens(self) -> Iterator[AddedToken]:
+        """Yield the tokens under `added_tokens_decoder`."""
         listed = self.tokenizer.get("added_tokens_decoder") or {}
         if not isinstance(listed, dict):
             raise InspectorError(
@@ -88,6 +103,9 @@ class Configs:
             token = read_added_token(entry, 0, names.TOKENIZER_CONFIG, special=False)
             value = int(number) if number.isdecimal() and len(number) < 20 else number
             yield replace(token, id=checked_id(value, token.text, names.TOKENIZER_CONFIG))
+
+    def flagless_tokens(self) -> Iterator[AddedToken]:
+        """Yield the tokens of added_tokens.json."""
         for text, value in self.added_tokens.items():
             yield AddedToken(
                 text, checked_id(value, text, names.ADDED_TOKENS), special=False, normalized=True

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from inspector import files
 from inspector.checkpoint import file_names as names
+from inspector.checkpoint.auto_tokenizer import completing, exact
 from inspector.checkpoint.configs import Configs
 from inspector.checkpoint.whole import Checkpoint, Origin
 from inspector.engine.models.bpe.model import BpeSettings
@@ -15,9 +16,9 @@ from inspector.engine.stages.patterns import Pattern
 from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.formats.base import Format, Hints, TokenizerFile
-from inspector.formats.presets import Preset, with_split
+from inspector.formats.presets import TRANSFORMERS, NeedsPreset, Preset, with_split
 from inspector.formats.source import Folder, Source
-from inspector.formats.table import USUAL_NAMES
+from inspector.formats.table import TOKENIZER_JSON, USUAL_NAMES
 
 # A lenient reading leaves the broken part out and goes on. Any other refuses to open the tokenizer.
 FATAL_CODES = ("merge-unknown-token",)
@@ -44,13 +45,21 @@ def read_in(
     folder: Folder, named: Source | None, preset: str | None = None, *, lenient: bool = False
 ) -> Checkpoint:
     """Read the named file of a folder, or with none the file that the folder as a whole stands for."""
-    main = named or detect.main_file(folder)
+    chosen = Preset.of(preset)
+    if chosen.is_transformers:
+        _refuse_lone_file(named)
+        named = None
+        main = exact.main_file(folder, Configs(folder))
+    else:
+        main = named or detect.main_file(folder)
     format = detect.format_of(main)
     try:
-        file, configs = _file_and_configs(format, main, folder, Preset.of(preset))
+        file, configs = _file_and_configs(format, main, folder, chosen, by_folder=named is None)
         checkpoint = _checkpoint_of(file, main.path)
         if configs:
             checkpoint = configs.applied_to(checkpoint)
+        if chosen.is_transformers:
+            checkpoint = exact.applied(checkpoint, file, configs or Configs(folder))
     except InspectorError as error:
         if not any(name in str(error) for name in (main.name, ".json", ".txt", ".jinja")):
             error.args = (f"{main.name}: {error}",)
@@ -75,17 +84,37 @@ def read_in(
         files=tuple(source.path for source in sources),
         documents=dict(_contents(folder, documents)),
         owns_folder=owns_folder,
+        by_folder=named is None,
         weights=(main.path,) if format.holds_weights else _weights_in(folder, owns_folder),
     )
     return replace(checkpoint, origin=origin, merge_counts=counts)
 
 
+def as_files_say(origin: Origin, documents: Folder | None = None) -> Checkpoint:
+    """Read a checkpoint's documents again, the way that they were opened but with no preset and no edit."""
+    documents = documents or origin.as_read()
+    main = documents.get(origin.main.name)
+    if main is None:
+        raise InspectorError(f"{origin.main.name} is not held in memory. Open it again.")
+    return read_in(documents, None if origin.by_folder else main)
+
+
+def _refuse_lone_file(named: Source | None) -> None:
+    """A tokenizer's usual file stands for its folder. `AutoTokenizer` would never read any other."""
+    if named and named.name.lower() not in USUAL_NAMES:
+        raise NeedsPreset(
+            f"The preset {TRANSFORMERS} is for a model's folder, and {named.name} is a file by itself. "
+            "Open a folder, or leave the preset out."
+        )
+
+
 def _file_and_configs(
-    format: Format, main: Source, folder: Folder, preset: Preset
+    format: Format, main: Source, folder: Folder, preset: Preset, *, by_folder: bool
 ) -> tuple[TokenizerFile, Configs | None]:
     """Read the tokenizer's own files. Return the configs too, if they are to be applied."""
     configs = Configs(folder) if format.uses_configs else None
-    file = format.read(main, folder, configs.hints(preset) if configs else Hints(preset))
+    hints = configs.hints(preset) if configs else Hints(preset)
+    file = format.read(main, folder, hints)
     if file.ignores_configs:
         configs = None
     elif configs and (owner := _owner_of_configs(file, folder)) and not configs.fit(file.definition):
@@ -94,6 +123,8 @@ def _file_and_configs(
             "configs",
             f"The configs in this folder do not fit {main.name}, so they are taken to be {owner}'s.",
         )
+    elif configs and by_folder and format is not TOKENIZER_JSON and not preset.is_transformers:
+        file = completing.completed(file, configs, hints)
     if preset.split and not format.applies_split:
         pattern = Pattern.named_or_written(preset.split)
         file = replace(file, definition=with_split(file.definition, pattern))

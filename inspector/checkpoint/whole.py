@@ -24,6 +24,7 @@ class Origin:
     # The bytes of those and of the tokenizer's other files, by their paths from the folder. A GGUF is not held.
     documents: Mapping[str, bytes]
     owns_folder: bool  # The rest of the folder belongs with it, as opposed to lying beside it.
+    by_folder: bool = False  # The folder was opened, so its class had a say in what the files leave open.
     weights: tuple[Path, ...] = ()
 
     @property
@@ -46,6 +47,7 @@ class Checkpoint:
     stop_ids: tuple[int, ...] = ()  # where the model's own files stop generation
     templates: Mapping[str, ChatTemplate] = field(default_factory=dict)  # by name; "default" is the usual one
     tokenizer_class: str = ""  # by which `transformers` reads it
+    as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
     context_length: int | None = None
     embedding_rows: int | None = None
     # What the file stores and counting ignores: truncation, padding and dropout.

@@ -26,6 +26,10 @@ class Hints:
     strip_accents: bool | None = None
     split_chinese: bool | None = None
     prefix_space: bool | None = None
+    # For a speech model's vocabulary of characters.
+    is_for_speech: bool = False
+    word_delimiter: str | None = None
+    language: str | None = None
     own_settings: object = None  # what we saved beside vocab.json + merges.txt
 
 

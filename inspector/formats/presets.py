@@ -9,7 +9,8 @@ from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Split
 from inspector.errors import InspectorError
 
-_SWITCH = re.compile(r"(cased|uncased|no-special|skip-blank)(?:\+|\Z)", re.IGNORECASE)
+TRANSFORMERS = "transformers"  # the preset that reads a folder as AutoTokenizer does
+_SWITCH = re.compile(r"(cased|uncased|no-special|skip-blank|transformers)(?:\+|\Z)", re.IGNORECASE)
 
 
 class NeedsPreset(InspectorError):
@@ -30,7 +31,13 @@ class Preset:
         while match := _SWITCH.match(rest):
             switches.add(match[1].lower())
             rest = rest[match.end() :]
+        if TRANSFORMERS in switches and (rest or len(switches) > 1):
+            raise NeedsPreset(f"The preset {TRANSFORMERS} leaves nothing open. Give it alone.")
         return cls(frozenset(switches), rest)
+
+    @property
+    def is_transformers(self) -> bool:
+        return TRANSFORMERS in self.switches
 
     def __str__(self) -> str:
         parts = sorted(self.switches)

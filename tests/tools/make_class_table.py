@@ -7,6 +7,7 @@ from pathlib import Path
 
 import transformers
 from transformers.models.auto import tokenization_auto
+from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
 
 ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 
@@ -28,11 +29,20 @@ def main():
     for model_type, name in tokenization_auto.TOKENIZER_MAPPING_NAMES.items():
         if name:
             model_types[name.removesuffix("Fast")].append(model_type)
-    older_names = ("BartTokenizer", "DistilBertTokenizer", "ElectraTokenizer", "LongformerTokenizer")
+    older_names = (
+        "BartTokenizer",
+        "ConvBertTokenizer",
+        "DistilBertTokenizer",
+        "ElectraTokenizer",
+        "LongformerTokenizer",
+        "SqueezeBertTokenizer",
+    )
     classes = {}
     for name in sorted({*model_types, *older_names}):
         found = tokenization_auto.tokenizer_class_from_name(name)
         classes[name] = {"roles": default_roles(found), "model_types": sorted(model_types[name])}
+        if found.__name__ != name:
+            classes[name]["is"] = found.__name__
     rows = ",\n".join(
         f"  {json.dumps(name)}: {json.dumps(row, ensure_ascii=False)}" for name, row in classes.items()
     )
@@ -41,6 +51,7 @@ def main():
     path.write_text(
         f'{{"transformers": "{transformers.__version__}",\n'
         f'"model_types_that_overrule": {json.dumps(overruling)},\n'
+        f'"whisper_languages": {json.dumps(TO_LANGUAGE_CODE)},\n'
         f'"classes": {{\n{rows}\n}}}}\n',
         "utf-8",
     )

@@ -84,10 +84,8 @@ def plan_save(
 def _baseline(checkpoint: Checkpoint) -> Checkpoint | None:
     """Return what the documents give by themselves. Whatever differs from that is an edit, or a preset's doing."""
     if checkpoint.origin:
-        documents = checkpoint.origin.as_read()
-        with suppress(InspectorError):  # A rank file may not open without a preset.
-            if main := documents.get(checkpoint.origin.main.name):
-                return reading.read_in(documents, main)
+        with suppress(InspectorError):  # A rank file may not open without a preset, and a GGUF is not held.
+            return reading.as_files_say(checkpoint.origin)
     return None
 
 

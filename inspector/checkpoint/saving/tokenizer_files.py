@@ -136,11 +136,10 @@ class Chooser:
             if format is not result.format and (has_usual_name or target.in_place):
                 self._add_own(format, result)
         is_new_place = not (target.format or target.in_place)
-        has_pair = set(VOCAB_MERGES.usual_names[0]) <= {name.lower() for name in result.contents}
-        if is_new_place and not has_pair:
-            with suppress(
-                InspectorError
-            ):  # Many programs still read only the pair, so it comes too if it can.
+        has_either_half = any(name.lower() in VOCAB_MERGES.usual_names[0] for name in result.contents)
+        if is_new_place and not has_either_half:
+            # Many programs still read only the pair, so it comes too if it can.
+            with suppress(InspectorError):
                 self._add_written(VOCAB_MERGES, result)
 
     def _add_own(self, format: Format, result: TokenizerFiles) -> None:

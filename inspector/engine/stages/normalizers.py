@@ -21,6 +21,7 @@ from inspector.engine.text.characters import CharacterMap, is_listed, is_whitesp
 
 # One character at a time, so a final sigma is lowered like any other.
 LOWER_CASE = CharacterMap(lambda character: reference_tables()["lower_case"].get(character, character))
+_UPPER_CASE = CharacterMap(str.upper)
 
 
 @lru_cache(maxsize=16)
@@ -78,6 +79,19 @@ class Lowercase(Stage):
 
     def describe(self) -> str:
         return "Lower case"
+
+
+@dataclass(frozen=True)
+class Uppercase(Stage):
+    """The normalizer that writes every character as a capital. tokenizer.json has no equal."""
+
+    tolerates = Cuts.BETWEEN_WORDS
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return pieces.mapped(_UPPER_CASE)
+
+    def describe(self) -> str:
+        return "Upper case"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """SentencePiece's .model file."""
 
 import struct
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,7 +51,44 @@ def looks_like(source: Source) -> bool:
     return piece_tag == text_tag == 0x0A and text_length < piece_length and next_tag in (b"\x15", b"\x18")
 
 
-def _parse(source: Source) -> tuple[ScoredPieces, dict[int, Message]]:
+@dataclass(frozen=True, kw_only=True)
+class ModelFile:
+    """All that we use of a .model file."""
+
+    pieces: ScoredPieces
+    kind: int
+    spacing: Spacing
+    unknown_text: str  # what the unknown token decodes to
+    roles: dict[str, str]  # The pieces may lack some.
+    has_denormalizer: bool
+
+    def definition(self) -> Definition:
+        pieces = self.pieces
+        symbols = pieces.added(PieceType.USER_DEFINED, special=False)
+        if self.kind == _UNIGRAM:
+            # A bonus that grows with the length makes a user-defined piece beat any other spelling.
+            bonuses = {
+                symbol.id: float(np.float32(0.1 * (len(to_bytes(symbol.text)) - 1))) for symbol in symbols
+            }
+            model = pieces.unigram(bonuses, single_precision=True)
+            return pieces.definition(model, self.spacing, self.unknown_text)
+        if self.kind not in (_BPE, _CHARACTER):
+            raise InspectorError(
+                f"{pieces.where} is a SentencePiece model of the word type. Open a BPE or a Unigram one."
+            )
+        definition = pieces.definition(pieces.bpe(merging=self.kind == _BPE), self.spacing, self.unknown_text)
+        return replace(definition, pre_tokenizers=(UserSymbols(symbols),) if symbols else ())
+
+    def assumptions(self) -> dict[str, str]:
+        assumptions = {}
+        if self.kind != _UNIGRAM and self.pieces.of_type(PieceType.UNUSED):
+            assumptions["unused"] = "Pieces marked as unused are assumed to take no part in merging."
+        if self.has_denormalizer:
+            assumptions["decoding"] = "The file's denormalization rules are not applied in decoding."
+        return assumptions
+
+
+def _pieces_and_sections(source: Source) -> tuple[ScoredPieces, dict[int, Message]]:
     """Return the pieces, and the sections of settings by their field numbers."""
     texts = []
     scores = []
@@ -71,7 +108,10 @@ def _parse(source: Source) -> tuple[ScoredPieces, dict[int, Message]]:
     return ScoredPieces(texts, scores, types, source.name), sections
 
 
-def _definition(pieces: ScoredPieces, trainer: Message, normalizer: Message) -> Definition:
+def _model_file(source: Source) -> ModelFile:
+    pieces, sections = _pieces_and_sections(source)
+    trainer = sections[_TRAINER]
+    normalizer = sections[_NORMALIZER]
     spacing = Spacing(
         dummy_prefix=bool(normalizer.number(_DUMMY_PREFIX, True)),
         trim=bool(normalizer.number(_TRIM, True)),
@@ -79,39 +119,27 @@ def _definition(pieces: ScoredPieces, trainer: Message, normalizer: Message) -> 
         as_suffix=bool(trainer.number(_SPACE_AS_SUFFIX)),
         charsmap=normalizer.data(_CHARSMAP),
     )
-    unknown_text = to_text(trainer.data(_UNKNOWN_SURFACE, " ⁇ ".encode()))
-    kind = trainer.number(_MODEL_TYPE, _UNIGRAM)
-    symbols = pieces.added(PieceType.USER_DEFINED, special=False)
-    if kind == _UNIGRAM:
-        # A bonus that grows with the length makes a user-defined piece beat any other spelling.
-        bonuses = {symbol.id: float(np.float32(0.1 * (len(to_bytes(symbol.text)) - 1))) for symbol in symbols}
-        return pieces.definition(pieces.unigram(bonuses, single_precision=True), spacing, unknown_text)
-    if kind not in (_BPE, _CHARACTER):
-        raise InspectorError(
-            f"{pieces.where} is a SentencePiece model of the word type. Open a BPE or a Unigram one."
-        )
-    definition = pieces.definition(pieces.bpe(merging=kind == _BPE), spacing, unknown_text)
-    return replace(definition, pre_tokenizers=(UserSymbols(symbols),) if symbols else ())
+    return ModelFile(
+        pieces=pieces,
+        kind=trainer.number(_MODEL_TYPE, _UNIGRAM),
+        spacing=spacing,
+        unknown_text=to_text(trainer.data(_UNKNOWN_SURFACE, " ⁇ ".encode())),
+        roles={role: to_text(trainer.data(*field)) for role, field in _ROLES.items()},
+        has_denormalizer=_DENORMALIZER in sections and bool(sections[_DENORMALIZER].data(_CHARSMAP)),
+    )
 
 
-def _assumptions(pieces: ScoredPieces, sections: dict[int, Message]) -> dict[str, str]:
-    assumptions = {}
-    if sections[_TRAINER].number(_MODEL_TYPE, _UNIGRAM) != _UNIGRAM and pieces.of_type(PieceType.UNUSED):
-        assumptions["unused"] = "Pieces marked as unused are assumed to take no part in merging."
-    if _DENORMALIZER in sections and sections[_DENORMALIZER].data(_CHARSMAP):
-        assumptions["decoding"] = "The file's denormalization rules are not applied in decoding."
-    return assumptions
-
-
-def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
+def parse(source: Source) -> ModelFile:
     try:
-        pieces, sections = _parse(source)
-        definition = _definition(pieces, sections[_TRAINER], sections[_NORMALIZER])
-        named = {role: to_text(sections[_TRAINER].data(*field)) for role, field in _ROLES.items()}
-        assumptions = _assumptions(pieces, sections)
+        return _model_file(source)
     except (Malformed, struct.error) as error:
         raise InspectorError(
             f"{source.name} is a SentencePiece model that is cut short or damaged: {error}. Download it again."
         ) from None
-    roles = {role: text for role, text in named.items() if text in definition.tokens}
-    return TokenizerFile(definition, (source,), roles=roles, assumptions=assumptions)
+
+
+def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
+    model = parse(source)
+    definition = model.definition()
+    roles = {role: text for role, text in model.roles.items() if text in definition.tokens}
+    return TokenizerFile(definition, (source,), roles=roles, assumptions=model.assumptions())

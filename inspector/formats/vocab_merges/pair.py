@@ -18,7 +18,7 @@ from inspector.findings import Case
 from inspector.formats.base import Hints, Roles, TokenizerFile, Written
 from inspector.formats.source import Folder, Source
 from inspector.formats.token_lists import check_size, checked_vocabulary
-from inspector.formats.vocab_merges import assumed_stages, own_settings, partner, subword_nmt
+from inspector.formats.vocab_merges import assumed_stages, characters, own_settings, partner, subword_nmt
 from inspector.formats.vocab_merges.assumed_stages import LIKE_A_SPECIAL_TOKEN, Merges
 
 _MARKERS_SHOWN = 5
@@ -31,6 +31,10 @@ def looks_like(source: Source) -> bool:
 
 def read(source: Source, folder: Folder, hints: Hints) -> TokenizerFile:
     vocabulary, merges_file = partner.both_halves(source, folder)
+    if merges_file is None:
+        if characters.needs_no_merges(source, hints):
+            return characters.read(source, hints)
+        raise InspectorError(f"{source.name} has no merges beside it. Put its merges.txt in the same folder.")
     tokens = checked_vocabulary(vocabulary.json, vocabulary.name) if vocabulary else None
     merges, line_numbers = _read_merges(merges_file)
     assumptions = {}

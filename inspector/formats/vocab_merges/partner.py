@@ -89,12 +89,9 @@ def _partner_of(source: Source, candidates: list[Source], rivals: list[Source]) 
     return choices[0] if choices else None
 
 
-def both_halves(source: Source, folder: Folder) -> tuple[Source | None, Source]:
-    """Return the vocabulary and the merges, given either. Merges can do without a vocabulary."""
+def both_halves(source: Source, folder: Folder) -> tuple[Source | None, Source | None]:
+    """Return the vocabulary and the merges, given either. The other may be missing."""
     if is_merges(source):
         return _partner_of(source, vocabularies_in(folder), rivals=merges_in(folder)), source
     _ = source.json  # A damaged file is reported as that, rather than as lacking its merges.
-    merges = _partner_of(source, merges_in(folder), rivals=vocabularies_in(folder))
-    if merges is None:
-        raise InspectorError(f"{source.name} has no merges beside it. Put its merges.txt in the same folder.")
-    return source, merges
+    return source, _partner_of(source, merges_in(folder), rivals=vocabularies_in(folder))
