@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from inspector import files, limits
+from inspector.checkpoint import classes
 from inspector.checkpoint import file_names as names
-from inspector.checkpoint.auto_tokenizer import classes
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import file_size, quoted
 from inspector.engine.definition import Definition

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from inspector import limits
+from inspector.checkpoint import classes
 from inspector.checkpoint import file_names as names
-from inspector.checkpoint.auto_tokenizer import classes
 from inspector.checkpoint.auto_tokenizer.recipes import Recipe
 from inspector.checkpoint.configs import Configs
 from inspector.display import quoted

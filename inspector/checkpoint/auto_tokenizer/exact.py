@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from inspector.checkpoint import classes
 from inspector.checkpoint import file_names as names
-from inspector.checkpoint.auto_tokenizer import building, classes
+from inspector.checkpoint.auto_tokenizer import building
 from inspector.checkpoint.auto_tokenizer.added_tokens import added_tokens
 from inspector.checkpoint.auto_tokenizer.arguments import Arguments
 from inspector.checkpoint.auto_tokenizer.recipes import Recipe, known_classes, recipe_for

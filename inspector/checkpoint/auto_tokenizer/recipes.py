@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from inspector import paths
-from inspector.checkpoint.auto_tokenizer import classes
+from inspector.checkpoint import classes
 
 Component = Mapping[str, Any]  # as tokenizer.json writes one
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from inspector.checkpoint import classes, reading
 from inspector.checkpoint import file_names as names
-from inspector.checkpoint import reading
-from inspector.checkpoint.auto_tokenizer import classes
 from inspector.checkpoint.saving import verifying
 from inspector.checkpoint.saving.patching import Patcher
 from inspector.checkpoint.saving.target import Target
