@@ -8,12 +8,11 @@ from inspector import files, limits
 from inspector.checkpoint import classes
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.whole import Checkpoint
-from inspector.display import file_size, quoted
+from inspector.display import file_size
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.post_processors import PostProcessor
 from inspector.errors import InspectorError
-from inspector.findings import Case
 from inspector.formats.base import Hints
 from inspector.formats.presets import Preset
 from inspector.formats.source import Folder, Source
@@ -71,11 +70,11 @@ class Configs:
             value = self.tokenizer.get(key)
             return value if isinstance(value, str) else None
 
-        named = [token.text for _, token in self._special_tokens()]
+        named = [token.text for _, token in self.special_tokens()]
         return Hints(
             preset=preset,
-            roles=self._named_roles(),
-            listed_tokens=dict.fromkeys(named) | {token.text: token.id for token in self._numbered_tokens()},
+            roles=self.named_roles(),
+            listed_tokens=dict.fromkeys(named) | {token.text: token.id for token in self.numbered_tokens()},
             lists_special_tokens="added_tokens_decoder" in self.tokenizer or bool(named),
             lower_case=switch("do_lower_case"),
             strip_accents=switch("strip_accents"),
@@ -87,7 +86,7 @@ class Configs:
             own_settings=self.tokenizer.get(own_settings.KEY, self._own.get(own_settings.KEY)),
         )
 
-    def _numbered_tokens(self) -> Iterator[AddedToken]:
+    def numbered_tokens(self) -> Iterator[AddedToken]:
         """Yield the added tokens that come with their IDs."""
         yield from self.decoder_tokens()
         yield from self.flagless_tokens()
@@ -111,20 +110,20 @@ class Configs:
                 text, checked_id(value, text, names.ADDED_TOKENS), special=False, normalized=True
             )
 
-    def _naming_files(self) -> list[tuple[str, dict[str, Any]]]:
+    def naming_files(self) -> list[tuple[str, dict[str, Any]]]:
         """Return the two files that name special tokens. The one that `transformers` believes is first."""
         both = [(names.TOKENIZER_CONFIG, self.tokenizer), (names.SPECIAL_TOKENS_MAP, self.special_tokens_map)]
         return both if "added_tokens_decoder" in self.tokenizer else both[::-1]
 
-    def _special_tokens(self) -> Iterator[tuple[str, AddedToken]]:
+    def special_tokens(self) -> Iterator[tuple[str, AddedToken]]:
         """Yield the tokens that are named as special, each with its role if it has one. They have no IDs yet."""
-        for where, fields in self._naming_files():
-            for role, entry in _named_entries(fields):
+        for where, fields in self.naming_files():
+            for role, entry in named_entries(fields):
                 yield role, replace(read_added_token(entry, 0, where, special=True), special=True)
 
-    def _named_roles(self) -> dict[str, str]:
+    def named_roles(self) -> dict[str, str]:
         roles: dict[str, str] = {}
-        for role, token in self._special_tokens():
+        for role, token in self.special_tokens():
             if role:
                 roles.setdefault(role, token.text)
         return roles
@@ -143,10 +142,10 @@ class Configs:
         added = {token.text: token for token in definition.added_tokens}
         # added_tokens.json has no flags, so its tokens take theirs from wherever they are named as special.
         flagless = set(self.added_tokens) - set(added)
-        for token in self._numbered_tokens():
+        for token in self.numbered_tokens():
             added.setdefault(token.text, token)
         next_id = replace(definition, added_tokens=tuple(added.values())).next_id
-        for _, token in self._special_tokens():
+        for _, token in self.special_tokens():
             if token.text in added:
                 if token.text in flagless and not added[token.text].special:
                     added[token.text] = replace(token, id=added[token.text].id)
@@ -157,34 +156,18 @@ class Configs:
                 next_id += 1
         return tuple(added.values())
 
-    def _conflicts(self, definition: Definition) -> Iterator[Case]:
-        ids = {token.text: token.id for token in definition.added_tokens}
-        for token in self._numbered_tokens():
-            if ids[token.text] != token.id:
-                yield Case.of(
-                    "files-disagree", f"{quoted(token.text)} is {ids[token.text]}, and {token.id} in a config"
-                )
-        (believed, _), (other, _) = self._naming_files()
-        roles = self._named_roles()
-        for role, token in self._special_tokens():
-            if role and roles[role] != token.text:
-                yield Case.of(
-                    "files-disagree",
-                    f"{role}_token is {quoted(roles[role])} in {believed}, and {quoted(token.text)} in {other}",
-                )
-
     def fit(self, definition: Definition) -> bool:
         """Say whether these could be the configs of this tokenizer: it has each token that they name, at its ID."""
-        numbered = all(definition.id_of(token.text) == token.id for token in self._numbered_tokens())
+        numbered = all(definition.id_of(token.text) == token.id for token in self.numbered_tokens())
         return numbered and all(
-            definition.id_of(token.text) is not None for _, token in self._special_tokens()
+            definition.id_of(token.text) is not None for _, token in self.special_tokens()
         )
 
     def applied_to(self, checkpoint: Checkpoint) -> Checkpoint:
         definition = replace(
             checkpoint.definition, added_tokens=self._all_added_tokens(checkpoint.definition)
         )
-        roles = {**checkpoint.roles, **self._class_roles(definition), **self._named_roles()}
+        roles = {**checkpoint.roles, **self._class_roles(definition), **self.named_roles()}
         return replace(
             checkpoint,
             definition=self._with_post_processor(definition, roles),
@@ -198,7 +181,6 @@ class Configs:
                 self.text_model.get("n_positions"),
             ),
             embedding_rows=_first_count(self.text_model.get("vocab_size")),
-            cases=(*checkpoint.cases, *self._conflicts(definition)),
         )
 
     def _with_post_processor(self, definition: Definition, roles: Mapping[str, str]) -> Definition:
@@ -235,7 +217,7 @@ class Configs:
         return in_files or in_configs
 
 
-def _named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """Yield the entries of a config that name special tokens, each with its role or an empty one."""
     for role in ROLES:
         if entry := fields.get(f"{role}_token"):

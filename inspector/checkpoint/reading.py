@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector import files
+from inspector.checkpoint import conflicts
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.auto_tokenizer import completing, exact
 from inspector.checkpoint.configs import Configs
@@ -57,7 +58,7 @@ def read_in(
         file, configs = _file_and_configs(format, main, folder, chosen, by_folder=named is None)
         checkpoint = _checkpoint_of(file, main.path)
         if configs:
-            checkpoint = configs.applied_to(checkpoint)
+            checkpoint = conflicts.noted(configs.applied_to(checkpoint), configs)
         if chosen.is_transformers:
             checkpoint = exact.applied(checkpoint, file, configs or Configs(folder))
     except InspectorError as error:
