@@ -4,11 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from inspector import files, limits
-from inspector.checkpoint import classes
+from inspector.checkpoint import chat_templates, classes
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.whole import Checkpoint
-from inspector.display import file_size
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.post_processors import PostProcessor
@@ -17,7 +15,6 @@ from inspector.formats.base import Hints
 from inspector.formats.presets import Preset
 from inspector.formats.source import Folder, Source
 from inspector.formats.table import TOKENIZER_JSON
-from inspector.formats.templates import ChatTemplate
 from inspector.formats.token_lists import checked_id, read_added_token
 from inspector.formats.vocab_merges import own_settings
 
@@ -199,22 +196,10 @@ class Configs:
         listed = stops if isinstance(stops, list) else [stops]
         return tuple(value for value in listed if type(value) is int and value >= 0)
 
-    def _templates(self) -> dict[str, ChatTemplate]:
-        """Template files win over the configs."""
-        in_configs = listed_templates(
-            self._read(names.TEMPLATE_JSON), names.TEMPLATE_JSON
-        ) or listed_templates(self.tokenizer, names.TOKENIZER_CONFIG)
-        in_files = {}
-        for name, source in template_files(self._folder).items():
-            self.sources.append(source)
-            template = ChatTemplate(_template_text(source), source.name)
-            if (
-                name in in_configs
-                and template.normalized_text.strip() != in_configs[name].normalized_text.strip()
-            ):
-                template = template._replace(overrides=in_configs[name].source)
-            in_files[name] = template
-        return in_files or in_configs
+    def _templates(self) -> chat_templates.Templates:
+        templates, sources = chat_templates.templates_in(self._folder)
+        self.sources += sources
+        return templates
 
 
 def named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -234,37 +219,6 @@ def _in_order_of_ids(listed: list[Any]) -> list[Any]:
     """T5 numbers its sentinels from the top down."""
     are_sentinels = listed == [f"<extra_id_{number}>" for number in range(len(listed))]
     return listed[::-1] if are_sentinels else listed
-
-
-def template_files(folder: Folder) -> dict[str, Source]:
-    """Return the folder's .jinja files, by the names of their templates."""
-    found = {}
-    if default := folder.get(names.TEMPLATE_FILE):
-        found["default"] = default
-    for name, source in sorted(folder.sources.items()):
-        if names.is_named_template(name):
-            found[source.path.stem] = source
-    return found
-
-
-def _template_text(source: Source) -> str:
-    if len(source.data) > limits.RENDERED_BYTES:
-        raise InspectorError(
-            f"{source.name} is over the limit of {file_size(limits.RENDERED_BYTES)} for a template. "
-            "Choose a smaller file."
-        )
-    return files.decode_strictly(source.data, source.name)
-
-
-def listed_templates(config: Mapping[str, Any], source: str) -> dict[str, ChatTemplate]:
-    """A config has one template as text, or several: as a list of names and texts, or as an object."""
-    value = config.get("chat_template")
-    if isinstance(value, list):
-        value = {str(each.get("name")): each.get("template") for each in value if isinstance(each, dict)}
-    named = value if isinstance(value, dict) else {"default": value}
-    return {
-        name: ChatTemplate(text, source) for name, text in named.items() if text and isinstance(text, str)
-    }
 
 
 def _first_count(*values: Any) -> int | None:

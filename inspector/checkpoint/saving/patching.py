@@ -6,7 +6,8 @@ from typing import Any
 
 from inspector import files
 from inspector.checkpoint import file_names as names
-from inspector.checkpoint.configs import ROLES, listed_templates, template_files
+from inspector.checkpoint.chat_templates import listed_templates, template_files
+from inspector.checkpoint.configs import ROLES
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.errors import InspectorError
