@@ -16,6 +16,7 @@ class Example(NamedTuple):
     text: str
     token: int | None = None
     merge: int | None = None
+    sample: str | None = None  # a text to encode, to see it happen
 
 
 class Case(NamedTuple):

@@ -100,6 +100,16 @@ def as_files_say(origin: Origin, documents: Folder | None = None) -> Checkpoint:
     return read_in(documents, None if origin.by_folder else main)
 
 
+def has_two_readings(checkpoint: Checkpoint) -> bool:
+    """Say whether `AutoTokenizer` would open these same files, and has configs to go by."""
+    origin = checkpoint.origin
+    if origin is None or not origin.owns_folder:
+        return False
+    if origin.main.name.lower() == TOKENIZER_JSON.main_name:
+        return len(origin.files) > 1
+    return origin.by_folder and bool(checkpoint.tokenizer_class)
+
+
 def _refuse_lone_file(named: Source | None) -> None:
     """A tokenizer's usual file stands for its folder. `AutoTokenizer` would never read any other."""
     if named and named.name.lower() not in USUAL_NAMES:

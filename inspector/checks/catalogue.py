@@ -79,6 +79,13 @@ CODES = {
         "Programs read different files, so they get different tokens or templates.",
         "Save the tokenizer again into an empty folder, or delete the stale file.",
     ),
+    "readers-differ": Code(
+        "warning",
+        "`transformers` builds its own stages from the folder's class, so it gives other IDs than programs "
+        "that go by the files.",
+        'Count with the preset transformers, or set "tokenizer_class" to "PreTrainedTokenizerFast" in '
+        "tokenizer_config.json so that tokenizer.json is obeyed.",
+    ),
     "added-token-renumbered": Code(
         "warning",
         "`tokenizers` numbers added tokens on from the vocabulary, whatever the file lists. Other "
@@ -116,6 +123,11 @@ CODES = {
         "warning",
         "The GGUF types it as a normal token, so its text splits into pieces and the model sees no marker.",
         "Convert the model again with the token listed as special, which makes its type CONTROL.",
+    ),
+    "reader-not-known": Code(
+        "note",
+        "We cannot say whether `AutoTokenizer` gives the IDs that the files give.",
+        "Encode a few texts with it, and hold them against these.",
     ),
     "assumption": Code(
         "note",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from inspector.checkpoint.whole import Checkpoint
-from inspector.checks import files, merges, settings, tokens
+from inspector.checks import files, merges, readers, settings, tokens
 from inspector.checks.catalogue import finding
 from inspector.display import counted
 from inspector.errors import InspectorError
@@ -23,6 +23,7 @@ def check(checkpoint: Checkpoint) -> Work[list[Finding]]:
         yield Progress("Checking", number, len(_CHECKS), "checks")
         cases += each(checkpoint)
     cases += yield from files.against_other_files(checkpoint)
+    cases += yield from readers.against_transformers(checkpoint)
     findings = _as_findings(cases)
     if checkpoint.templates:
         from inspector.checks import templates  # Jinja is slow to import.

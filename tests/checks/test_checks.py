@@ -76,6 +76,11 @@ PLANTED = {
     "stop-unknown": (chat(eos_token=None), "the tokenizer"),
     "unreadable": ({"tokenizer.json": '{"model": {'}, "line 1"),
     "merge-unknown-token": (pair("t h\nth e\nqq x\n"), "line 3"),
+    "readers-differ": (
+        whole() | config(tokenizer_class="GPT2Tokenizer", add_prefix_space=True),
+        "GPT2Tokenizer",
+    ),
+    "reader-not-known": (whole() | config(tokenizer_class="NewTokenizer"), '"NewTokenizer"'),
     "duplicate-id": (pair(zz=257), '"the"'),
     "id-beyond-embedding": (pair() | {"config.json": {"vocab_size": 257}}, "the (257)"),
     "unknown-token-missing": (

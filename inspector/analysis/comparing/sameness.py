@@ -1,6 +1,6 @@
 """Are two tokenizers the same? Their contents are compared, and both are probed with awkward text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -76,6 +76,25 @@ def _shortest_example(first: Pipeline, second: Pipeline, texts: list[str]) -> Wo
     return min((shortest(text, differs) for text in examples[:_SHRUNK]), key=len, default=None)
 
 
+def _texts_to_try(a: Side, b: Side, merged_texts: Iterable[str]) -> list[str]:
+    return [*_suspects(a, b), *_suspects(b, a), *merged_texts, *probes(a.pipeline), *probes(b.pipeline)]
+
+
+def shortest_differing_text(one: Checkpoint, other: Checkpoint) -> Work[str | None]:
+    """Return a short text for which the two give other IDs, before any special tokens are put around it."""
+    yield Progress("Comparing the vocabularies", 0, 0)
+    a = Side(one, one.name)
+    b = Side(other, other.name)
+    yield Progress("Comparing the merges", 0, 0)
+    _, merged_texts = contents.of_merges(a, b)
+    texts = _texts_to_try(a, b, merged_texts)
+    # An example in plain English shows that the difference is no curiosity, so those texts go first.
+    example = yield from _shortest_example(a.pipeline, b.pipeline, [text for text in texts if text.isascii()])
+    if example is None:
+        example = yield from _shortest_example(a.pipeline, b.pipeline, texts)
+    return example
+
+
 def _explain_example(one: Checkpoint, other: Checkpoint, example: str) -> Work[tuple[str, Difference | None]]:
     """Say what each makes of the example. If neither refuses it, also find the first difference."""
     results = [outcome(each.pipeline, example, add_special=False) for each in (one, other)]
@@ -98,7 +117,7 @@ def are_they_the_same(one: Checkpoint, other: Checkpoint) -> Work[Verdict]:
     a, b = sides
     merges, merged_texts = contents.of_merges(a, b)
 
-    texts = [*_suspects(a, b), *_suspects(b, a), *merged_texts, *probes(a.pipeline), *probes(b.pipeline)]
+    texts = _texts_to_try(a, b, merged_texts)
     example = yield from _shortest_example(a.pipeline, b.pipeline, texts)
     if example is None:
         detail = f"The same IDs on {len(texts):,} awkward and generated texts."

@@ -22,6 +22,11 @@ def completed(file: TokenizerFile, configs: Configs, hints: Hints) -> TokenizerF
     chosen = {"do_lower_case": "uncased" in case_switches} if case_switches else {}
     arguments = Arguments(configs, recipe, chosen)
     definition = _with_class_stages(file.definition, main, arguments)
+    if "special tokens" in file.assumptions and "no-special" not in hints.preset.switches:
+        # The class names the special tokens, so the reader's guess by their looks is not needed.
+        definition = replace(definition, added_tokens=())
+        guesses = {topic: text for topic, text in file.assumptions.items() if topic != "special tokens"}
+        file = replace(file, assumptions=guesses)
 
     def id_of(text: str) -> int | None:
         own = definition.id_of(text)

@@ -34,6 +34,7 @@ class NotKnown(InspectorError):
             f"How `transformers` reads this folder is not known: {reason}. "
             "Open it without the preset transformers, for the IDs of its files."
         )
+        self.reason = reason
 
     def __reduce__(self) -> tuple[type[InspectorError], tuple[object, ...]]:
         """The message is whole already, and must not be wrapped again in another process."""
