@@ -18,7 +18,7 @@ from inspector.formats.table import FORMATS, USUAL_NAMES
 from inspector.formats.templates import ChatTemplate
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.formats.tiktoken.ranks import family_name
-from inspector.library import baselines, found, remotes
+from inspector.library import baselines, found, hub_cache, remotes
 from inspector.library.remotes import Remote
 from inspector.progress import Work, finish
 
@@ -41,7 +41,7 @@ def _local_copy(remote: Remote) -> Path | None:
     if remote.is_downloaded:
         return remote.folder
     if remote.repository:
-        return found.in_hub_cache(remote.repository)
+        return hub_cache.in_hub_cache(remote.repository)
     cached = found.in_tiktoken_cache(remote.url)
     return cached if cached.is_file() else None
 

@@ -13,6 +13,7 @@ from inspector.errors import InspectorError
 from inspector.formats.source import Source
 from inspector.formats.table import FORMATS, USUAL_NAME_SETS
 from inspector.formats.tiktoken import ranks
+from inspector.library import hub_cache
 from inspector.library.remotes import ENCODINGS
 from inspector.progress import Progress, Work
 
@@ -35,27 +36,6 @@ def _tokenizer_in(folder: Path) -> Path | None:
     """Go by names alone, which is quick."""
     found = (path for pattern in _TOKENIZER_FILES for path in sorted(folder.glob(pattern)))
     return next((path for path in found if path.is_file() and "mmproj" not in path.name), None)
-
-
-def in_hub_cache(repository: str) -> Path | None:
-    """Prefer the main branch, and then the newest."""
-    folder = paths.hub_cache() / f"models--{repository.replace('/', '--')}"
-    main = ""
-    with suppress(OSError, ValueError):
-        main = (folder / "refs" / "main").read_text("ascii").strip()
-    with suppress(OSError):
-        snapshots = sorted(
-            folder.glob("snapshots/*"), key=lambda path: (path.name != main, -path.stat().st_mtime)
-        )
-        return next(filter(None, map(_tokenizer_in, snapshots)), None)
-    return None
-
-
-def _hugging_face() -> Iterator[tuple[str, Path]]:
-    for folder in sorted(paths.hub_cache().glob("models--*")):
-        repository = folder.name.removeprefix("models--").replace("--", "/")
-        if path := in_hub_cache(repository):
-            yield repository, path
 
 
 def _tiktoken_cache() -> Path:
@@ -95,7 +75,7 @@ def _lm_studio() -> Iterator[tuple[str, Path]]:
 
 
 _PROGRAMS: dict[str, Callable[[], Iterator[tuple[str, Path]]]] = {
-    "Hugging Face": _hugging_face,
+    "Hugging Face": hub_cache.tokenizers,
     "tiktoken": _tiktoken,
     "Ollama": _ollama,
     "LM Studio": _lm_studio,
