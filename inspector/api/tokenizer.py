@@ -121,7 +121,8 @@ def load(source: StrPath, *, preset: str | None = None) -> Tokenizer:
 
     Args:
         source: A file, a folder, a library name or a hub ID.
-        preset: What the files leave open: a split by name or pattern, "cased" or "uncased".
+        preset: "transformers", for the IDs that `AutoTokenizer` gives for a folder. Or what the files
+            leave open: a split by name or pattern, "cased" or "uncased".
     """
     return Tokenizer(catalog.read(source, preset))
 

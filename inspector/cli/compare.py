@@ -18,6 +18,7 @@ from inspector.cli import terminal
 from inspector.corpus.reading import Corpus, files_of
 from inspector.display import harmless, quoted
 from inspector.errors import InspectorError
+from inspector.formats.presets import source_and_preset
 from inspector.library import baselines
 from inspector.progress import finish
 
@@ -26,7 +27,12 @@ _DIFFERENCES_SHOWN = 10
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="*", metavar="TOKENIZER", help="two to six files, folders or names")
+    add(
+        "sources",
+        nargs="*",
+        metavar="TOKENIZER",
+        help="two to six files, folders or names; transformers:FOLDER is a folder as AutoTokenizer reads it",
+    )
     add("-t", "--tokenizer", action="append", default=[], help="the same, as an option; repeat for more")
     terminal.add_preset_argument(parser)
     source = parser.add_mutually_exclusive_group()
@@ -160,7 +166,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.width is not None and not (has_text and arguments.width > 0):
         raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
     text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None
-    checkpoints = [terminal.read_tokenizer(source, arguments.preset, text=text) for source in sources]
+    entries = [source_and_preset(source, arguments.preset) for source in sources]
+    checkpoints = [terminal.read_tokenizer(source, preset, text=text) for source, preset in entries]
     if arguments.corpus:
         return _on_corpus(checkpoints, arguments)
     if text is None:

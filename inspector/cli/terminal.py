@@ -51,7 +51,9 @@ def add_text_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--preset", help="what the files leave open: a split by name or pattern, cased, uncased …"
+        "--preset",
+        help="transformers, for the IDs that AutoTokenizer gives; or what the files leave open: "
+        "a split by name or pattern, cased, uncased …",
     )
 
 

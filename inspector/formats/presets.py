@@ -10,6 +10,7 @@ from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Spli
 from inspector.errors import InspectorError
 
 TRANSFORMERS = "transformers"  # the preset that reads a folder as AutoTokenizer does
+TRANSFORMERS_PREFIX = f"{TRANSFORMERS}:"  # In a comparison, it asks for that preset for one source alone.
 _SWITCH = re.compile(r"(cased|uncased|no-special|skip-blank|transformers)(?:\+|\Z)", re.IGNORECASE)
 
 
@@ -42,6 +43,17 @@ class Preset:
     def __str__(self) -> str:
         parts = sorted(self.switches)
         return "+".join([*parts, self.split] if self.split else parts)
+
+
+def source_and_preset(entry: str, preset: str | None = None) -> tuple[str, str | None]:
+    """Take apart one entry of a comparison. `preset` is for the entries that ask for none.
+
+    >>> source_and_preset("transformers:my/model"), source_and_preset("my/model")
+    (('my/model', 'transformers'), ('my/model', None))
+    """
+    if entry.startswith(TRANSFORMERS_PREFIX):
+        return entry.removeprefix(TRANSFORMERS_PREFIX), TRANSFORMERS
+    return entry, preset
 
 
 def with_split(definition: Definition, pattern: Pattern) -> Definition:

@@ -30,6 +30,9 @@ class Page(QWidget):
         """Use files that were dropped on the window, and say whether this page wanted them."""
         return False
 
+    def take_tokenizer(self, source: str) -> None:
+        """Add a tokenizer that a link names, beside the open one."""
+
     def may_close(self) -> bool:
         """Ask about anything that closing the window would lose."""
         return True

@@ -90,6 +90,7 @@ class Session(QObject):
     lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
     page_requested = Signal(str)
+    comparison_requested = Signal(str)  # with a source
     merge_requested = Signal(int)
     token_requested = Signal(int)
     activity_changed = Signal(str, str)  # a page, and what it is doing in the background

@@ -132,6 +132,7 @@ class Window(QMainWindow):
         self._opening_timer = basics.delayed(self, 0, self._open_first)
         self.tabs.currentChanged.connect(self._change_page)
         self.session.page_requested.connect(self.show_page)
+        self.session.comparison_requested.connect(self._compare_with)
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
@@ -168,6 +169,10 @@ class Window(QMainWindow):
     def show_page(self, name: str) -> None:
         self.tabs.setCurrentIndex(PAGES.index(name))
         self.page(name).focus_main()
+
+    def _compare_with(self, source: str) -> None:
+        self.page("compare").take_tokenizer(source)
+        self.show_page("compare")
 
     def _change_page(self, index: int) -> None:
         name = PAGES[index]

@@ -33,8 +33,12 @@ def distinct_names(checkpoints: Sequence[Checkpoint]) -> list[str]:
     uses = Counter(each.name for each in checkpoints)
     names = []
     for each in checkpoints:
-        shows_format = (uses[each.name] > 1 and each.format) or each.format == "GGUF"
-        names.append(f"{each.name} ({each.format})" if shows_format else each.name)
+        if each.as_transformers:
+            names.append(f"{each.name} (transformers)")
+        elif (uses[each.name] > 1 and each.format) or each.format == "GGUF":
+            names.append(f"{each.name} ({each.format})")
+        else:
+            names.append(each.name)
     return [f"{number}. {name}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
 

@@ -77,13 +77,13 @@ def applied(checkpoint: Checkpoint, file: TokenizerFile, configs: Configs) -> Ch
     else:
         definition = checkpoint.definition
     post_processor = building.own_post_processor(arguments, definition.id_of) or definition.post_processor
-    notices = checkpoint.notices
+    chosen = configs.tokenizer_class or classes.GENERIC
+    notices = (*checkpoint.notices, f"It is read as `transformers` reads it, by the class {chosen}.")
     if arguments.is_on("split_special_tokens"):
         notices += (f"{names.TOKENIZER_CONFIG} sets split_special_tokens, so switch special tokens off.",)
     return replace(
         checkpoint,
         definition=replace(definition, post_processor=post_processor),
-        name=f"{checkpoint.name} (transformers)",
         roles={role: token.text for role, token in arguments.roles.items()},
         assumptions={},  # The class leaves nothing open.
         notices=notices,

@@ -50,6 +50,11 @@ class ComparePage(Page):
             self.files.sources.choose(others)
         return True
 
+    def take_tokenizer(self, source: str) -> None:
+        if not self.tokenizer_list.holds(source):
+            self.tokenizer_list.add(source)
+        self.panel.show_tab("Are they the same?")
+
     def focus_main(self) -> None:
         if len(self.tokenizer_list.checkpoints) > 1:
             self.text.lanes.setFocus()

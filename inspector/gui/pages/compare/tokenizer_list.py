@@ -11,6 +11,7 @@ from inspector.analysis.comparing.on_text import MOST_TOKENIZERS, distinct_names
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless, shortened
 from inspector.errors import InspectorError
+from inspector.formats.presets import TRANSFORMERS, TRANSFORMERS_PREFIX, source_and_preset
 from inspector.gui.controls import basics
 from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.session import Opened, Session, open_in_steps
@@ -24,10 +25,11 @@ _ROW_CHARACTERS = 84  # shared by all the names
 _MAX_NAME_CHARACTERS = 40
 
 
-def _lasting_source(source: str) -> str:
+def _lasting_entry(source: str, preset: str | None) -> str:
     """Make a path absolute, so that it still opens when the window is started in another folder."""
     path = Path(source)
-    return str(path.absolute()) if path.exists() else source
+    prefix = TRANSFORMERS_PREFIX if preset == TRANSFORMERS else ""
+    return prefix + (str(path.absolute()) if path.exists() else source)
 
 
 class TokenizerList(QWidget):
@@ -56,9 +58,10 @@ class TokenizerList(QWidget):
         self._jobs.progressed.connect(lambda progress: self._state.setText(harmless(f"{progress.phase}…")))
         session.tokenizer_changed.connect(self._show)
         self._show()
-        for source in list(session.settings.compared):
+        for entry in list(session.settings.compared):
+            source, _ = source_and_preset(entry)
             if not catalog.to_download(source):
-                self.add(source)
+                self.add(entry)
 
     @property
     def checkpoints(self) -> Sequence[Checkpoint]:
@@ -72,6 +75,9 @@ class TokenizerList(QWidget):
         """The files that the tokenizers came from, which no export may replace."""
         return [path for checkpoint in self.checkpoints for path in checkpoint.files]
 
+    def holds(self, entry: str) -> bool:
+        return _lasting_entry(*source_and_preset(entry)) in self._session.settings.compared
+
     def add(self, source: str, name: str = "") -> None:
         opening = 1 if self._jobs.busy else 0
         if len(self._others) + len(self._waiting) + opening >= _MAX_OTHERS:
@@ -84,8 +90,10 @@ class TokenizerList(QWidget):
 
     def _open_next(self) -> None:
         if self._waiting and not self._jobs.busy:
-            source, name = self._waiting.pop(0)
-            self._jobs.start(open_in_steps(source, name=name, text=self._session.document.text), self._take)
+            entry, name = self._waiting.pop(0)
+            source, preset = source_and_preset(entry)
+            work = open_in_steps(source, preset or "", name=name, text=self._session.document.text)
+            self._jobs.start(work, self._take)
         self.cancel.setVisible(self._jobs.busy)
         if not self._jobs.busy:
             self._state.clear()
@@ -104,7 +112,7 @@ class TokenizerList(QWidget):
         self._remember()
 
     def _remember(self) -> None:
-        self._session.settings.compared = [_lasting_source(each.source) for each in self._others]
+        self._session.settings.compared = [_lasting_entry(each.source, each.preset) for each in self._others]
         self._show()
 
     def _show(self) -> None:

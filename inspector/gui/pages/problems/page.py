@@ -9,6 +9,7 @@ from inspector.gui.controls.table import Column, Table
 from inspector.gui.page import Page
 from inspector.gui.session import Session
 from inspector.gui.tokens.finding_list import FindingList
+from inspector.gui.tokens.reading_links import ReadingLinks
 
 
 class ProblemsPage(Page):
@@ -48,8 +49,9 @@ class ProblemsPage(Page):
         self.cases.horizontalHeader().hide()
         self.case = basics.label(wrap=True)
         self.go = basics.tool_button("", self._go_to_case, "link")
+        self.readings = ReadingLinks(self.session)
         panel = basics.Panel("Cases", self.go)
-        basics.fill(panel.body, self.cases, self.case)
+        basics.fill(panel.body, self.readings, self.cases, self.case)
         return panel
 
     def _show_report(self) -> None:
@@ -70,6 +72,8 @@ class ProblemsPage(Page):
     def _show_cases(self, finding: Finding | None) -> None:
         self.cases.show_rows(range(0))  # The old rows must go before the examples that they index.
         self._examples = finding.examples if finding else ()
+        # Only where both readings work is there a text that tells them apart.
+        self.readings.setVisible(any(example.sample for example in self._examples) and self.readings.applies)
         self.cases.show_rows(range(len(self._examples)), "The cases of the chosen finding appear here.")
         if not self.cases.choose(0):
             self._show_case(None)

@@ -20,6 +20,7 @@ from inspector.gui.controls.table import Column
 from inspector.gui.page import Page
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Opened, Session
+from inspector.gui.tokens.reading_links import ReadingLinks
 from inspector.gui.tokens.special_tokens import SpecialTokens
 
 # The assumptions that a switch in the preset overrides. Each has its menu's items, with the switch that
@@ -47,6 +48,8 @@ def _overview(opened: Opened) -> Iterable[tuple[str, list[str]]]:
     checkpoint = opened.checkpoint
     yield "Name", [checkpoint.name]
     yield "Format", [checkpoint.format or "made here"]
+    if checkpoint.tokenizer_class:
+        yield "Class", [checkpoint.tokenizer_class]
     yield "Vocabulary", [counted(len(opened.pipeline.vocabulary), "token")]
     if checkpoint.context_length:
         yield "Context", [counted(checkpoint.context_length, "token")]
@@ -78,7 +81,9 @@ class SummaryPage(Page):
         self._area = basics.scrolled(basics.label("Opening a tokenizer…", "muted"))
         save_menu = SaveMenu("Save as", self, session, lambda: session.checkpoint)
         self.about = basics.Panel("Tokenizer", basics.menu_button(save_menu))
+        self.readings = ReadingLinks(session)
         self.about.body.addWidget(self._area, stretch=1)
+        self.about.body.addWidget(self.readings)
         self.tokens = SpecialTokens(session, Column("Matching", self._flags, width=150, muted=True))
         special = basics.Panel("Special and added tokens")
         special.body.addWidget(self.tokens, stretch=1)
@@ -92,6 +97,7 @@ class SummaryPage(Page):
         return summary.flags_of(opened.pipeline.vocabulary.added.get(token_id)) if opened else ""
 
     def _describe(self) -> None:
+        self.readings.setVisible(self.readings.applies)
         opened = self.session.opened
         if opened is None:
             return
