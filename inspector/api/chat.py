@@ -28,6 +28,7 @@ def render_chat(
     *,
     tools: Sequence[Mapping[str, Any]] | None = None,
     add_generation_prompt: bool = False,
+    continue_final_message: bool | str = False,
     now: datetime | None = None,
     chat_template: str | None = None,
     plain_content: bool = False,
@@ -38,19 +39,22 @@ def render_chat(
     Args:
         template: A Jinja template's text, or a Tokenizer that has a template.
         messages: Each has a "role" and a "content".
-        tools: The schemas of the tools that the model may call.
+        tools: The schemas of the tools that the model may call. Any list, even an empty one, chooses a
+            tokenizer's template "tool_use".
         add_generation_prompt: Whether to end with the start of the assistant's turn.
+        continue_final_message: Whether to stop inside the last message, for the model to go on with it.
+            A string names the field to continue in place of the content, such as "reasoning_content".
         now: The time that the template sees. The default is the present.
-        chat_template: With a tokenizer, a template's text to use in place of its own.
+        chat_template: With a tokenizer, the name of one of its templates, or else a template's text.
         plain_content: With a tokenizer, keep text in the messages from becoming special tokens.
-        **variables: Anything else that the template reads, such as `enable_thinking`.
+        **variables: Anything else that the template reads, such as `documents` or `enable_thinking`.
 
     >>> from inspector import load
     >>> chat = render_chat(load("starter"), [{"role": "user", "content": "Hi"}], add_generation_prompt=True)
     >>> chat.text
     '<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n'
     """
-    from inspector.chat import conversations, prompt
+    from inspector.chat import conversations, rendering
     from inspector.chat.setup import Setup
     from inspector.checks.prompts import diagnose
 
@@ -59,13 +63,19 @@ def render_chat(
         tools=tools,
         variables=variables,
         add_generation_prompt=add_generation_prompt,
+        continue_final_message=continue_final_message,
     )
     if isinstance(template, str):
-        text = prompt.render(ChatTemplate(template, "The template"), conversation, now or datetime.now(), {})
+        text = rendering.render(
+            ChatTemplate(template, "The template"), conversation, now or datetime.now(), {}
+        )
         return Chat(str.__str__(text))  # a plain string, without the record of where each part came from
-    given = None if chat_template is None else ChatTemplate(chat_template, "The template")
+    checkpoint = template._checkpoint
+    given = None
+    if chat_template is not None:
+        given = checkpoint.templates.get(chat_template) or ChatTemplate(chat_template, "The template")
     setup = Setup(given, plain_content=plain_content, now=now)
-    rendered = setup.prompt(template._checkpoint, conversation)
+    rendered = setup.prompt(checkpoint, conversation)
     return Chat(
         text=rendered.text,
         ids=rendered.encoding.ids,

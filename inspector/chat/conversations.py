@@ -32,13 +32,28 @@ class Conversation:
     """The messages, and all else that a chat template is given with them."""
 
     messages: Sequence[Message]
-    tools: Any = None
+    tools: Any = None  # An empty list is not the same as none: it chooses the template for tools.
     variables: Mapping[str, Any] = field(default_factory=dict)
     add_generation_prompt: bool = False
+    continue_final_message: bool | str = (
+        False  # A string names the field to continue, in place of the content.
+    )
+
+    @property
+    def continued_field(self) -> str:
+        """The field of the final message that the model is to go on with, or nothing."""
+        if isinstance(self.continue_final_message, str):
+            return self.continue_final_message
+        return "content" if self.continue_final_message else ""
 
     def as_json(self) -> dict[str, Any]:
-        optional = {"tools": self.tools, "chat_template_kwargs": self.variables}
-        return {"messages": self.messages} | {key: value for key, value in optional.items() if value}
+        optional = {
+            "tools": self.tools,
+            "chat_template_kwargs": self.variables or None,
+            "continue_final_message": self.continue_final_message or None,
+        }
+        given = {key: value for key, value in optional.items() if value is not None}
+        return {"messages": self.messages} | given
 
 
 def _unpacked(value: Any) -> Any:
@@ -109,15 +124,29 @@ def conversation_of(row: Any, where: str) -> Conversation:
     messages = checked(entries, where)
     if fields.get("system") and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": fields["system"]})
+    variables = _variables(fields, where)
+    continued = variables.pop("continue_final_message", fields.get("continue_final_message")) or False
+    if not isinstance(continued, bool | str):
+        raise InspectorError(f'{where}: "continue_final_message" must be true, false or the name of a field.')
+    tools = _unpacked(fields.get("tools"))
+    return Conversation(
+        messages,
+        tools=tools if tools or tools == [] else None,
+        variables=variables,
+        add_generation_prompt=messages[-1]["role"] != "assistant" and not continued,
+        continue_final_message=continued,
+    )
+
+
+def _variables(fields: dict[str, Any], where: str) -> dict[str, Any]:
+    """Return what else a row has for the template."""
     variables = _unpacked(fields.get("chat_template_kwargs")) or {}
     if not isinstance(variables, dict):
         raise InspectorError(f'{where}: "chat_template_kwargs" must be an object, in braces.')
-    return Conversation(
-        messages,
-        tools=_unpacked(fields.get("tools")) or None,
-        variables=variables,
-        add_generation_prompt=messages[-1]["role"] != "assistant",
-    )
+    documents = _unpacked(fields.get("documents"))
+    # A column of this name that holds anything else is the data set's own business.
+    is_for_template = isinstance(documents, list) and all(isinstance(each, dict) for each in documents)
+    return ({"documents": documents} if is_for_template else {}) | variables
 
 
 class DataRow(NamedTuple):

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from inspector.chat import sandbox
 from inspector.chat.conversations import Conversation, Message
+from inspector.chat.rendering import REASONING, render
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted
@@ -28,32 +28,10 @@ from inspector.formats.templates import ChatTemplate
 
 TEMPLATE = -1  # the origin of a token that no message wrote
 _GENERATION = re.compile(r"\{%[-+]?\s*generation\s*[-+]?%\}")
-_REASONING = ("reasoning_content", "thinking", "reasoning")
 SYSTEM_ROLES = ("system", "developer")
-SPOKEN = ("content", "tool_calls", *_REASONING)  # the fields of a message that count as its own text
+SPOKEN = ("content", "tool_calls", *REASONING)  # the fields of a message that count as its own text
 _HEADER_PART_END = re.compile(r"[\n>\]]")
 _MAX_TRAILING_NEWLINES = 8  # after a turn, that are counted as its own
-
-
-def _as_transformers_passes(message: Message) -> Message:
-    """It leaves out null fields, and gives a message's reasoning under both of the names that templates use."""
-    message = {key: value for key, value in message.items() if value is not None}
-    reasoning = next((message[key] for key in _REASONING if key in message), None)
-    if reasoning is None:
-        return message
-    return {"thinking": reasoning, **message, "reasoning_content": reasoning}
-
-
-def render(
-    template: ChatTemplate, conversation: Conversation, now: datetime, defaults: dict[str, Any]
-) -> str:
-    """Render as `transformers` does. The conversation's own variables override the defaults."""
-    fixed = {
-        "messages": list(map(_as_transformers_passes, conversation.messages)),
-        "tools": conversation.tools,
-        "add_generation_prompt": conversation.add_generation_prompt,
-    }
-    return sandbox.render(template, {"documents": None, **defaults, **conversation.variables, **fixed}, now)
 
 
 class Turn(NamedTuple):
@@ -90,8 +68,7 @@ class Prompt:
         self.content = self._find_content()
 
     def _render(self, conversation: Conversation) -> str:
-        special = {f"{role}_token": text for role, text in self.checkpoint.roles.items()}
-        return render(self.template, conversation, self._now, special)
+        return render(self.template, conversation, self._now, self.checkpoint.token_variables)
 
     def variant(self, **changes: Any) -> str | None:
         """Return what a slightly different conversation gives, or None if the template refuses it."""
@@ -99,10 +76,21 @@ class Prompt:
             return self._render(replace(self.conversation, **changes))
         return None
 
+    def text_of(self, messages: Sequence[Message], *, add_generation_prompt: bool = False) -> str | None:
+        """Return what other messages give, with none left open, or None if the template refuses them."""
+        return self.variant(
+            messages=messages, add_generation_prompt=add_generation_prompt, continue_final_message=False
+        )
+
+    def is_continued(self, index: int) -> bool:
+        """Say whether the text stops inside this message, for the model to go on with it."""
+        return bool(self.conversation.continued_field) and index == len(self.conversation.messages) - 1
+
     def _find_content(self) -> list[Mark]:
         """Render again with tracked strings. Should that give any other text, nothing is attributed."""
+        spoken = (*SPOKEN, self.conversation.continued_field)
         messages = [
-            message | {key: tracked(message[key], index) for key in SPOKEN if key in message}
+            message | {key: tracked(message[key], index) for key in spoken if key in message}
             for index, message in enumerate(self.conversation.messages)
         ]
         again = self.variant(messages=messages)
@@ -144,8 +132,8 @@ class Prompt:
         """What the generation prompt adds."""
         messages = self.conversation.messages
         before_reply = list(takewhile(lambda message: message["role"] != "assistant", messages))
-        without = self.variant(messages=before_reply, add_generation_prompt=False) or ""
-        with_it = self.variant(messages=before_reply, add_generation_prompt=True) or ""
+        without = self.text_of(before_reply) or ""
+        with_it = self.text_of(before_reply, add_generation_prompt=True) or ""
         return with_it[len(commonprefix([without, with_it])) :]
 
     def _body_of_reply(self, start: int, limit: int, *, content_at_limit: bool) -> int:
@@ -197,8 +185,8 @@ class Prompt:
         content_starts = [mark.start for mark in self.content] + [len(self.text)]
         turns = []
         start = 0
-        for message, extent in zip(self.conversation.messages, self._extents(), strict=True):
-            is_reply = message["role"] == "assistant"
+        for index, extent in enumerate(self._extents()):
+            is_reply = self.conversation.messages[index]["role"] == "assistant"
             body, end = extent or (start, start)
             # A template may move a message, as when it puts the system message into a later turn.
             start = min(start, body)
@@ -207,6 +195,11 @@ class Prompt:
                 limit = body if extent else next_content
                 body = self._body_of_reply(start, limit, content_at_limit=bool(extent))
                 end = max(end, body)
+            if self.is_continued(index):
+                # Nothing ends it. If it has no text yet, all that there is of it is its header.
+                end = len(self.text)
+                turns.append(Turn(start, body if extent else end, end, ending=None))
+                break
             ending = self._ending(end, next_content) if extent or is_reply else None
             if ending:
                 _, end = ending
@@ -261,13 +254,13 @@ class Prompt:
         if not messages or messages[0]["role"] in SYSTEM_ROLES:
             return 0
         _, first_overhead = self.counts[0]
-        for message, (_, overhead) in zip(messages[1:], self.counts[1:], strict=True):
-            if message["role"] == messages[0]["role"]:
+        for index, (_, overhead) in enumerate(self.counts[1:], 1):
+            if messages[index]["role"] == messages[0]["role"] and not self.is_continued(index):
                 return max(first_overhead - overhead, 0)
         # No later message has that role, so measure a conversation in which one does.
         again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
         with suppress(InspectorError):
-            longer = replace(self.conversation, messages=again)
+            longer = replace(self.conversation, messages=again, continue_final_message=False)
             return Prompt(self.checkpoint, self.template, longer, now=self._now).preamble
         return 0
 

@@ -48,10 +48,17 @@ _MAX_BYTES_PER_CHARACTER = 4
 class TemplateProblem(InspectorError):
     """A template that could not be rendered, with the line at fault if that is known."""
 
-    def __init__(self, message: str, line: int | None = None, is_past_limit: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        line: int | None = None,
+        is_past_limit: bool = False,
+        wants_other_input: bool = False,
+    ) -> None:
         super().__init__(message)
         self.line = line
         self.is_past_limit = is_past_limit  # of time or memory
+        self.wants_other_input = wants_other_input  # It refused, or missed a variable or a field.
 
 
 class _Refusal(Exception):
@@ -290,6 +297,11 @@ def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) 
     except Exception as error:  # A stranger's template can fail in any way at all.
         line = _line_of(error)
         where = f"{template.source}, line {line}" if line else template.source
-        raise TemplateProblem(f"{where}: {_explained(error)}", line, isinstance(error, Exceeded)) from None
+        raise TemplateProblem(
+            f"{where}: {_explained(error)}",
+            line,
+            is_past_limit=isinstance(error, Exceeded),
+            wants_other_input=isinstance(error, _Refusal | jinja2.UndefinedError),
+        ) from None
     finally:
         _render_limits.reset(previous)

@@ -20,6 +20,9 @@ class Setup:
     variables: Mapping[str, object] = field(default_factory=dict)
     plain_content: bool = False
     now: datetime | None = None
+    # How every prompt ends. With neither, each conversation says so for itself.
+    add_generation_prompt: bool | None = None
+    continue_final_message: bool | str = False
 
     def template_for(self, checkpoint: Checkpoint, *, tools: bool) -> ChatTemplate:
         template = self.template or checkpoint.own_template(tools=tools)
@@ -30,6 +33,12 @@ class Setup:
         return template
 
     def prompt(self, checkpoint: Checkpoint, conversation: Conversation) -> Prompt:
-        template = self.template_for(checkpoint, tools=bool(conversation.tools))
+        template = self.template_for(checkpoint, tools=conversation.tools is not None)
         conversation = replace(conversation, variables={**self.variables, **conversation.variables})
+        if self.continue_final_message:
+            conversation = replace(
+                conversation, continue_final_message=self.continue_final_message, add_generation_prompt=False
+            )
+        if self.add_generation_prompt is not None:
+            conversation = replace(conversation, add_generation_prompt=self.add_generation_prompt)
         return Prompt(checkpoint, template, conversation, plain_content=self.plain_content, now=self.now)

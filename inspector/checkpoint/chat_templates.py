@@ -14,26 +14,35 @@ Templates = dict[str, ChatTemplate]  # by name; "default" is the usual one
 
 
 def templates_in(folder: Folder) -> tuple[Templates, list[Source]]:
-    """Return the templates in force, and the files that were read for them. Template files win over the configs."""
-    config = folder.get(names.TOKENIZER_CONFIG)
-    for_processors = folder.get(names.TEMPLATE_JSON)
-    in_configs = _listed_in(for_processors, names.TEMPLATE_JSON) or _listed_in(config, names.TOKENIZER_CONFIG)
-    sources = [for_processors] if for_processors else []
-    in_files = {}
-    for name, source in template_files(folder).items():
-        sources.append(source)
-        template = ChatTemplate(_template_text(source), source.name)
-        if (
-            name in in_configs
-            and template.normalized_text.strip() != in_configs[name].normalized_text.strip()
-        ):
-            template = template._replace(overrides=in_configs[name].source)
-        in_files[name] = template
-    return in_files or in_configs, sources
+    """Return the templates in force, and the files that were read for them.
+
+    The first place that has a template gives them all. `AutoTokenizer` never looks in the last.
+    """
+    jinja_files = template_files(folder)
+    in_files = {name: ChatTemplate(_template_text(file), file.name) for name, file in jinja_files.items()}
+    places = [in_files] if in_files else []
+    sources = list(jinja_files.values())
+    for name in (names.TOKENIZER_CONFIG, names.TEMPLATE_JSON):
+        if config := folder.get(name):
+            listed = listed_templates(config.json, name)
+            places += [listed] if listed else []
+            sources.append(config)
+    if not places:
+        return {}, sources
+    in_force, *overridden = places
+    for other in overridden:
+        in_force = _noting_differences(in_force, other)
+    return in_force, sources
 
 
-def _listed_in(config: Source | None, name: str) -> Templates:
-    return listed_templates(config.json, name) if config else {}
+def _noting_differences(in_force: Templates, overridden: Templates) -> Templates:
+    """A template that only the overridden place has is lost, which is noted on the first of those in force."""
+    noted = dict(in_force)
+    for name, other in overridden.items():
+        winner = name if name in in_force else next(iter(in_force))
+        if name != winner or in_force[name].normalized_text.strip() != other.normalized_text.strip():
+            noted[winner] = in_force[winner]._replace(overrides=other.source)
+    return noted
 
 
 def template_files(folder: Folder) -> dict[str, Source]:

@@ -198,7 +198,7 @@ class Configs:
 
     def _templates(self) -> chat_templates.Templates:
         templates, sources = chat_templates.templates_in(self._folder)
-        self.sources += sources
+        self.sources += [source for source in sources if source not in self.sources]
         return templates
 
 

@@ -44,6 +44,8 @@ class Checkpoint:
     name: str = ""
     origin: Origin | None = None  # None for one that was made here
     roles: Roles = field(default_factory=dict)
+    # Special tokens that a config names for templates, by names that do not end in _token as roles' do.
+    named_tokens: Mapping[str, str] = field(default_factory=dict)
     stop_ids: tuple[int, ...] = ()  # where the model's own files stop generation
     templates: Mapping[str, ChatTemplate] = field(default_factory=dict)  # by name; "default" is the usual one
     tokenizer_class: str = ""  # by which `transformers` reads it
@@ -88,8 +90,13 @@ class Checkpoint:
         eos = self.role_id("eos")
         return {*self.stop_ids} if eos is None else {*self.stop_ids, eos}
 
+    @property
+    def token_variables(self) -> dict[str, str]:
+        """The special tokens, by the names that a chat template knows them by."""
+        return {**self.named_tokens, **{f"{role}_token": text for role, text in self.roles.items()}}
+
     def own_template(self, *, tools: bool) -> ChatTemplate | None:
-        """Choose among the named templates as `transformers` does."""
+        """Choose among the named templates as `transformers` does. Where it finds no default, take the first."""
         preferred = ("tool_use", "default") if tools else ("default",)
         for name in (*preferred, *self.templates):
             if name in self.templates:

@@ -195,6 +195,12 @@ CODES = {
         "A row of a data set cannot be read or rendered.",
         "",
     ),
+    "no-generation-prompt": Code(
+        "warning",
+        "Replies have a header, but the template does not write it when asked for a generation prompt, so "
+        "the model may go on as the user.",
+        "End the template with that header, inside {% if add_generation_prompt %}.",
+    ),
     "double-bos": Code(
         "warning",
         "The template writes BOS and the tokenizer adds it too, so encoding the text again gives two.",
@@ -232,6 +238,11 @@ CODES = {
         "A config has another template than the file beside it. The file wins, but older programs read "
         "only the config.",
         "Make them equal, or remove one.",
+    ),
+    "template-ignored": Code(
+        "note",
+        "`AutoTokenizer` ignores this file, and so has no chat template. Only `AutoProcessor` reads it.",
+        "Save the template as chat_template.jinja, which both read.",
     ),
     "mask-inferred": Code(
         "note",

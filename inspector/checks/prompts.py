@@ -7,8 +7,10 @@ import numpy as np
 
 from inspector.chat.prompt import TEMPLATE, Prompt, Turn
 from inspector.chat.tracked import leaves, marks_of, tracked
+from inspector.checkpoint.file_names import TEMPLATE_JSON
 from inspector.checks.catalogue import finding
-from inspector.display import quoted
+from inspector.checks.generation_prompt import missing_generation_prompt
+from inspector.display import listed, quoted
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.findings import Finding, worst_first
 
@@ -36,7 +38,7 @@ def _endings(prompt: Prompt) -> Iterator[Finding]:
     stops = " or ".join(_token(prompt, i) for i in sorted(prompt.stop_ids) if i in prompt.pipeline.vocabulary)
     for index, turn in prompt.replies():
         where = _name(prompt, index)
-        if turn.end == turn.start:
+        if turn.end == turn.start or prompt.is_continued(index):
             continue
         if not turn.ending:
             yield finding("no-end-token", where, span=(max(turn.end - 1, 0), turn.end))
@@ -143,8 +145,12 @@ def _boundaries(prompt: Prompt) -> Iterator[Finding]:
         if start < turn.body:  # The reply's first token reaches back into its header.
             yield from _boundary(prompt, turn.body, prompt.text[turn.body : end], _name(prompt, index))
             return
-    if prompt.conversation.add_generation_prompt and prompt.text[-1:].isspace():
+    if not prompt.text[-1:].isspace():
+        return
+    if prompt.conversation.add_generation_prompt:
         yield from _boundary(prompt, len(prompt.text), "yes", "the generation prompt")
+    elif prompt.conversation.continued_field:
+        yield from _boundary(prompt, len(prompt.text), "yes", "the end of the continued message")
 
 
 def _rewriting(prompt: Prompt) -> Iterator[Finding]:
@@ -153,7 +159,7 @@ def _rewriting(prompt: Prompt) -> Iterator[Finding]:
     earlier = [index for index, _ in prompt.replies() if index < len(messages) - 1]
     thinking = [i for i in earlier if "think" in str(messages[i]) or "reasoning" in str(messages[i])]
     for index in dict.fromkeys([*thinking[:1], *earlier[:1]]):
-        shorter = prompt.variant(messages=messages[: index + 1], add_generation_prompt=False)
+        shorter = prompt.text_of(messages[: index + 1])
         if shorter and not prompt.text.startswith(shorter):
             same = len(commonprefix([shorter, prompt.text]))
             effect = (
@@ -203,6 +209,10 @@ def _not_found(prompt: Prompt, index: int, key: str, turn: Turn) -> Finding:
     if _reaches_the_prompt(prompt, index, key):
         effect = f"Its {what} could not be attributed: the template rewrites it, so its tokens count as the template's."
         return finding("unattributed", where, effect=effect, span=span)
+    if prompt.is_continued(index) and key != prompt.conversation.continued_field:
+        effect = f"The prompt stops at the text that is continued, so its {what} never reached the prompt."
+        remedy = "Take that out of the message, or do not continue it."
+        return finding("content-missing", where, effect=effect, remedy=remedy, span=span)
     return finding("content-missing", where, effect=f"Its {what} never reached the prompt.", span=span)
 
 
@@ -216,14 +226,37 @@ def _template_and_stops(prompt: Prompt) -> Iterator[Finding]:
     if prompt.mask_is_inferred and prompt.trained:
         yield finding("mask-inferred", "the template")
     if template.overrides:
-        effect = f"{template.overrides} has another template. This file wins, but older programs read only that one."
+        readers = (
+            "`AutoProcessor` reads" if template.overrides == TEMPLATE_JSON else "older programs read only"
+        )
+        effect = f"{template.overrides} has another template. This file wins, but {readers} that one."
         yield finding("templates-differ", template.source, effect=effect)
     if prompt.trained and not prompt.stop_ids:
         yield finding("stop-unknown", "the tokenizer")
 
 
+def _ignored_template(prompt: Prompt) -> Iterator[Finding]:
+    template = prompt.template
+    templates = prompt.checkpoint.templates
+    if template not in templates.values():
+        return
+    if template.source == TEMPLATE_JSON:
+        yield finding("template-ignored", TEMPLATE_JSON)
+        return
+    is_for_tools = prompt.conversation.tools is not None and "tool_use" in templates
+    if "default" not in templates and not is_for_tools:
+        effect = (
+            'No template is named "default", so `apply_chat_template` fails unless it is given a name: '
+            f"{listed(list(templates))}."
+        )
+        remedy = 'Pass the name as chat_template, or name one of them "default".'
+        yield finding("template-ignored", template.source, effect=effect, remedy=remedy)
+
+
 _CHECKS = (
     _endings,
+    missing_generation_prompt,
+    _ignored_template,
     _missing_content,
     _missing_tools,
     _padding,

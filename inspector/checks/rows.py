@@ -17,7 +17,7 @@ from inspector.findings import Finding, problems_among
 from inspector.progress import Progress, Work
 
 # These concern the tokenizer or the template, and would be the same for every row.
-_GENERAL = ("pad-is-eos", "double-bos", "templates-differ", "marker-splits")
+_GENERAL = ("pad-is-eos", "double-bos", "templates-differ", "marker-splits", "no-generation-prompt")
 # Rows are encoded in groups, which is far quicker. The time keeps progress coming where a template is slow.
 _GROUP_CHARACTERS = 300_000
 _GROUP_SECONDS = 0.3

@@ -1,9 +1,10 @@
 """Checks on a checkpoint's chat template, made by rendering it on a few sample conversations."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from inspector.chat.conversations import Conversation, Message
 from inspector.chat.prompt import Prompt
@@ -11,6 +12,7 @@ from inspector.chat.sandbox import TemplateProblem
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.catalogue import SAME_FAULT, finding
 from inspector.checks.prompts import diagnose
+from inspector.display import quoted
 from inspector.errors import InspectorError
 from inspector.findings import Example, Finding
 from inspector.formats.templates import ChatTemplate
@@ -36,6 +38,7 @@ _TOOL = {
         },
     },
 }
+_DOCUMENT = {"title": "Eggs", "text": "An egg can weigh 1.4 kg."}
 _USES_TOOLS = re.compile(r"\{[{%][^}]*\btools\b")
 # That a template takes no tools or no system message is its maker's choice, and no fault of the checkpoint.
 _NOT_FAULTS_IN_VARIANTS = ("content-missing", "tools-missing", "unattributed")
@@ -43,70 +46,93 @@ _NOT_FAULTS_IN_VARIANTS = ("content-missing", "tools-missing", "unattributed")
 
 def on_sample_conversations(checkpoint: Checkpoint, known: Sequence[Finding]) -> Work[list[Finding]]:
     """Return one finding for each code, less those whose fault a known finding already names."""
-    found: dict[str, Finding] = {}
-    for template, tools in _templates_to_try(checkpoint):
+    by_code: dict[str, dict[str, Finding]] = defaultdict(dict)  # and then by the template's name
+    for name, template in checkpoint.templates.items():
         yield Progress("Trying the chat template", 0, 0)
-        for each in _findings(checkpoint, template, tools):
+        for each in _findings(checkpoint, name):
             if not _is_known(each, known):
-                found.setdefault(each.code, _placed(each, template))
-    return list(found.values())
+                by_code[each.code].setdefault(name, _placed(each, name, template))
+    return [_summed_up(list(by_name.values())) for by_name in by_code.values()]
 
 
-def _templates_to_try(checkpoint: Checkpoint) -> Iterator[tuple[ChatTemplate, list[Any] | None]]:
-    """Yield the templates that `transformers` would choose by itself, each with the tools to give it."""
-    if usual := checkpoint.own_template(tools=False):
-        needs_tools = usual is checkpoint.templates.get("tool_use")
-        yield usual, [_TOOL] if needs_tools else None
-    for_tools = checkpoint.own_template(tools=True)
-    if for_tools and _USES_TOOLS.search(for_tools.text):
-        yield for_tools, [_TOOL]
-
-
-def _findings(checkpoint: Checkpoint, template: ChatTemplate, tools: list[Any] | None) -> Iterator[Finding]:
-    is_usual = template is checkpoint.own_template(tools=False)
+def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:
+    """The templates that `transformers` chooses by itself get every check, and the others only a few."""
+    template = checkpoint.templates[name]
+    plain = Conversation(_EXCHANGE)
+    with_tools = Conversation(_EXCHANGE, [_TOOL])
     try:
-        first, as_parts = _first_prompt(checkpoint, template, tools)
-        results = [(each, False) for each in diagnose(first)]
+        if name == "tool_use":
+            yield from _on_samples(checkpoint, template, with_tools)
+        elif name == "default":
+            yield from _on_samples(checkpoint, template, plain)
+            if "tool_use" not in checkpoint.templates and _USES_TOOLS.search(template.text):
+                with suppress(InspectorError):  # A template may refuse our one tool, and still be sound.
+                    yield from _on_samples(checkpoint, template, with_tools)
+        else:
+            yield from _of_special_purpose(checkpoint, template)
     except InspectorError as error:
-        # A template may refuse our one tool, and still be sound.
-        if not (tools and is_usual and checkpoint.templates.get("tool_use") is not template):
-            yield finding("template-error", str(error).removesuffix("."))
-        return
-    variants = (
-        _conversation([_SYSTEM, *_EXCHANGE, *_FOLLOW_UP], tools, as_parts),
-        _conversation([*_EXCHANGE, *_FOLLOW_UP], tools, as_parts),
-        replace(_conversation([_QUESTION], tools, as_parts), add_generation_prompt=True),
-    )
-    for conversation in variants:
+        yield finding("template-error", str(error).removesuffix("."))
+
+
+def _of_special_purpose(checkpoint: Checkpoint, template: ChatTemplate) -> Iterator[Finding]:
+    """We cannot know what such a template is for, so it is no fault if it wants more than the samples have."""
+    sample = Conversation(_EXCHANGE, [_TOOL], {"documents": [_DOCUMENT]})
+    is_shown_unasked = template is checkpoint.own_template(tools=False)
+    try:
+        for each in _on_samples(checkpoint, template, sample):
+            if is_shown_unasked or each.code == "no-generation-prompt":
+                yield each
+    except TemplateProblem as problem:
+        if not problem.wants_other_input:
+            raise
+
+
+def _on_samples(checkpoint: Checkpoint, template: ChatTemplate, exchange: Conversation) -> Iterator[Finding]:
+    """Raise if the template cannot render one exchange, or one question with a generation prompt."""
+    first, as_parts = _first_prompt(checkpoint, template, exchange)
+
+    def in_variant(messages: Sequence[Message], *, add_generation_prompt: bool = False) -> list[Finding]:
+        conversation = replace(
+            exchange,
+            messages=_in_parts(messages) if as_parts else messages,
+            add_generation_prompt=add_generation_prompt,
+        )
+        found = diagnose(Prompt(checkpoint, template, conversation))
+        return [each for each in found if each.code not in _NOT_FAULTS_IN_VARIANTS]
+
+    found = diagnose(first)
+    if exchange.tools:
+        found = [each for each in found if each.code not in _NOT_FAULTS_IN_VARIANTS]
+    yield from filter(_matters, found)
+    for messages in ([_SYSTEM, *_EXCHANGE, *_FOLLOW_UP], [*_EXCHANGE, *_FOLLOW_UP]):
         try:
-            results += [(each, True) for each in diagnose(Prompt(checkpoint, template, conversation))]
+            yield from filter(_matters, in_variant(messages))
         except TemplateProblem as problem:
             if problem.is_past_limit:  # Each further try would take as long.
-                break
+                return
         except InspectorError:
             continue
-    for each, is_variant in results:
-        if not ((is_variant or tools) and each.code in _NOT_FAULTS_IN_VARIANTS) and _matters(each):
-            yield each
+    yield from filter(_matters, in_variant([_QUESTION], add_generation_prompt=True))
 
 
 def _first_prompt(
-    checkpoint: Checkpoint, template: ChatTemplate, tools: list[Any] | None
+    checkpoint: Checkpoint, template: ChatTemplate, exchange: Conversation
 ) -> tuple[Prompt, bool]:
     """Render one exchange. Say whether it took content as a list of parts, as templates for images do."""
+    in_parts = replace(exchange, messages=_in_parts(exchange.messages))
     try:
-        as_text = Prompt(checkpoint, template, _conversation(_EXCHANGE, tools, as_parts=False))
+        as_text = Prompt(checkpoint, template, exchange)
     except TemplateProblem as problem:
         if problem.is_past_limit:
             raise
         try:
-            return Prompt(checkpoint, template, _conversation(_EXCHANGE, tools, as_parts=True)), True
+            return Prompt(checkpoint, template, in_parts), True
         except InspectorError:
             raise problem from None
     if _has_the_exchange(as_text):
         return as_text, False
     try:
-        as_parts = Prompt(checkpoint, template, _conversation(_EXCHANGE, tools, as_parts=True))
+        as_parts = Prompt(checkpoint, template, in_parts)
     except InspectorError:
         return as_text, False
     return (as_parts, True) if _has_the_exchange(as_parts) else (as_text, False)
@@ -116,10 +142,8 @@ def _has_the_exchange(prompt: Prompt) -> bool:
     return all(message["content"] in prompt.text for message in _EXCHANGE)
 
 
-def _conversation(messages: Sequence[Message], tools: list[Any] | None, as_parts: bool) -> Conversation:
-    if as_parts:
-        messages = [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
-    return Conversation(list(messages), tools, add_generation_prompt=False)
+def _in_parts(messages: Sequence[Message]) -> list[Message]:
+    return [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
 
 
 def _matters(found: Finding) -> bool:
@@ -144,9 +168,18 @@ def _share_their_subject(found: Finding, known: Finding) -> bool:
     return any(found.where in example.text for example in known.examples)
 
 
-def _placed(found: Finding, template: ChatTemplate) -> Finding:
+def _placed(found: Finding, name: str, template: ChatTemplate) -> Finding:
     """A span means nothing away from its prompt, so the place is told in words."""
+    which = "the template" if name == "default" else f"the template {quoted(name)}"
     where = found.where
-    if found.code != "template-error":  # That one names the template and the line itself.
-        where = f"{where}, on a sample conversation with the template in {template.source}"
+    if found.code == "template-error":  # That one names the file and the line itself.
+        where = where if name == "default" else f"{which} in {where}"
+    elif found.code != "template-ignored":
+        where = f"{where}, on a sample conversation with {which} in {template.source}"
     return replace(found, where=where, span=None, examples=(Example(where, found.token),))
+
+
+def _summed_up(same_code: list[Finding]) -> Finding:
+    """The first template's finding stands for all, and each template is one of its cases."""
+    examples = dict.fromkeys(example for each in same_code for example in each.examples)
+    return replace(same_code[0], examples=tuple(examples))

@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from inspector import files
@@ -43,6 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="default: unless the last message is a reply",
     )
+    add(
+        "--continue-final-message",
+        action="store_true",
+        help="stop inside the last message, for the model to go on with it",
+    )
+    add("--continue-field", metavar="NAME", help="the same, for a field such as reasoning_content")
     add("--plain-content", action="store_true", help="keep text in messages from becoming special tokens")
     add(
         "--var",
@@ -60,8 +65,14 @@ def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
     """Find the template that is meant: one of the tokenizer's own, or else a file, or else a built-in one."""
     if name is None or name in checkpoint.templates:
         return checkpoint.templates.get(name or "")
-    known = None if Path(name).exists() else built_in.named(name)
-    return built_in.read(known) if known else read_template(Path(name))
+    if Path(name).exists():
+        return read_template(Path(name))
+    if known := built_in.named(name):
+        return built_in.read(known)
+    choices = ", ".join([*checkpoint.templates, *built_in.NAMES])
+    raise InspectorError(
+        f"--template {name} is no file, and no template's name. Give a file, or one of {choices}."
+    )
 
 
 def _variable(assignment: str) -> tuple[str, object]:
@@ -134,11 +145,20 @@ def run(arguments: argparse.Namespace) -> int:
     rows = conversations.rows_in(files.lines(terminal.read_input(None, path)), name)
     template = _template(checkpoint, arguments.template)
     variables = dict(map(_variable, arguments.var))
-    setup = Setup(template, variables, arguments.plain_content)
+    continued = arguments.continue_field or arguments.continue_final_message
+    if continued and arguments.generation_prompt:
+        raise InspectorError(
+            "--generation-prompt starts a new message, so the final message cannot be continued too. Give only one."
+        )
+    setup = Setup(
+        template,
+        variables,
+        plain_content=arguments.plain_content,
+        add_generation_prompt=arguments.generation_prompt,
+        continue_final_message=continued,
+    )
     setup.template_for(checkpoint, tools=False)  # Having none is refused once, not for every row.
     if arguments.all:
         return _check_all(checkpoint, setup, rows, arguments)
     conversation = conversations.row_at(rows, arguments.row - 1, name).conversation()
-    if arguments.generation_prompt is not None:
-        conversation = replace(conversation, add_generation_prompt=arguments.generation_prompt)
     return _show(setup.prompt(checkpoint, conversation), arguments)

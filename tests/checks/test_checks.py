@@ -68,6 +68,11 @@ PLANTED = {
     ),
     "content-missing": (chat(TURNS.replace("m.content", "m.text") + PROMPT), "message 1"),
     "unattributed": (chat(TURNS.replace("m.content", "m.content.encode().hex()") + PROMPT), "message 1"),
+    "no-generation-prompt": (chat(TURNS), "the end of the prompt"),
+    "template-ignored": (
+        chat(None) | {"chat_template.json": {"chat_template": TURNS + PROMPT}},
+        "chat_template.json",
+    ),
     "double-bos": (chat(bos_token="<s>", add_bos_token=True), "the start"),
     "marker-splits": (chat("{{ '<|' ~ 'begin|>' }}" + TURNS + PROMPT), "<|begin|>"),
     "boundary-shifts": (chat(TURNS + PROMPT.replace("\n", " "), model=SPACE_AND_Y), "the generation prompt"),
@@ -146,6 +151,7 @@ def test_what_a_template_chooses_not_to_take_is_no_fault(tmp_path, template):
 
 def test_the_template_for_tools_is_tried_too(tmp_path):
     templates = {"default": TURNS + PROMPT, "tool_use": "{{ tools | length }}" + TURNS.replace("<e>", "<x>")}
+    templates["tool_use"] += PROMPT
     assert problems(write(tmp_path, chat(templates)).parent) == {"end-is-not-stop"}
 
 
