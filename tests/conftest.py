@@ -60,5 +60,16 @@ def gpt2(gpt2_folder):
     return inspector.load(gpt2_folder)
 
 
+_QUICK_FOLDERS = {"engine", "formats", "checkpoint", "checks"}
+_SLOW_FILES = {"test_auto_tokenizer.py", "test_commit.py", "test_mutations.py"}
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before -m chooses by them.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in _QUICK_FOLDERS and item.path.name not in _SLOW_FILES:
+            item.add_marker("quick")
+
+
 def pytest_unconfigure():
     _HUB_HOME.cleanup()
