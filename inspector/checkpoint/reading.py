@@ -156,6 +156,7 @@ def _checkpoint_of(file: TokenizerFile, path: Path) -> Checkpoint:
         name=file.name or _name_for(path),
         roles=file.roles,
         stop_ids=file.stop_ids,
+        stop_reasons=file.stop_reasons,
         templates=file.templates,
         context_length=file.context_length,
         embedding_rows=file.embedding_rows,

@@ -47,6 +47,8 @@ class Checkpoint:
     # Special tokens that a config names for templates, by names that do not end in _token as roles' do.
     named_tokens: Mapping[str, str] = field(default_factory=dict)
     stop_ids: tuple[int, ...] = ()  # where the model's own files stop generation
+    # Why, by ID, where a program has rules of its own: "llama.cpp knows it by name".
+    stop_reasons: Mapping[int, str] = field(default_factory=dict)
     templates: Mapping[str, ChatTemplate] = field(default_factory=dict)  # by name; "default" is the usual one
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.

@@ -49,6 +49,7 @@ class TokenizerFile:
     # A format that holds a whole model also knows these.
     templates: Mapping[str, ChatTemplate] = field(default_factory=dict)
     stop_ids: tuple[int, ...] = ()
+    stop_reasons: Mapping[int, str] = field(default_factory=dict)
     context_length: int | None = None
     embedding_rows: int | None = None
 

@@ -90,16 +90,20 @@ _ONE_CLASS = regex.compile(
 _MIN_VECTORISED_CHARACTERS = 1000
 _MIN_VECTORISED_STRETCHES = 1000
 # `regex` writes out counted repeats when it compiles, so `(a{9999}){9999}` would take gigabytes.
-_COUNTED_REPEAT = regex.compile(r"(?<!\\[xu])\{(\d{1,12})")
+_COUNTED_REPEAT = regex.compile(r"(\\[sSdDwW])?(?<!\\[xu])\{(\d{1,12})")
 _MAX_REPEATS = 1_000_000
 
 
 def _check_repeats(source: str) -> None:
     """Refuse a pattern whose counted repeats would be too many if each were nested in the last."""
     repeats = 1
-    for count in _COUNTED_REPEAT.findall(source):
-        repeats *= max(int(count), 1)
-        if repeats > _MAX_REPEATS:
+    of_classes = 0  # Nothing is nested in a repeat such as `\s{512}`, so those only add up.
+    for shorthand, count in _COUNTED_REPEAT.findall(source):
+        if shorthand:
+            of_classes += int(count)
+        else:
+            repeats *= max(int(count), 1)
+        if repeats * max(of_classes, 1) > _MAX_REPEATS:
             raise InspectorError(f"The pattern {quoted(source)} counts too many repeats. Use + or * instead.")
 
 

@@ -1,30 +1,24 @@
 """The tokenizer in a GGUF file, as llama.cpp runs it."""
 
-import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from inspector import paths
 from inspector.display import quoted
 from inspector.engine.definition import Definition
-from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.wordpiece import WordPieceSettings
 from inspector.engine.stages import normalizers
-from inspector.engine.stages.added_tokens import AddedToken
-from inspector.engine.stages.patterns import NAMED, Pattern
 from inspector.engine.stages.post_processors import PostProcessor
-from inspector.engine.stages.pre_tokenizers import Split
 from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
 from inspector.findings import Case
 from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
+from inspector.formats.gguf import bpe
 from inspector.formats.gguf.header import MAGIC, read_header
+from inspector.formats.gguf.named_tokens import NamedTokens
 from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
 from inspector.formats.source import Folder, Source
 from inspector.formats.templates import ChatTemplate
@@ -52,72 +46,11 @@ _USUAL_IDS = {
 }
 
 
-@cache
-def known_splits() -> dict[str, dict[str, Any]]:
-    """For each `tokenizer.ggml.pre` name, its patterns and what else it implies."""
-    groups = json.loads((paths.resources() / "gguf-splits.json").read_bytes())
-    return {name: group for group in groups for name in group["names"]}
-
-
-def _texts(fields: Fields, key: str) -> list[str]:
-    texts = fields.get(key, list)
-    if not all(type(text) is str for text in texts):
-        raise fields.error(f'"{key}" must be a list of texts')
-    return texts
-
-
 def _numbers(fields: Fields, key: str, count: int, default: int) -> list[Any]:
     values = fields.values.get(key, np.full(count, default))
     if not isinstance(values, np.ndarray) or len(values) < count:
         raise fields.error(f'"{key}" must have a number for each of the {count:,} tokens')
     return list(values[:count].tolist())
-
-
-def _with_merges(file: TokenizerFile, fields: Fields, settings: BpeSettings) -> TokenizerFile:
-    # Unlike `tokenizers`, llama.cpp goes by the first of two equal merges.
-    lines = Counter(_texts(fields, "merges"))
-    merges = []
-    cases = []
-    for rank, line in enumerate(lines, 1):
-        # The left part may itself be a space, so the search for the separator starts after it.
-        rest_of_left, _, right = line[1:].partition(" ")
-        left = line[:1] + rest_of_left
-        missing = settings.missing_from(file.definition.tokens, left, right)
-        if missing is None:
-            merges.append((left, right))
-        else:
-            error = fields.error(f"merge {rank:,} needs {quoted(missing)}, which is no token")
-            cases.append(Case.of("merge-unknown-token", str(error)))
-    cases += [Case.of("duplicate-merge", quoted(line)) for line, count in lines.items() if count > 1]
-    model = replace(settings, merges=merges, derived_from="")
-    return replace(file.changing(model=model), cases=tuple(cases))
-
-
-def _read_bpe(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
-    name = fields.get("pre", str, "gemma4" if fields.get("model", str) == "gemma4" else "")
-    split = known_splits().get(name or "default", known_splits()["gpt-2"])
-    if split.get("characters"):
-        settings = pieces.bpe(merging=False)
-        definition = pieces.definition(settings, Spacing(fields.get("add_space_prefix", bool, False)), "")
-    else:
-        settings = BpeSettings((), whole_pieces=split.get("ignore_merges", False))
-        tokens, shadowed = numbered(pieces.texts, fields.where)
-        definition = Definition(tokens, settings, shadowed=shadowed)
-    if fields.get("normalizer.nfc", bool, False):
-        definition = replace(definition, normalizers=(normalizers.NFC(), *definition.normalizers))
-    splits = tuple(Split(Pattern(NAMED.get(source, source))) for source in split["patterns"])
-    file = TokenizerFile(replace(definition, pre_tokenizers=splits), ())
-    file = _with_merges(file, fields, settings)
-    if not name:
-        return file.assuming(
-            "split", "The file does not name its split, so llama.cpp's default is assumed. It is often wrong."
-        )
-    if name not in known_splits():
-        return file.assuming(
-            "split",
-            f"Warning: the split {quoted(name)} is not known, so GPT-2's is assumed. Choose the right one.",
-        )
-    return file
 
 
 def _bert_spelling(text: str, *, is_marker: bool) -> str:
@@ -165,8 +98,7 @@ def _read_unigram(fields: Fields, pieces: ScoredPieces) -> TokenizerFile:
 
 # By `tokenizer.ggml.model`.
 _READERS = {
-    "gpt2": _read_bpe,
-    "gemma4": _read_bpe,
+    **dict.fromkeys(bpe.KINDS, bpe.read),
     "bert": _read_wordpiece,
     "llama": _read_scored_bpe,
     "t5": _read_unigram,
@@ -186,35 +118,16 @@ def _wrong_ids(fields: Fields, size: int) -> Iterator[Case]:
             yield Case.of("special-id-wrong", f"{key}_token_id is {token_id}, which is no token")
 
 
-def _added_tokens(pieces: ScoredPieces, model_name: str) -> tuple[AddedToken, ...]:
-    added = (
-        *pieces.added(PieceType.CONTROL, special=True),
-        *pieces.added(PieceType.UNKNOWN, special=True),
-        *pieces.added(PieceType.USER_DEFINED, special=False),
-    )
-    if "phi3" in model_name.lower().replace("-", ""):  # llama.cpp knows this by the model's name too.
-        return tuple(
-            replace(token, rstrip=token.text not in ("<unk>", "<s>", "<|endoftext|>")) for token in added
-        )
-    return added
-
-
 def _post_processor(file: TokenizerFile, fields: Fields) -> PostProcessor:
     if file.definition.post_processor.ids:
         return file.definition.post_processor
     kind = fields.get("model", str)
-    split = known_splits().get(fields.get("pre", str, ""), {})
-    adds_bos = fields.get("add_bos_token", bool, kind == "llama" or split.get("add_bos", False))
+    split = bpe.split_of(fields)
+    adds_bos = split.force_bos or fields.get("add_bos_token", bool, kind == "llama" or split.add_bos)
     adds_eos = fields.get("add_eos_token", bool, kind == "t5")
     before = [file.definition.id_of(file.roles.get("bos"))] if adds_bos else []
     after = [file.definition.id_of(file.roles.get("eos"))] if adds_eos else []
     return PostProcessor.around(before, after)
-
-
-def _stop_ids(file: TokenizerFile, fields: Fields) -> tuple[int, ...]:
-    eos = file.definition.id_of(file.roles.get("eos"))
-    further = [fields.get(key, int) for key in ("eot_token_id", "eom_token_id") if key in fields.values]
-    return tuple(dict.fromkeys(further if eos is None else [eos, *further]))
 
 
 def _templates(header: dict[str, Any], name: str) -> dict[str, ChatTemplate]:
@@ -245,7 +158,7 @@ def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
             f"{source.name} has a tokenizer of the kind {quoted(kind)}, which is not known. "
             "Open the model's own tokenizer files."
         )
-    texts = _texts(fields, "tokens")
+    texts = bpe.texts_under(fields, "tokens")
     pieces = ScoredPieces(
         texts,
         scores=_numbers(fields, "scores", len(texts), 0),
@@ -254,15 +167,20 @@ def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
     )
     model_name = whole.get("general.name", str, "")
     architecture = whole.get("general.architecture", str, "")
-    file = _READERS[kind](fields, pieces).changing(added_tokens=_added_tokens(pieces, model_name))
+    file = _READERS[kind](fields, pieces)
     file = replace(file, roles=file.roles or _roles(fields, texts))
+    named = NamedTokens(fields, pieces, eos=file.definition.id_of(file.roles.get("eos")))
+    file = file.changing(added_tokens=named.added_tokens(model_name, architecture))
+    if bpe.split_of(fields).force_bos and not fields.get("add_bos_token", bool, True):
+        file = file.assuming("bos", "The file says to add no BOS, but llama.cpp always adds it for Gemma 4.")
     return replace(
         file.changing(post_processor=_post_processor(file, fields)),
         sources=(source,),
         name="" if source.path.suffix else model_name,  # Ollama names its files by their hashes.
         cases=(*file.cases, *_wrong_ids(fields, len(texts))),
         templates=_templates(header, source.name),
-        stop_ids=_stop_ids(file, fields),
+        stop_ids=tuple(named.stop_reasons),
+        stop_reasons=named.stop_reasons,
         context_length=whole.get(f"{architecture}.context_length", int, 0) or None,
         embedding_rows=whole.get(f"{architecture}.vocab_size", int, 0) or None,
     )
