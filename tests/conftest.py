@@ -33,6 +33,7 @@ def home(tmp_path_factory, monkeypatch):
     others = tmp_path_factory.mktemp("others")
     for name in ("HOME", "USERPROFILE", "HF_HOME", "HF_HUB_CACHE", "TIKTOKEN_CACHE_DIR", "OLLAMA_MODELS"):
         monkeypatch.setenv(name, str(others / name.lower()))
+    monkeypatch.setattr("inspector.library.ollama.SERVICE_STORE", others / "ollama_service")
     return folder
 
 

@@ -165,7 +165,7 @@ def test_other_programs_tokenizers_are_found():
     assert [(each.program, each.name, each.path.name[:9]) for each in finish(found.scan())] == [
         ("Hugging Face", "o/m", "tokenizer"),
         ("tiktoken", "cl100k", "9b5ad71b2"),
-        ("Ollama", "tiny:1b", "sha256-ab"),
+        ("Ollama", "tiny:1b", "1b"),
         ("LM Studio", "maker/model", "q4.gguf"),
     ]
 

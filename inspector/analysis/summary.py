@@ -71,7 +71,10 @@ def roles_by_id(checkpoint: Checkpoint) -> dict[int, list[str]]:
         for role, text in checkpoint.roles.items()
     ]
     uses.append((pipeline.model.unknown_id, "unknown"))
-    uses.extend((token_id, "stop") for token_id in checkpoint.stop_ids)
+    for stop_id in checkpoint.stop_ids:
+        reason = checkpoint.stop_reasons.get(stop_id)
+        is_evident = not reason or stop_id == checkpoint.role_id("eos")
+        uses.append((stop_id, "stop" if is_evident else f"stop ({reason})"))
     roles: dict[int, list[str]] = {}
     for token_id, role in dict.fromkeys(uses):
         if token_id is not None and token_id in pipeline.vocabulary:

@@ -20,6 +20,7 @@ class Chat:
     mask: Mask | None = None  # true for the tokens that training would learn from
     mask_is_inferred: bool = False  # The template has no `generation` block.
     findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()  # such as that Ollama writes this model's prompts in its own way
 
 
 def render_chat(
@@ -82,4 +83,5 @@ def render_chat(
         mask=rendered.mask,
         mask_is_inferred=rendered.mask_is_inferred,
         findings=tuple(diagnose(rendered)),
+        notes=(checkpoint.ollama.caveat(checkpoint.templates, given),) if checkpoint.ollama else (),
     )

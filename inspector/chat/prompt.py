@@ -125,7 +125,20 @@ class Prompt:
     @cached_property
     def stops(self) -> Mask:
         """For each token, whether generation would stop at it."""
-        return np.isin(self.encoding.ids, list(self.stop_ids))
+        stops = np.isin(self.encoding.ids, list(self.stop_ids))
+        # Ollama looks for its stop strings in the text, so it stops at the token that completes one.
+        for string in self.checkpoint.ollama.stop_strings if self.checkpoint.ollama else ():
+            for match in re.finditer(re.escape(string), self.text):
+                if tokens := self.tokens_in(*match.span()):
+                    stops[tokens[-1]] = True
+        return stops
+
+    def stop_reason(self, index: int) -> str:
+        """Say why generation stops at this token, unless it is only that a config lists it."""
+        token_id = int(self.encoding.ids[index])
+        if token_id in self.stop_ids:
+            return self.checkpoint.stop_reasons.get(token_id, "")
+        return "it completes one of Ollama's stop strings"
 
     @cached_property
     def reply_header(self) -> str:

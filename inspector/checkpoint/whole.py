@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from inspector.checkpoint.ollama_settings import OllamaSettings
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
 from inspector.findings import Case
@@ -50,6 +51,7 @@ class Checkpoint:
     # Why, by ID, where a program has rules of its own: "llama.cpp knows it by name".
     stop_reasons: Mapping[int, str] = field(default_factory=dict)
     templates: Mapping[str, ChatTemplate] = field(default_factory=dict)  # by name; "default" is the usual one
+    ollama: OllamaSettings | None = None  # if it is one of Ollama's models
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
     context_length: int | None = None

@@ -1,6 +1,7 @@
 """What is likely to go wrong when a model is trained on a prompt, or given it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from os.path import commonprefix
 
 import numpy as np
@@ -13,6 +14,7 @@ from inspector.checks.generation_prompt import missing_generation_prompt
 from inspector.display import listed, quoted
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.findings import Finding, worst_first
+from inspector.formats.table import GGUF
 
 _CONTEXT = 60  # characters before a boundary that can decide its last token
 
@@ -65,6 +67,9 @@ def _padding(prompt: Prompt) -> Iterator[Finding]:
     if pad is None or pad not in prompt.stop_ids:
         return
     trained_places = np.flatnonzero((prompt.encoding.ids == pad) & prompt.mask).tolist()
+    is_eos = pad == prompt.checkpoint.role_id("eos")
+    if pad in prompt.checkpoint.stop_reasons and not (is_eos or trained_places):
+        return  # llama.cpp stops at many a padding token that ends no reply.
     yield finding(
         "pad-is-eos",
         "the tokenizer",
@@ -86,7 +91,16 @@ def _start(prompt: Prompt) -> Iterator[Finding]:
             f"The template writes {_token(prompt, first)}, and the tokenizer adds it too. "
             "Encoding this text again would give two."
         )
-        yield finding("double-bos", "the start", effect=effect, span=_span_of(prompt, 0), token=first)
+        found = finding("double-bos", "the start", effect=effect, span=_span_of(prompt, 0), token=first)
+        if prompt.checkpoint.format == GGUF.title:
+            found = replace(
+                found,
+                severity="note",
+                effect=f"The template writes {_token(prompt, first)}, and the tokenizer adds it too. "
+                "llama.cpp's chat drops the template's, but this text sent as a plain prompt would get two.",
+                remedy="If you send the rendered text yourself, leave its first token out.",
+            )
+        yield found
 
 
 def _markers(prompt: Prompt) -> Iterator[Finding]:

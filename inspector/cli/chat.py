@@ -15,7 +15,7 @@ from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.prompts import diagnose
 from inspector.checks.rows import check_rows
 from inspector.cli import terminal
-from inspector.display import counted, harmless
+from inspector.display import counted, harmless, quoted
 from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 from inspector.findings import problems_among
@@ -59,6 +59,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--ids", action="store_true", help="print the IDs, separated by spaces")
     output.add_argument("--json", action="store_true", help="print the text, IDs, mask, origins and findings")
+    output.add_argument(
+        "--ollama-template", action="store_true", help="print an Ollama model's Go template instead"
+    )
 
 
 def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
@@ -138,12 +141,32 @@ def _show(prompt: Prompt, arguments: argparse.Namespace) -> int:
     return 1 if problems_among(findings) else 0
 
 
+def _show_ollama_template(checkpoint: Checkpoint) -> int:
+    settings = checkpoint.ollama
+    if settings is None:
+        raise InspectorError(f"{checkpoint.name} is not one of Ollama's models. Name one as ollama:MODEL.")
+    if not settings.template:
+        raise InspectorError(f"Ollama has no Go template for {checkpoint.name}. Leave --ollama-template out.")
+    terminal.write_exactly(to_bytes(settings.template))
+    terminal.tell(f"Stop strings: {', '.join(map(quoted, settings.stop_strings)) or 'none'}.")
+    return 0
+
+
+def _tell_of_ollama(checkpoint: Checkpoint, template: ChatTemplate | None) -> None:
+    if settings := checkpoint.ollama:
+        caveat = settings.caveat(checkpoint.templates, template)
+        terminal.tell(f"{caveat} --ollama-template prints the Go one." if settings.template else caveat)
+
+
 def run(arguments: argparse.Namespace) -> int:
     checkpoint = terminal.open_tokenizer(arguments)
+    if arguments.ollama_template:
+        return _show_ollama_template(checkpoint)
     path = arguments.path or arguments.file
     name = path.name if path else "Standard input"
     rows = conversations.rows_in(files.lines(terminal.read_input(None, path)), name)
     template = _template(checkpoint, arguments.template)
+    _tell_of_ollama(checkpoint, template)
     variables = dict(map(_variable, arguments.var))
     continued = arguments.continue_field or arguments.continue_final_message
     if continued and arguments.generation_prompt:

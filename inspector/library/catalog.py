@@ -18,7 +18,7 @@ from inspector.formats.table import FORMATS, USUAL_NAMES
 from inspector.formats.templates import ChatTemplate
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
 from inspector.formats.tiktoken.ranks import family_name
-from inspector.library import baselines, found, hub_cache, remotes
+from inspector.library import baselines, found, hub_cache, ollama, remotes
 from inspector.library.remotes import Remote
 from inspector.progress import Work, finish
 
@@ -72,6 +72,8 @@ def read(
         return baselines.fitted(source, text or "")
     if isinstance(source, str) and source.lower() == STARTER:
         return _starter(preset)
+    if manifest := ollama.manifest_for(source):
+        return ollama.read(manifest, preset, lenient=lenient)
     if remote := _remote(source):
         if not _local_copy(remote):
             finish(download(remote))

@@ -13,7 +13,7 @@ from inspector.errors import InspectorError
 from inspector.formats.source import Source
 from inspector.formats.table import FORMATS, USUAL_NAME_SETS
 from inspector.formats.tiktoken import ranks
-from inspector.library import hub_cache
+from inspector.library import hub_cache, lm_studio, ollama
 from inspector.library.remotes import ENCODINGS
 from inspector.progress import Progress, Work
 
@@ -56,28 +56,17 @@ def _tiktoken() -> Iterator[tuple[str, Path]]:
                 yield names.get(path, path.name[:12]), path
 
 
-def _ollama() -> Iterator[tuple[str, Path]]:
-    root = paths.from_environment("OLLAMA_MODELS") or Path.home() / ".ollama" / "models"
-    for manifest in sorted(root.glob("manifests/*/*/*/*")):
-        with suppress(InspectorError, KeyError, TypeError, AttributeError):
-            for layer in Source(manifest).json["layers"]:
-                blob = root / "blobs" / Path(layer["digest"].replace(":", "-")).name
-                if layer["mediaType"] == "application/vnd.ollama.image.model" and blob.is_file():
-                    owner, model, tag = manifest.parts[-3:]
-                    yield f"{owner}/{model}:{tag}".removeprefix("library/"), blob
-
-
 def _lm_studio() -> Iterator[tuple[str, Path]]:
-    for root in (Path.home() / ".lmstudio" / "models", Path.home() / ".cache" / "lm-studio" / "models"):
-        for folder in sorted(root.glob("*/*")):
+    for name, folder in lm_studio.model_folders():
+        with suppress(OSError):
             if path := _tokenizer_in(folder):
-                yield f"{folder.parent.name}/{folder.name}", path
+                yield name, path
 
 
 _PROGRAMS: dict[str, Callable[[], Iterator[tuple[str, Path]]]] = {
     "Hugging Face": hub_cache.tokenizers,
     "tiktoken": _tiktoken,
-    "Ollama": _ollama,
+    "Ollama": ollama.models,
     "LM Studio": _lm_studio,
 }
 

@@ -75,6 +75,7 @@ class ChatPage(Page):
         self.editor = ConversationEditor(self, session)
         self.templates = TemplateEditor(self, session)
         self.preview = Preview(session, self.templates.choice)
+        self.preview.body.insertWidget(0, self.templates.ollama.notice)
         self.findings = FindingList("Findings")
         self.budget = BudgetView(session)
         self.dataset = DatasetView(session)
@@ -123,6 +124,7 @@ class ChatPage(Page):
         self.editor.changed.connect(self._conversation_changed)
         self.editor.chosen.connect(self._show_message)
         self.templates.changed.connect(self._setup_changed)
+        self.templates.ollama.requested.connect(lambda: self.left.show_tab("Template"))
         self.editor.failed.connect(self._show_error)
         for jobs in (self._rendering, self._reading, self._counting):
             jobs.failed.connect(self._show_error)

@@ -135,6 +135,7 @@ def _describe_token(prompt: Prompt, index: int) -> str:
         "trained on" if prompt.mask[index] else "not trained on",
     ]
     if prompt.stops[index]:
-        facts.append("stops generation")
+        reason = prompt.stop_reason(index)
+        facts.append(f"stops generation: {reason}" if reason else "stops generation")
     facts.append(hex_bytes(vocabulary.bytes_of(token_id)[:24]))
     return _FACT_SEPARATOR.join(facts)

@@ -16,6 +16,7 @@ from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.table import Column
 from inspector.gui.editor.code_edit import JINJA, CodeEdit
+from inspector.gui.pages.chat.ollama_view import OllamaView
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 from inspector.gui.tokens.special_tokens import SpecialTokens
@@ -44,6 +45,7 @@ class TemplateEditor(QObject):
         self.choice.setAccessibleName("Template")
         self.edit = CodeEdit(page, session, "Template", JINJA)
         self.edit.edited.connect(lambda: self._use_custom(ChatTemplate(self.edit.text, "your template")))
+        self.ollama = OllamaView(session)
         self.tokens = SpecialTokens(session, Column("Template", self._usage, width=150))
         open_button = basics.tool_button("Open…", self._ask_to_open, role="link")
         save_button = basics.tool_button("Save as…", self._ask_to_save, role="link")
@@ -55,7 +57,7 @@ class TemplateEditor(QObject):
         template_heading = basics.row(hint, None, open_button, save_button)
         tokens_heading = basics.row(self.add_token, self.as_padding, None, basics.menu_button(self.save_copy))
         self.tabs = {
-            "Template": basics.stack(template_heading, self.edit),
+            "Template": basics.stack(template_heading, self.edit, self.ollama),
             "Tokens": basics.stack(tokens_heading, self.tokens),
         }
         session.tokenizer_changed.connect(self._follow_tokenizer)
@@ -105,6 +107,7 @@ class TemplateEditor(QObject):
         else:
             chosen = self.choice.value
         self.template = chosen or self.template
+        self.ollama.refresh(self.template)
         self.refresh_text()
         self.tokens.viewport().update()
         self.changed.emit()
