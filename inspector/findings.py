@@ -11,12 +11,16 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Example(NamedTuple):
-    """Where a fault shows: in words, and as a token or a merge to go to."""
+    """Where a fault shows: in words, as a token or a merge to go to, and as a place to mend."""
 
     text: str
     token: int | None = None
     merge: int | None = None
     sample: str | None = None  # a text to encode, to see it happen
+    file: str | None = None  # by its name
+    key: tuple[str, ...] | None = (
+        None  # the keys that lead to it in that file, or with no file the token's flag
+    )
 
 
 class Case(NamedTuple):

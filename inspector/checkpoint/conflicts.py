@@ -1,36 +1,107 @@
 """Where a tokenizer's own file and the configs beside it say different things."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any, NamedTuple
 
+from inspector.checkpoint import file_names as names
 from inspector.checkpoint.configs import Configs
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import quoted
 from inspector.engine.definition import Definition
-from inspector.findings import Case
+from inspector.engine.splitter import Splitter
+from inspector.findings import Case, Example
+from inspector.formats.base import TokenizerFile
+from inspector.formats.token_lists import written_added_token
+
+# A flag that an entry leaves out is off, but for `special` and `normalized`, which count only if stated.
+_FLAGS_OFF = {"lstrip": False, "rstrip": False, "single_word": False}
 
 
-def noted(checkpoint: Checkpoint, configs: Configs) -> Checkpoint:
-    """Add the conflicts to the cases of a checkpoint that these configs were applied to."""
-    found = (*_ids(checkpoint.definition, configs), *_roles(configs))
+class _Entry(NamedTuple):
+    """An added token as one file describes it."""
+
+    file: str
+    key: tuple[str, ...]
+    fields: Mapping[str, Any]
+
+
+def noted(checkpoint: Checkpoint, file: TokenizerFile, configs: Configs) -> Checkpoint:
+    """Add the conflicts to the cases of a checkpoint that was made of this file and these configs."""
+    definition = checkpoint.definition
+    found = (*_ids(definition, configs), *_roles(definition, configs), *_flags(definition, file, configs))
     return replace(checkpoint, cases=(*checkpoint.cases, *found))
 
 
 def _ids(definition: Definition, configs: Configs) -> Iterator[Case]:
     ids = {token.text: token.id for token in definition.added_tokens}
-    for token in configs.numbered_tokens():
-        if ids[token.text] != token.id:
-            yield Case.of(
-                "files-disagree", f"{quoted(token.text)} is {ids[token.text]}, and {token.id} in a config"
-            )
+    lists = {names.TOKENIZER_CONFIG: configs.decoder_tokens(), names.ADDED_TOKENS: configs.flagless_tokens()}
+    for name, tokens in lists.items():
+        for token in tokens:
+            if ids[token.text] != token.id:
+                text = f"{quoted(token.text)} is {ids[token.text]}, and {token.id} in {name}"
+                key = (token.text,) if name == names.ADDED_TOKENS else ("added_tokens_decoder", str(token.id))
+                yield Case("files-disagree", Example(text, ids[token.text], file=name, key=key))
 
 
-def _roles(configs: Configs) -> Iterator[Case]:
+def _roles(definition: Definition, configs: Configs) -> Iterator[Case]:
     (believed, _), (other, _) = configs.naming_files()
     roles = configs.named_roles()
     for role, token in configs.special_tokens():
         if role and roles[role] != token.text:
-            yield Case.of(
-                "files-disagree",
-                f"{role}_token is {quoted(roles[role])} in {believed}, and {quoted(token.text)} in {other}",
+            key = f"{role}_token"
+            text = f"{key} is {quoted(roles[role])} in {believed}, and {quoted(token.text)} in {other}"
+            yield Case("files-disagree", Example(text, definition.id_of(roles[role]), file=other, key=(key,)))
+
+
+def _flags(definition: Definition, file: TokenizerFile, configs: Configs) -> Iterator[Case]:
+    """Hold each description of a token against the first, which is the one in force."""
+    first_entries: dict[str, _Entry] = {}
+    for entry in _entries(file, configs):
+        content = entry.fields["content"]
+        first = first_entries.setdefault(content, entry)
+        for flag in (*_FLAGS_OFF, "special", "normalized"):
+            in_force = first.fields.get(flag, _FLAGS_OFF.get(flag))
+            stated = entry.fields.get(flag, _FLAGS_OFF.get(flag))
+            if in_force is None or stated is None or bool(in_force) == bool(stated):
+                continue
+            # Published files often differ in this flag where it changes nothing.
+            if flag == "normalized" and not _is_changed_by_normalizers(content, definition):
+                continue
+            text = (
+                f"{quoted(content)} has {flag} {'on' if in_force else 'off'} in {first.file}, "
+                f"and {'on' if stated else 'off'} in {entry.file}, {'.'.join(entry.key)}"
             )
+            example = Example(text, definition.id_of(content), file=entry.file, key=(*entry.key, flag))
+            yield Case("files-disagree", example)
+
+
+def _is_changed_by_normalizers(text: str, definition: Definition) -> bool:
+    return Splitter((), definition.normalizers, ()).normalize(text) != text
+
+
+def _entries(file: TokenizerFile, configs: Configs) -> Iterator[_Entry]:
+    """Yield the tokens that come with flags. One that is given as plain text says nothing about them."""
+    main = file.sources[-1]
+    if main.is_json and "added_tokens" in main.json:
+        for token in file.definition.added_tokens:
+            yield _Entry(main.name, ("added_tokens",), written_added_token(token))
+    listed = configs.tokenizer.get("added_tokens_decoder") or {}
+    places: list[tuple[str, tuple[str, ...], Any]] = []
+    places += [
+        (names.TOKENIZER_CONFIG, ("added_tokens_decoder", key), entry) for key, entry in listed.items()
+    ]
+    for name, fields in configs.naming_files():
+        places += [(name, key, entry) for key, entry in _named_entries(fields)]
+    for name, key, entry in places:
+        if isinstance(entry, dict) and isinstance(entry.get("content"), str):
+            yield _Entry(name, key, entry)
+
+
+def _named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in fields.items():
+        if key.endswith("_token"):
+            yield (key,), value
+        elif key.endswith("_special_tokens") and isinstance(value, list | dict):
+            members = value.items() if isinstance(value, dict) else enumerate(value)
+            yield from (((key, str(member)), entry) for member, entry in members)

@@ -77,7 +77,7 @@ CODES = {
     "files-disagree": Code(
         "warning",
         "Programs read different files, so they get different tokens or templates.",
-        "Save the tokenizer again into an empty folder, or delete the stale file.",
+        "Make them agree, delete the stale file, or save the tokenizer again into an empty folder.",
     ),
     "readers-differ": Code(
         "warning",
@@ -129,6 +129,35 @@ CODES = {
         "We cannot say whether `AutoTokenizer` gives the IDs that the files give.",
         "Encode a few texts with it, and hold them against these.",
     ),
+    "token-not-matched": Code(
+        "warning",
+        "A flag keeps the token from matching where it is used, so its text splits into ordinary pieces "
+        "and the model sees no marker.",
+        "Switch that flag off in every file that lists the token.",
+    ),
+    "token-swallows-text": Code(
+        "warning",
+        "Whitespace that the chat template writes never reaches the model, so the prompt is not the one "
+        "that it shows.",
+        "Switch that flag off, unless the model was trained with it. For a GGUF, change general.name.",
+    ),
+    "eos-appended": Code(
+        "warning",
+        "A prompt that is encoded with special tokens ends in EOS, so the model takes the text as "
+        "finished and does not answer it.",
+        "Stop adding EOS, unless the model only makes embeddings. The template ends each reply itself.",
+    ),
+    "bos-missing": Code(
+        "warning",
+        "A setting asks for BOS, but prompts do not start with it, so a model that was trained with it "
+        "answers worse.",
+        "Make the template write BOS, name the token in a GGUF, or switch the setting off.",
+    ),
+    "repeated-bos": Code(
+        "warning",
+        "Prompts start with two BOS tokens, even if only the template or only the tokenizer adds any.",
+        "Remove one.",
+    ),
     "assumption": Code(
         "note",
         "The files leave this open.",
@@ -158,6 +187,22 @@ CODES = {
         "note",
         "The chat template writes this as ordinary text, as Llama 2 and early Mistral models expect.",
         "",
+    ),
+    "expected-swallowing": Code(
+        "note",
+        "The whitespace that the chat template writes after this token is dropped, as Phi-3 models expect.",
+        "",
+    ),
+    "bos-outside-template": Code(
+        "note",
+        "`apply_chat_template` gives prompts with no BOS, while encoding their text gives one.",
+        "Train and serve the same way, or make the template write BOS.",
+    ),
+    "padding-stand-in": Code(
+        "note",
+        "The model's config pads with BOS, EOS or the unknown token, and the tokenizer with another. A "
+        "model that finds padding by its ID misses it.",
+        "Set it to the ID of the tokenizer's padding.",
     ),
     "stored-padding": Code(
         "note",
@@ -289,6 +334,10 @@ def finding(
     return Finding(code, row.severity, where, effect or row.effect, remedy or row.remedy, span, token)
 
 
+def named_token(vocabulary: Vocabulary, token_id: int) -> str:
+    label = shortened(vocabulary.label(token_id), 40) if token_id in vocabulary else "no token"
+    return f"{label} ({token_id})"
+
+
 def token_case(code: str, vocabulary: Vocabulary, token_id: int, more: str = "") -> Case:
-    label = shortened(vocabulary.label(token_id), 40)
-    return Case(code, Example(f"{label} ({token_id}){more}", token_id))
+    return Case(code, Example(named_token(vocabulary, token_id) + more, token_id))

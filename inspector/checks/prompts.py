@@ -112,6 +112,10 @@ def _markers(prompt: Prompt) -> Iterator[Finding]:
         tokens = prompt.tokens_in(*match.span())
         if len(tokens) > 1 and prompt.origins[tokens[len(tokens) // 2]] == TEMPLATE:
             seen.add(marker)
+            token_id = prompt.pipeline.vocabulary.id_of.get(marker)
+            if token_id in prompt.pipeline.vocabulary.added:
+                yield finding("token-not-matched", marker, span=match.span(), token=token_id)
+                continue
             effect = f"The vocabulary has no such token, so it splits into {len(tokens)} ordinary ones."
             yield finding("marker-splits", marker, effect=effect, span=match.span())
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from inspector.checkpoint.whole import Checkpoint
-from inspector.checks import files, merges, readers, settings, tokens
+from inspector.checks import automatic_tokens, files, flags, merges, readers, role_ids, settings, tokens
 from inspector.checks.catalogue import finding
 from inspector.display import counted
 from inspector.errors import InspectorError
 from inspector.findings import Case, Example, Finding, worst_first
 from inspector.progress import Progress, Work
 
-_CHECKS = (*tokens.CHECKS, *merges.CHECKS, *settings.CHECKS)
+_CHECKS = (*tokens.CHECKS, *merges.CHECKS, *settings.CHECKS, *role_ids.CHECKS)
 _MOST_EXAMPLES = 100
 
 
@@ -22,14 +22,21 @@ def check(checkpoint: Checkpoint) -> Work[list[Finding]]:
     for number, each in enumerate(_CHECKS):
         yield Progress("Checking", number, len(_CHECKS), "checks")
         cases += each(checkpoint)
+    cases += yield from files.repeated_tokens(checkpoint)
     cases += yield from files.against_other_files(checkpoint)
     cases += yield from readers.against_transformers(checkpoint)
-    findings = _as_findings(cases)
+    in_conversations = []
+    prompts = []
     if checkpoint.templates:
         from inspector.checks import templates  # Jinja is slow to import.
 
-        findings += yield from templates.on_sample_conversations(checkpoint, known=findings)
-    return worst_first(findings)
+        in_conversations = yield from templates.on_sample_conversations(checkpoint, known=_as_findings(cases))
+        if all(each.code != "template-error" for each in in_conversations):
+            prompts = templates.sample_prompts(checkpoint)
+    cases += flags.in_use(checkpoint, prompts)
+    cases += automatic_tokens.around_prompts(checkpoint, prompts)
+    codes = {case.code for case in cases}
+    return worst_first([*_as_findings(cases), *(each for each in in_conversations if each.code not in codes)])
 
 
 def check_even_if_broken(

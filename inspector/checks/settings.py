@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.catalogue import token_case
 from inspector.display import quoted
-from inspector.engine.stages.added_tokens import MARKER
+from inspector.engine.stages.added_tokens import MARKER, TAG
 from inspector.engine.stages.normalizers import Append, Prepend
 from inspector.findings import Case
+from inspector.formats.table import GGUF
 
 _JINJA_COMMENT = re.compile(r"(?s)\{#.*?(?:#\}|\Z)")
 
@@ -62,7 +63,10 @@ def _template_markers(checkpoint: Checkpoint) -> Iterator[Case]:
     pipeline = checkpoint.pipeline
     sources: dict[str, str] = {}  # for each marker, where it first occurs
     for template in checkpoint.templates.values():
-        for marker in MARKER.findall(_JINJA_COMMENT.sub("", template.text)):
+        text = _JINJA_COMMENT.sub("", template.text)
+        # In a GGUF, a tag that is a token and still splits has the wrong type, which has a code of its own.
+        tags = TAG.findall(text) if checkpoint.format != GGUF.title else []
+        for marker in (*MARKER.findall(text), *(tag for tag in tags if tag in pipeline.vocabulary.id_of)):
             sources.setdefault(marker, template.source)
     for marker, source in sources.items():
         if pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist():

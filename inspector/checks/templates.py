@@ -55,6 +55,19 @@ def on_sample_conversations(checkpoint: Checkpoint, known: Sequence[Finding]) ->
     return [_summed_up(list(by_name.values())) for by_name in by_code.values()]
 
 
+def sample_prompts(checkpoint: Checkpoint) -> list[str]:
+    """Return what the templates write for an exchange, and for a question that follows a system message."""
+    texts = []
+    for tools in (None, [_TOOL]):
+        if (template := checkpoint.own_template(tools=bool(tools))) is None:
+            continue
+        with suppress(InspectorError):
+            first, as_parts = _first_prompt(checkpoint, template, Conversation(_EXCHANGE, tools))
+            question = _in_parts([_SYSTEM, _QUESTION]) if as_parts else [_SYSTEM, _QUESTION]
+            texts += [first.text, first.variant(messages=question, add_generation_prompt=True)]
+    return [text for text in texts if text]
+
+
 def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:
     """The templates that `transformers` chooses by itself get every check, and the others only a few."""
     template = checkpoint.templates[name]

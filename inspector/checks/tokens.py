@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 
 from inspector.checkpoint.whole import Checkpoint
-from inspector.checks.catalogue import token_case
+from inspector.checks.catalogue import named_token, token_case
 from inspector.display import quoted
 from inspector.engine.arrays import runs
-from inspector.engine.stages.added_tokens import MARKER
+from inspector.engine.stages.added_tokens import MARKER, TAG
 from inspector.engine.text import byte_level
 from inspector.engine.text.notation import Notation, byte_token
-from inspector.findings import Case
+from inspector.findings import Case, Example
 from inspector.formats.table import GGUF
 
 _NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
@@ -39,10 +39,10 @@ def _shared_ids(checkpoint: Checkpoint) -> Iterator[Case]:
 def _shared_spellings(checkpoint: Checkpoint) -> Iterator[Case]:
     definition = checkpoint.definition
     vocabulary = checkpoint.pipeline.vocabulary
+    consequence = ". llama.cpp may refuse the whole file for it" if checkpoint.format == GGUF.title else ""
     for token_id, text in definition.shadowed.items():
-        yield token_case(
-            "duplicate-token", vocabulary, token_id, f", which is also {definition.tokens.get(text)}"
-        )
+        more = f", which is also {definition.tokens.get(text)}{consequence}"
+        yield token_case("duplicate-token", vocabulary, token_id, more)
 
 
 def _ids_without_rows(checkpoint: Checkpoint) -> Iterator[Case]:
@@ -89,14 +89,25 @@ def _control_tokens(checkpoint: Checkpoint) -> Iterator[Case]:
     if checkpoint.format != GGUF.title:
         return
     pipeline = checkpoint.pipeline
+    # A template gets the tokens that have a role as variables.
+    written = [template.text for template in checkpoint.templates.values()]
+    if written:
+        written += [checkpoint.roles.get(role, "") for role in ("bos", "eos")]
+    tags = {tag for text in written for tag in TAG.findall(text)}
     for text, token_id in checkpoint.definition.tokens.items():
-        is_marker = text.startswith(("<", "[")) and MARKER.fullmatch(text)
+        is_marker = text.startswith(("<", "[")) and (text in tags or MARKER.fullmatch(text))
         if (
             is_marker
             and token_id not in pipeline.vocabulary.added
             and token_id not in pipeline.encode(text).ids
         ):
-            yield token_case("control-token-as-normal", pipeline.vocabulary, token_id)
+            example = Example(
+                named_token(pipeline.vocabulary, token_id),
+                token_id,
+                file=checkpoint.files[0].name,
+                key=("tokenizer.ggml.token_type",),
+            )
+            yield Case("control-token-as-normal", example)
 
 
 CHECKS = (

@@ -1,9 +1,12 @@
-"""Changing a JSON file so that its key order and its layout stay as they were."""
+"""JSON files as they are written: their key order, their layout, and the keys that they repeat."""
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+from inspector.errors import InspectorError
 from inspector.formats.source import Source
 
 _INDENTATION = re.compile(r'\s*\{\r?\n([ \t]*)"')
@@ -42,3 +45,23 @@ def with_changes(original: dict[str, Any], before: dict[str, Any], after: dict[s
     """
     kept = {key: value for key, value in original.items() if key in after or key not in before}
     return kept | {key: value for key, value in after.items() if key not in before or before[key] != value}
+
+
+def repeated_keys(source: Source) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Yield the path of each key that an object has more than once, and all its values. Arrays are not entered."""
+    try:
+        # An object becomes a tuple of pairs. As in `files.parse_json`, `parse_int` lets other threads run.
+        root = json.loads(source.text, object_pairs_hook=tuple, parse_int=lambda digits: int(digits))
+    except (InspectorError, RecursionError, ValueError):
+        return  # Whoever reads the file reports its damage.
+    waiting: list[tuple[tuple[str, ...], Any]] = [((), root)]
+    while waiting:
+        path, pairs = waiting.pop()
+        kept = dict(pairs)
+        waiting += [((*path, key), value) for key, value in kept.items() if isinstance(value, tuple)]
+        if len(kept) == len(pairs):
+            continue
+        values = defaultdict(list)
+        for key, value in pairs:
+            values[key].append(value)
+        yield from (((*path, key), each) for key, each in values.items() if len(each) > 1)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from gguf import TokenType
+from tokenizers.processors import TemplateProcessing
 
 import inspector
 from inspector.chat import sandbox
@@ -53,6 +54,20 @@ def chat(template=TURNS + PROMPT, model=(), **fields):
     )
 
 
+def flagged(files, text, **flags):
+    """Give a token of tokenizer.json these flags."""
+    tokenizer = files["tokenizer.json"]
+    added = [token | flags if token["content"] == text else token for token in tokenizer["added_tokens"]]
+    return files | {"tokenizer.json": tokenizer | {"added_tokens": added}}
+
+
+def adding(files, single):
+    """Give tokenizer.json a post-processor, written as in `<s> $A`."""
+    processor = TemplateProcessing(single=single, special_tokens=[("<e>", 258), ("<s>", 259), ("<x>", 260)])
+    written = json.loads(processor.__getstate__())
+    return files | {"tokenizer.json": files["tokenizer.json"] | {"post_processor": written}}
+
+
 # These come of a user's own conversation, or another code names their fault in a checkpoint.
 ONLY_IN_CHAT = {"bad-row", "control-in-content", "no-template", "templates-differ", "tools-missing"}
 PLANTED = {
@@ -73,7 +88,7 @@ PLANTED = {
         chat(None) | {"chat_template.json": {"chat_template": TURNS + PROMPT}},
         "chat_template.json",
     ),
-    "double-bos": (chat(bos_token="<s>", add_bos_token=True), "the start"),
+    "double-bos": (adding(chat(bos_token="<s>"), "<s> $A"), "the start"),
     "marker-splits": (chat("{{ '<|' ~ 'begin|>' }}" + TURNS + PROMPT), "<|begin|>"),
     "boundary-shifts": (chat(TURNS + PROMPT.replace("\n", " "), model=SPACE_AND_Y), "the generation prompt"),
     "turns-rewritten": (chat("{{ messages | length }}" + TURNS + PROMPT), "message 3"),
@@ -108,6 +123,17 @@ PLANTED = {
     "pad-is-eos": (whole() | config(eos_token="<e>", pad_token="<e>"), "<e> (258)"),
     "eos-does-not-stop": (chat() | {"config.json": {"eos_token_id": 3}}, "stops at 3"),
     "template-token-missing": (chat("{# <|old|> #}<|turn|>" + TURNS + PROMPT), '"<|turn|>"'),
+    "token-not-matched": (flagged(chat(), "<s>", single_word=True), "<s> (259) has single_word on"),
+    "token-swallows-text": (flagged(chat(), "<e>", rstrip=True), 'swallows the "↵" after it'),
+    "expected-swallowing": (
+        flagged(json.loads(json.dumps(chat()).replace("<e>", "<|end|>")), "<|end|>", rstrip=True),
+        "<|end|> (258)",
+    ),
+    "eos-appended": (adding(chat(), "$A <e>"), "post_processor in tokenizer.json adds <e> (258)"),
+    "bos-missing": (adding(chat(bos_token="<x>", add_bos_token=True), "$A"), "adds <x> (260)"),
+    "repeated-bos": (chat("{{ bos_token }}" + TURNS + PROMPT, bos_token="<s>"), "<s> (259) twice"),
+    "bos-outside-template": (adding(chat(bos_token="<x>"), "<x> $A"), "adds <x> (260)"),
+    "padding-stand-in": (chat(pad_token="<x>") | {"config.json": {"pad_token_id": 258}}, "is <e> (258)"),
     "assumption": (pair(), "pattern"),
     "id-gaps": (pair(**{"<x>": 261}), "IDs 258 to 260"),
     "lossy-normalization": (whole(normalizer={"type": "Lowercase"}), "Lower case"),

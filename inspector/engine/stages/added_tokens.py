@@ -18,6 +18,8 @@ MARKER = re.compile(
     r"""<[|｜][^<>\s'"{}]{1,60}[|｜]>|</?s>|<[be]os>|<(?:start|end)_of_\w+>"""
     r"|\[/?(?:INST|TOOL_\w+|AVAILABLE_TOOLS|SYSTEM_PROMPT)\]"
 )
+# Text such as <think>, which is a marker only if the vocabulary has it.
+TAG = re.compile(r"<[^<>\s]+>")
 # The spelling of a token that only keeps an ID free, and that no text is meant to give.
 PLACEHOLDER = re.compile(r"<.+>|\[.+\]|(?i:madeupword|unused|reserved|dummy)_?\d+|")
 
@@ -99,7 +101,7 @@ class AddedTokenMatcher:
                 return True
         return False
 
-    def _find(self, text: str, parse_special: bool) -> Iterator[tuple[int, int, int]]:
+    def find(self, text: str, *, parse_special: bool) -> Iterator[tuple[int, int, int]]:
         """Yield the start, end and ID of each token in one piece, with any whitespace that it swallows."""
         search_from = 0
         previous_end = 0
@@ -136,7 +138,7 @@ class AddedTokenMatcher:
         found = [
             (offset + start, offset + end, token_id)
             for offset, piece in self._worth_searching(pieces)
-            for start, end, token_id in self._find(piece, parse_special)
+            for start, end, token_id in self.find(piece, parse_special=parse_special)
         ]
         if not found:
             return pieces

@@ -1,6 +1,5 @@
 """The tokenizer in a GGUF file, as llama.cpp runs it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +12,12 @@ from inspector.engine.stages import normalizers
 from inspector.engine.stages.post_processors import PostProcessor
 from inspector.engine.stages.word_marks import MARK
 from inspector.errors import InspectorError
-from inspector.findings import Case
 from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
 from inspector.formats.gguf import bpe
 from inspector.formats.gguf.header import MAGIC, read_header
 from inspector.formats.gguf.named_tokens import NamedTokens
+from inspector.formats.gguf.special_ids import wrong_ids
 from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
 from inspector.formats.source import Folder, Source
 from inspector.formats.templates import ChatTemplate
@@ -27,7 +26,6 @@ from inspector.formats.vocab_txt import as_bert
 
 _PREFIX = "tokenizer.ggml."
 _TEMPLATE = "tokenizer.chat_template"
-_NO_TOKEN = 2**32 - 1  # how some converters write that a role has none
 # For each role, its word in the header's keys. The misspelling is the format's own.
 _ROLES = {
     "bos": "bos",
@@ -111,13 +109,6 @@ def _roles(fields: Fields, texts: list[str]) -> dict[str, str]:
     return {role: texts[token_id] for role, token_id in ids.items() if 0 <= token_id < len(texts)}
 
 
-def _wrong_ids(fields: Fields, size: int) -> Iterator[Case]:
-    for key in _ROLES.values():
-        token_id = fields.get(f"{key}_token_id", int, 0)
-        if size <= token_id < _NO_TOKEN:
-            yield Case.of("special-id-wrong", f"{key}_token_id is {token_id}, which is no token")
-
-
 def _post_processor(file: TokenizerFile, fields: Fields) -> PostProcessor:
     if file.definition.post_processor.ids:
         return file.definition.post_processor
@@ -177,7 +168,7 @@ def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
         file.changing(post_processor=_post_processor(file, fields)),
         sources=(source,),
         name="" if source.path.suffix else model_name,  # Ollama names its files by their hashes.
-        cases=(*file.cases, *_wrong_ids(fields, len(texts))),
+        cases=(*file.cases, *wrong_ids(fields, pieces, source.name)),
         templates=_templates(header, source.name),
         stop_ids=tuple(named.stop_reasons),
         stop_reasons=named.stop_reasons,

@@ -36,7 +36,7 @@ def read(source: Source, folder: Folder, hints: Hints) -> TokenizerFile:
             return characters.read(source, hints)
         raise InspectorError(f"{source.name} has no merges beside it. Put its merges.txt in the same folder.")
     tokens = checked_vocabulary(vocabulary.json, vocabulary.name) if vocabulary else None
-    merges, line_numbers = _read_merges(merges_file)
+    merges, line_numbers = read_merges(merges_file)
     assumptions = {}
     if tokens is None:
         if subword_nmt.are_codes(merges):
@@ -53,7 +53,7 @@ def read(source: Source, folder: Folder, hints: Hints) -> TokenizerFile:
     return file if hints.lists_special_tokens else _with_assumed_special_tokens(file, merges, hints)
 
 
-def _read_merges(source: Source) -> tuple[Merges, list[int]]:
+def read_merges(source: Source) -> tuple[Merges, list[int]]:
     """Return the merges, and the line that each is on."""
     merges: Merges = []
     line_numbers = []
