@@ -179,9 +179,7 @@ def read(path: Path, preset: str | None = None, *, lenient: bool = False) -> Che
         token.id for token in checkpoint.definition.added_tokens if token.text in settings.stop_strings
     ]
     own_ids = checkpoint.stop_ids or sorted(checkpoint.ending_ids)
-    reasons = {
-        token_id: "it is one of Ollama's stop strings" for token_id in stop_ids if token_id not in own_ids
-    }
+    reasons = {token_id: "Ollama has it as a stop string" for token_id in stop_ids if token_id not in own_ids}
     return replace(
         checkpoint,
         ollama=settings,

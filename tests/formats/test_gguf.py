@@ -52,6 +52,10 @@ def test_each_stop_has_its_reason(tmp_path):
     }
 
 
+def test_an_end_of_turn_id_that_is_no_token_is_reported(tmp_path):
+    assert "special-id-wrong" in {each.code for each in inspector.check(model(tmp_path, eot_token_id=999))}
+
+
 def test_with_no_eos_a_bpe_file_stops_at_id_11(tmp_path):
     path = write_gguf(tmp_path / "m", "gpt2", list(byte_vocabulary("th")), token_merges=["t h"])
     assert catalog.read(path).stop_ids == (11,)

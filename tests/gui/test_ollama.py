@@ -1,4 +1,8 @@
-from ollama_store import GO, JINJA, add_model, gguf_bytes
+from ollama_store import GO, JINJA, KNOWN, add_model, gguf_bytes
+
+from PySide6.QtCore import Qt
+
+import inspector
 
 
 def test_the_go_template_is_shown_beside_the_jinja_one(launch, tmp_path):
@@ -28,3 +32,15 @@ def test_with_no_jinja_template_the_stand_in_is_named_and_a_stop_says_why(launch
     start = page.preview.prompt.text.index("<|im_end|>")
     page.preview.document.select_range(start, start + len("<|im_end|>"))
     assert "stops generation: llama.cpp knows it by name" in page.preview.detail.text()
+    rows = page.templates.tokens.rows
+    role = rows.index(list(rows.keys).index(KNOWN), 2)
+    assert "llama.cpp knows it by name" in role.data(Qt.ItemDataRole.ToolTipRole)
+
+
+def test_a_safetensors_model_is_opened_and_checked(launch, tmp_path):
+    inspector.load("starter").save(tmp_path)
+    files = {path.name: path.read_bytes() for path in tmp_path.glob("*.json")}
+    app = launch(tokenizer=str(add_model(tensor=b"weights", files=files)), page="problems")
+    assert app.session.checkpoint.name == "tiny:latest"
+    assert not app.window.message.isVisible()
+    assert [each.code for each in inspector.check("ollama:tiny") if each.severity != "note"] == []

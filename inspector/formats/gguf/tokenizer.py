@@ -169,7 +169,7 @@ def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
         sources=(source,),
         name="" if source.path.suffix else model_name,  # Ollama names its files by their hashes.
         cases=(*file.cases, *wrong_ids(fields, pieces, source.name)),
-        templates=_templates(header, source.name),
+        templates=_templates(header, source.name if source.path.suffix else "the GGUF"),
         stop_ids=tuple(named.stop_reasons),
         stop_reasons=named.stop_reasons,
         context_length=whole.get(f"{architecture}.context_length", int, 0) or None,

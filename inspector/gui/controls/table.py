@@ -43,6 +43,7 @@ class Column:
     width: int
     number: bool = False  # It is aligned right, and keeps its width in a narrow window.
     muted: bool = False
+    tooltips: bool = False  # Its texts are often cut short, so pointing at one shows it whole.
     falling: bool = False  # It sorts from the highest down at first.
     chip: Callable[[int], tuple[QColor, QColor]] | None = None  # the ground and the ink, from a row's key
 
@@ -69,6 +70,8 @@ class TableModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if index.isValid() and role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             return self.columns[index.column()].text(int(self.keys[index.row()]))
+        if index.isValid() and role == Qt.ItemDataRole.ToolTipRole and self.columns[index.column()].tooltips:
+            return basics.tooltip(self.data(index))
         return None
 
     def headerData(

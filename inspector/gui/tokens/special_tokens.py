@@ -19,7 +19,7 @@ class SpecialTokens(Table):
             Column(
                 "Token", self._label, width=200, chip=lambda _: theme.current().token_colours(0, special=True)
             ),
-            Column("Role", self._role_names, width=190),
+            Column("Role", self._role_names, width=190, tooltips=True),
             last_column,
         ]
         super().__init__(session, "Special tokens", columns)
