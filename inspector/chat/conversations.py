@@ -38,6 +38,7 @@ class Conversation:
     continue_final_message: bool | str = (
         False  # A string names the field to continue, in place of the content.
     )
+    documents: Any = None
 
     @property
     def continued_field(self) -> str:
@@ -49,6 +50,7 @@ class Conversation:
     def as_json(self) -> dict[str, Any]:
         optional = {
             "tools": self.tools,
+            "documents": self.documents,
             "chat_template_kwargs": self.variables or None,
             "continue_final_message": self.continue_final_message or None,
         }
@@ -124,7 +126,10 @@ def conversation_of(row: Any, where: str) -> Conversation:
     messages = checked(entries, where)
     if fields.get("system") and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": fields["system"]})
-    variables = _variables(fields, where)
+    variables = _unpacked(fields.get("chat_template_kwargs")) or {}
+    if not isinstance(variables, dict):
+        raise InspectorError(f'{where}: "chat_template_kwargs" must be an object, in braces.')
+    variables = dict(variables)
     continued = variables.pop("continue_final_message", fields.get("continue_final_message")) or False
     if not isinstance(continued, bool | str):
         raise InspectorError(f'{where}: "continue_final_message" must be true, false or the name of a field.')
@@ -132,21 +137,18 @@ def conversation_of(row: Any, where: str) -> Conversation:
     return Conversation(
         messages,
         tools=tools if tools or tools == [] else None,
+        documents=_documents(fields),
         variables=variables,
         add_generation_prompt=messages[-1]["role"] != "assistant" and not continued,
         continue_final_message=continued,
     )
 
 
-def _variables(fields: dict[str, Any], where: str) -> dict[str, Any]:
-    """Return what else a row has for the template."""
-    variables = _unpacked(fields.get("chat_template_kwargs")) or {}
-    if not isinstance(variables, dict):
-        raise InspectorError(f'{where}: "chat_template_kwargs" must be an object, in braces.')
+def _documents(fields: dict[str, Any]) -> Any:
+    """A column of this name that is no list of objects is the data set's own business."""
     documents = _unpacked(fields.get("documents"))
-    # A column of this name that holds anything else is the data set's own business.
     is_for_template = isinstance(documents, list) and all(isinstance(each, dict) for each in documents)
-    return ({"documents": documents} if is_for_template else {}) | variables
+    return documents if is_for_template else None
 
 
 class DataRow(NamedTuple):

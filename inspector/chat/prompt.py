@@ -289,9 +289,10 @@ class Prompt:
         total = len(self.encoding)
         content = int((self.origins != TEMPLATE).sum())
         inferred = " (inferred)" if self.mask_is_inferred else ""
+        continued = " The last message is left open." if self.conversation.continued_field else ""
         return (
             f"{counted(total, 'token')}: {content:,} of content and {total - content:,} from the template. "
-            f"{int(self.mask.sum()):,} in the loss mask{inferred}."
+            f"{int(self.mask.sum()):,} in the loss mask{inferred}.{continued}"
         )
 
 

@@ -21,11 +21,11 @@ def render(
 ) -> str:
     """Render as `transformers` does. The conversation's own variables override the defaults."""
     _refuse_unless_objects(conversation.tools, "The tools", '[{"type": "function", "function": {…}}]')
-    documents = conversation.variables.get("documents")
+    documents = conversation.variables.get("documents", conversation.documents)
     _refuse_unless_objects(documents, "The documents", '[{"title": …, "text": …}]')
     messages = list(map(_as_transformers_passes, conversation.messages))
     variables = {
-        "documents": None,
+        "documents": documents,
         **defaults,
         **conversation.variables,
         "messages": messages,
@@ -67,7 +67,7 @@ def _tagged(message: Message, field: str, template: ChatTemplate) -> tuple[Messa
     """Return the message with the tag after the text to continue, and that text."""
     if field not in message:
         raise InspectorError(
-            f'The final message has no {quoted(field)} to continue. Give it some, if only "".'
+            f"The final message has no {quoted(field)} to continue. Add that field, even if it is empty."
         )
     value = message[field]
     copies = [name for name in REASONING if message.get(name) == value] if field in REASONING else [field]

@@ -6,6 +6,7 @@ from typing import Any
 
 from inspector.checkpoint import chat_templates, classes
 from inspector.checkpoint import file_names as names
+from inspector.checkpoint.token_names import named_entries, names_in_force, role_of
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
@@ -18,7 +19,6 @@ from inspector.formats.table import TOKENIZER_JSON
 from inspector.formats.token_lists import checked_id, read_added_token
 from inspector.formats.vocab_merges import own_settings
 
-ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 _NO_LIMIT = 10**9  # `transformers` writes an absurd number for a length that has no limit.
 
 
@@ -30,6 +30,7 @@ class Configs:
         self.sources: list[Source] = []  # the files that were read
         self.tokenizer = self._read(names.TOKENIZER_CONFIG)
         self.special_tokens_map = self._read(names.SPECIAL_TOKENS_MAP)
+        self.token_names = names_in_force(self.tokenizer, self.special_tokens_map)
         self.added_tokens = self._read(names.ADDED_TOKENS)
         self._own = self._read(names.OWN_CONFIG)
         self.model = self._read_leniently(names.MODEL_CONFIG)
@@ -118,21 +119,26 @@ class Configs:
             for role, entry in named_entries(fields):
                 yield role, replace(read_added_token(entry, 0, where, special=True), special=True)
 
-    def named_roles(self) -> dict[str, str]:
-        roles: dict[str, str] = {}
-        for role, token in self.special_tokens():
-            if role:
-                roles.setdefault(role, token.text)
-        return roles
-
-    def _class_roles(self, definition: Definition) -> dict[str, str]:
-        """Return the roles that the class supplies, but for those that a config sets to null."""
-        mentioned = self.tokenizer.keys() | self.special_tokens_map.keys()
+    def _named_texts(self) -> dict[str, str]:
         return {
+            name: read_added_token(entry, 0, names.TOKENIZER_CONFIG, special=True).text
+            for name, entry in self.token_names.items()
+            if entry
+        }
+
+    def named_roles(self) -> dict[str, str]:
+        return {role_of(name): text for name, text in self._named_texts().items() if role_of(name)}
+
+    def _roles(self, of_file: Mapping[str, str], definition: Definition) -> dict[str, str]:
+        """The configs win over the class, and that over the tokenizer's own file. A null takes a role away."""
+        of_class = {
             role: text
             for role, text in classes.default_roles(self.tokenizer_class).items()
-            if f"{role}_token" not in mentioned and definition.id_of(text) is not None
+            if definition.id_of(text) is not None
         }
+        taken_away = {role_of(name) for name, entry in self.token_names.items() if not entry}
+        roles = {**of_file, **of_class, **self.named_roles()}
+        return {role: text for role, text in roles.items() if role not in taken_away}
 
     def _all_added_tokens(self, definition: Definition) -> tuple[AddedToken, ...]:
         """Return the file's own added tokens, and then those that only the configs have."""
@@ -164,11 +170,12 @@ class Configs:
         definition = replace(
             checkpoint.definition, added_tokens=self._all_added_tokens(checkpoint.definition)
         )
-        roles = {**checkpoint.roles, **self._class_roles(definition), **self.named_roles()}
+        roles = self._roles(checkpoint.roles, definition)
         return replace(
             checkpoint,
             definition=self._with_post_processor(definition, roles),
             roles=roles,
+            named_tokens={name: text for name, text in self._named_texts().items() if not role_of(name)},
             stop_ids=self._stop_ids(),
             templates=self._templates(),
             tokenizer_class=self.tokenizer_class,
@@ -200,25 +207,6 @@ class Configs:
         templates, sources = chat_templates.templates_in(self._folder)
         self.sources += [source for source in sources if source not in self.sources]
         return templates
-
-
-def named_entries(fields: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Yield the entries of a config that name special tokens, each with its role or an empty one."""
-    for role in ROLES:
-        if entry := fields.get(f"{role}_token"):
-            yield role, entry
-    for key in ("additional_special_tokens", "extra_special_tokens"):
-        extra = fields.get(key)
-        if isinstance(extra, dict):  # These have roles of the model's own, such as image_token.
-            yield from ((name.removesuffix("_token"), entry) for name, entry in extra.items() if entry)
-        elif isinstance(extra, list):
-            yield from (("", entry) for entry in _in_order_of_ids(extra) if entry)
-
-
-def _in_order_of_ids(listed: list[Any]) -> list[Any]:
-    """T5 numbers its sentinels from the top down."""
-    are_sentinels = listed == [f"<extra_id_{number}>" for number in range(len(listed))]
-    return listed[::-1] if are_sentinels else listed
 
 
 def _first_count(*values: Any) -> int | None:

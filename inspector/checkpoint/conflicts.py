@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.configs import Configs
+from inspector.checkpoint.token_names import named_entries
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.engine.splitter import Splitter
 from inspector.findings import Case, Example
 from inspector.formats.base import TokenizerFile
-from inspector.formats.token_lists import written_added_token
+from inspector.formats.token_lists import read_added_token, written_added_token
 
 # A flag that an entry leaves out is off, but for `special` and `normalized`, which count only if stated.
 _FLAGS_OFF = {"lstrip": False, "rstrip": False, "single_word": False}
@@ -29,7 +30,7 @@ class _Entry(NamedTuple):
 def noted(checkpoint: Checkpoint, file: TokenizerFile, configs: Configs) -> Checkpoint:
     """Add the conflicts to the cases of a checkpoint that was made of this file and these configs."""
     definition = checkpoint.definition
-    found = (*_ids(definition, configs), *_roles(definition, configs), *_flags(definition, file, configs))
+    found = (*_ids(definition, configs), *_roles(checkpoint, configs), *_flags(definition, file, configs))
     return replace(checkpoint, cases=(*checkpoint.cases, *found))
 
 
@@ -44,14 +45,27 @@ def _ids(definition: Definition, configs: Configs) -> Iterator[Case]:
                 yield Case("files-disagree", Example(text, ids[token.text], file=name, key=key))
 
 
-def _roles(definition: Definition, configs: Configs) -> Iterator[Case]:
-    (believed, _), (other, _) = configs.naming_files()
-    roles = configs.named_roles()
-    for role, token in configs.special_tokens():
-        if role and roles[role] != token.text:
-            key = f"{role}_token"
-            text = f"{key} is {quoted(roles[role])} in {believed}, and {quoted(token.text)} in {other}"
-            yield Case("files-disagree", Example(text, definition.id_of(roles[role]), file=other, key=(key,)))
+def _roles(checkpoint: Checkpoint, configs: Configs) -> Iterator[Case]:
+    """Name each entry for a role that loses to another, or that `transformers` never reads."""
+    entries = [
+        (where, role, read_added_token(entry, 0, where, special=True).text)
+        for where, fields in configs.naming_files()
+        for role, entry in named_entries(fields)
+        if role
+    ]
+    for where, role, text in entries:
+        in_force = checkpoint.roles.get(role)
+        if text == in_force:
+            continue
+        winner = next((file for file, *said in entries if said == [role, in_force]), None)
+        if in_force and winner:
+            difference = f"{quoted(in_force)} in {winner}, and {quoted(text)} in {where}"
+        else:
+            taken = quoted(in_force) if in_force else "none"
+            difference = f"{quoted(text)} in {where}, but `transformers` ignores that and has {taken}"
+        key = f"{role}_token"
+        token_id = checkpoint.role_id(role)
+        yield Case("files-disagree", Example(f"{key} is {difference}", token_id, file=where, key=(key,)))
 
 
 def _flags(definition: Definition, file: TokenizerFile, configs: Configs) -> Iterator[Case]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from inspector import files
-from inspector.checkpoint import conflicts
+from inspector.checkpoint import chat_templates, conflicts
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.auto_tokenizer import completing, exact
 from inspector.checkpoint.configs import Configs
@@ -126,6 +126,8 @@ def _file_and_configs(
     configs = Configs(folder) if format.uses_configs else None
     hints = configs.hints(preset) if configs else Hints(preset)
     file = format.read(main, folder, hints)
+    if format.uses_templates:
+        file = _with_templates_beside(file, folder)
     if file.ignores_configs:
         configs = None
     elif configs and (owner := _owner_of_configs(file, folder)) and not configs.fit(file.definition):
@@ -141,6 +143,14 @@ def _file_and_configs(
         file = replace(file, definition=with_split(file.definition, pattern))
         file = file.assuming("split", f"The split was chosen when opening: {pattern.name or pattern.source}.")
     return file, configs
+
+
+def _with_templates_beside(file: TokenizerFile, folder: Folder) -> TokenizerFile:
+    """Take the folder's chat templates, unless they are another tokenizer's."""
+    if _owner_of_configs(file, folder) and not Configs(folder).fit(file.definition):
+        return file
+    templates, sources = chat_templates.templates_in(folder)
+    return replace(file, templates=templates, sources=(*file.sources, *sources)) if templates else file
 
 
 def _owner_of_configs(file: TokenizerFile, folder: Folder) -> str:

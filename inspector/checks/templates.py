@@ -89,7 +89,7 @@ def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:
 
 def _of_special_purpose(checkpoint: Checkpoint, template: ChatTemplate) -> Iterator[Finding]:
     """We cannot know what such a template is for, so it is no fault if it wants more than the samples have."""
-    sample = Conversation(_EXCHANGE, [_TOOL], {"documents": [_DOCUMENT]})
+    sample = Conversation(_EXCHANGE, [_TOOL], documents=[_DOCUMENT])
     is_shown_unasked = template is checkpoint.own_template(tools=False)
     try:
         for each in _on_samples(checkpoint, template, sample):

@@ -86,6 +86,7 @@ class Format:
     # A format whose files can hold more than we know changes a file's bytes from one definition to another.
     patch: Callable[[Source, Definition, Definition], bytes] | None = None
     uses_configs: bool = True
+    uses_templates: bool = False  # It uses no configs, but a chat template beside it is its own.
     holds_weights: bool = False
     applies_split: bool = False  # Its reader takes the preset's split itself, since it cannot do without one.
 

@@ -77,6 +77,7 @@ FORMATS = (
         sniff=tekken.looks_like,
         read=tekken.read,
         uses_configs=False,
+        uses_templates=True,
     ),
     SENTENCEPIECE,
     RANK_FILE,

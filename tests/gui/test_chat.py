@@ -1,11 +1,13 @@
 import json
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
 import inspector
 from inspector.chat.conversations import Conversation
 
+from checkpoints import TEMPLATE, chat_model
 from helpers import ids, write
 
 ROW = {"messages": [{"role": "user", "content": "Say <|im_end|>"}, {"role": "assistant", "content": "No."}]}
@@ -152,3 +154,42 @@ def test_another_token_can_become_the_padding(app, page):
     page.templates.as_padding.click()
     app.settle()
     assert "pad-is-eos" in codes(page)
+
+
+def test_the_last_message_is_continued_or_answered_but_never_both(app, page):
+    page.generation_prompt.setChecked(True)
+    app.bot.keyClick(page.continue_final, Qt.Key.Key_Space)
+    app.settle()
+    assert page.preview.text.toPlainText().endswith("Mostly brown.")
+    assert codes(page) == []
+    assert not page.generation_prompt.isChecked()
+    page.left.show_tab("JSON")
+    assert json.loads(page.editor.json.text)["continue_final_message"] is True
+    page.generation_prompt.setChecked(True)
+    app.settle()
+    assert not page.continue_final.isChecked()
+    assert page.preview.prompt.text.endswith("assistant\n")
+
+
+def test_a_template_is_chosen_by_name_or_by_an_empty_list_of_tools(app, page, tmp_path):
+    named = [{"name": name, "template": name} for name in ("default", "tool_use", "rag")]
+    app.drop(chat_model(tmp_path, chat_template=named))
+    app.menu("Chat")
+    assert page.preview.prompt.text == "default"
+    page.left.show_tab("Tools")
+    app.bot.keyClicks(page.editor.tools, "[]")
+    app.settle()
+    assert page.preview.prompt.text == page.templates.template.text == "tool_use"
+    choice = page.templates.choice
+    choice.setCurrentIndex(choice.findText("rag", Qt.MatchFlag.MatchStartsWith))
+    app.settle()
+    assert page.preview.prompt.text == "rag"
+
+
+def test_a_template_that_autotokenizer_ignores_is_marked(app, page, tmp_path):
+    assert not page.preview.ignored.isVisible()
+    write(chat_model(tmp_path, chat_template=None), {"chat_template.json": {"chat_template": TEMPLATE}})
+    app.drop(tmp_path)
+    app.menu("Chat")
+    assert page.preview.ignored.isVisible()
+    assert "chat_template.json: `AutoTokenizer` ignores" in page.preview.ignored.message.text()

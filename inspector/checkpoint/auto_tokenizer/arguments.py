@@ -35,16 +35,16 @@ class Arguments:
             if value is not None or key.endswith("_token")
         }
         self._fields = Fields(defaults | given | dict(chosen or {}), names.TOKENIZER_CONFIG)
-        self.roles = self._roles()
+        self.roles = self._roles(configs.token_names)
 
     def is_on(self, key: str) -> bool:
         return self._fields.get(key, bool, False)
 
-    def _roles(self) -> dict[str, AddedToken]:
+    def _roles(self, named: Mapping[str, Any]) -> dict[str, AddedToken]:
         """Return the token for each role, with the flags that it has if no list gives others. It has no ID yet."""
         values = self._fields.values
         entries = {role: values.get(f"{role}_token") for role in _ROLE_ORDER}
-        for fields in (values, *self._extras_of_kind(dict)):
+        for fields in (values, named):
             for key, entry in fields.items():
                 if key.endswith("_token") and isinstance(entry, str | dict):
                     entries[key.removesuffix("_token")] = entry
@@ -67,7 +67,8 @@ class Arguments:
             return [_special(entry) for listed in lists for entry in listed]
         # Only without such a list is any other source heard.
         if of_pieces is None:
-            tokens = [_special(entry) for entry in self._fields.get("additional_special_tokens", list, [])]
+            additional = self._fields.values.get("additional_special_tokens")  # As an object, it gives roles.
+            tokens = [_special(entry) for entry in additional] if isinstance(additional, list) else []
         else:
             tokens = list(of_pieces)
         if not any("<extra_id_" in token.text for token in tokens):

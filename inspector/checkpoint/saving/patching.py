@@ -7,7 +7,7 @@ from typing import Any
 from inspector import files
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.chat_templates import listed_templates, template_files
-from inspector.checkpoint.configs import ROLES
+from inspector.checkpoint.token_names import GROUPS
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.errors import InspectorError
@@ -87,9 +87,9 @@ class Patcher:
     def set_role(self, role: str, text: str | None) -> None:
         key = f"{role}_token"
         for config in (self.config(names.TOKENIZER_CONFIG), *self._existing(names.SPECIAL_TOKENS_MAP)):
-            extra = config.get("extra_special_tokens")
-            if role not in ROLES and isinstance(extra, dict) and key in extra:
-                extra[key] = text
+            for group in map(config.get, GROUPS):
+                if isinstance(group, dict) and key in group:
+                    group[key] = text
             old = config.get(key)
             # A role may be given as an object with flags, which stay.
             config[key] = old | {"content": text} if isinstance(old, dict) and text is not None else text

@@ -155,7 +155,7 @@ class ConversationEditor(QObject):
             row = self._current_row
         self.conversation = conversation
         if typed_in is not self.tools:
-            self.tools.load(_json_text(conversation.tools))
+            self.tools.load("[]" if conversation.tools == [] else _json_text(conversation.tools))
         if typed_in is not self.variables:
             self.variables.load(_json_text(conversation.variables))
         self._json_is_stale = typed_in is not self.json
@@ -198,7 +198,9 @@ class ConversationEditor(QObject):
                 self.set(conversations.parse(edit.text, "The conversation"), typed_in=edit)
             elif edit is self.tools:
                 tools = _parse_json(edit, list, example='[{"type": "function", …}]')
-                self.set(replace(self.conversation, tools=tools or None), typed_in=edit)
+                self.set(
+                    replace(self.conversation, tools=tools if edit.text.strip() else None), typed_in=edit
+                )
             elif edit is self.variables:
                 variables = _parse_json(edit, dict, example='{"name": "value"}')
                 self.set(replace(self.conversation, variables=variables), typed_in=edit)
@@ -226,8 +228,9 @@ class ConversationEditor(QObject):
         self.set(replace(self.conversation, messages=messages), typed_in=typed_in)
 
     def _set_messages(self, messages: list[Message], row: int) -> None:
-        """The generation prompt follows the new last message: it is on unless that is the assistant's."""
-        awaits_reply = bool(messages) and messages[-1]["role"] != "assistant"
+        """The generation prompt follows the new last message: it is on unless that is a reply, or is continued."""
+        is_continued = bool(self.conversation.continued_field)
+        awaits_reply = bool(messages) and messages[-1]["role"] != "assistant" and not is_continued
         self.set(replace(self.conversation, messages=messages, add_generation_prompt=awaits_reply), row=row)
 
     def _add_message(self, message: Message) -> None:

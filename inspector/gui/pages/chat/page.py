@@ -90,6 +90,12 @@ class ChatPage(Page):
             toggled=self._set_generation_prompt,
             tip="End with the header that asks the model for a reply.",
         )
+        self.continue_final = basics.check_box(
+            "Continue the last message",
+            checked=False,
+            toggled=self._set_continuing,
+            tip="Stop inside the last message, for the model to go on with it: continue_final_message.",
+        )
         self.plain_content = basics.check_box(
             "Content as plain text",
             checked=False,
@@ -105,9 +111,9 @@ class ChatPage(Page):
         open_button = basics.tool_button("Open rows…", self._choose_file, role="link")
         source = basics.row(open_button, self.file_name, self.row)
         source.setStretch(1, 1)
-        options = basics.row(self.generation_prompt, self.plain_content, None)
+        endings = basics.row(self.generation_prompt, self.continue_final, None)
         self.left = basics.TabPanel("Conversation", self.editor.tabs | self.templates.tabs)
-        basics.fill(self.left.body, options, source)
+        basics.fill(self.left.body, endings, self.plain_content, source)
 
         results = {
             "Findings": self.findings,
@@ -148,13 +154,26 @@ class ChatPage(Page):
         self.templates.edit.mark_line(self._error_line)
 
     def _set_generation_prompt(self, wanted: bool) -> None:
-        self.editor.set(replace(self.editor.conversation, add_generation_prompt=wanted))
+        """A prompt either starts a new message or continues the last, so each box clears the other."""
+        self.editor.set(
+            replace(self.editor.conversation, add_generation_prompt=wanted, continue_final_message=False)
+        )
+
+    def _set_continuing(self, wanted: bool) -> None:
+        self.editor.set(
+            replace(self.editor.conversation, add_generation_prompt=False, continue_final_message=wanted)
+        )
 
     def _conversation_changed(self) -> None:
         conversation = self.editor.conversation
-        with QSignalBlocker(self.generation_prompt), QSignalBlocker(self.templates):
+        with (
+            QSignalBlocker(self.generation_prompt),
+            QSignalBlocker(self.continue_final),
+            QSignalBlocker(self.templates),
+        ):
             self.generation_prompt.setChecked(conversation.add_generation_prompt)
-            self.templates.follow_tools(bool(conversation.tools))
+            self.continue_final.setChecked(bool(conversation.continued_field))
+            self.templates.follow_tools(conversation.tools is not None)
         self.session.keep_draft(_DRAFT_KEY, json.dumps(conversation.as_json()))
         self._render()
 

@@ -55,9 +55,10 @@ class Preview(basics.Panel):
         self.text.setPlaceholderText("What the model sees appears here.")
         self.to_line = basics.tool_button("Go to the line", self.line_requested.emit, role="link")
         self.stale = basics.Notice(self.to_line)
+        self.ignored = basics.Notice()  # for a template that `transformers` would not use
         self.summary = basics.Elided()
         self.detail = basics.Elided("muted")
-        basics.fill(self.body, self.stale, self.text, self.summary, self.detail)
+        basics.fill(self.body, self.stale, self.ignored, self.text, self.summary, self.detail)
         basics.add_action(copy_menu, "Text", lambda: clipboard.copy(self.document.text))
         basics.add_action(copy_menu, "IDs", lambda: clipboard.copy(str(self.document.encoding.ids.tolist())))
         basics.add_action(copy_menu, "Loss mask", self._copy_mask)
@@ -68,6 +69,8 @@ class Preview(basics.Panel):
         self.prompt = prompt
         self._findings = findings
         self.stale.say("")
+        ignored = (f"{each.where}: {each.effect}" for each in findings if each.code == "template-ignored")
+        self.ignored.say(harmless(next(ignored, "")))
         self.summary.setText(prompt.describe())
         self._paint()
 
