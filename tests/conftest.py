@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 import inspector
 
+import tokenizers_1
 from helpers import download
 
 settings.register_profile(
@@ -62,7 +63,13 @@ def gpt2(gpt2_folder):
 
 
 _QUICK_FOLDERS = {"engine", "formats", "checkpoint", "checks"}
-_SLOW_FILES = {"test_auto_tokenizer.py", "test_commit.py", "test_mutations.py"}
+_SLOW_FILES = {
+    "test_auto_tokenizer.py",
+    "test_commit.py",
+    "test_mutations.py",
+    "test_version_2.py",
+    "test_conversions.py",
+}
 
 
 @pytest.hookimpl(tryfirst=True)  # The marks must be there before -m chooses by them.
@@ -70,6 +77,17 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name in _QUICK_FOLDERS and item.path.name not in _SLOW_FILES:
             item.add_marker("quick")
+
+
+@pytest.fixture(scope="session")
+def newer(tmp_path_factory):
+    """`tokenizers` 1.0, beside the 0.23 that is installed."""
+    folder = tmp_path_factory.mktemp("tokenizers-1")
+    if problem := tokenizers_1.install(folder):
+        pytest.skip(f"{tokenizers_1.REQUIREMENT} could not be installed: {problem}")
+    oracle = tokenizers_1.Tokenizers1(folder)
+    with oracle.process:
+        yield oracle
 
 
 def pytest_unconfigure():

@@ -129,15 +129,18 @@ class Configs:
     def named_roles(self) -> dict[str, str]:
         return {role_of(name): text for name, text in self._named_texts().items() if role_of(name)}
 
-    def _roles(self, of_file: Mapping[str, str], definition: Definition) -> dict[str, str]:
-        """The configs win over the class, and that over the tokenizer's own file. A null takes a role away."""
+    def _roles(
+        self, of_file: Mapping[str, str], definition: Definition, *, are_stated: bool
+    ) -> dict[str, str]:
+        """The configs win over the class, and that over what was guessed of a file. A null takes a role away."""
         of_class = {
             role: text
             for role, text in classes.default_roles(self.tokenizer_class).items()
             if definition.id_of(text) is not None
         }
         taken_away = {role_of(name) for name, entry in self.token_names.items() if not entry}
-        roles = {**of_file, **of_class, **self.named_roles()}
+        defaults = {**of_class, **of_file} if are_stated else {**of_file, **of_class}
+        roles = defaults | self.named_roles()
         return {role: text for role, text in roles.items() if role not in taken_away}
 
     def _all_added_tokens(self, definition: Definition) -> tuple[AddedToken, ...]:
@@ -166,11 +169,12 @@ class Configs:
             definition.id_of(token.text) is not None for _, token in self.special_tokens()
         )
 
-    def applied_to(self, checkpoint: Checkpoint) -> Checkpoint:
+    def applied_to(self, checkpoint: Checkpoint, *, states_roles: bool = False) -> Checkpoint:
+        """With `states_roles`, the checkpoint's roles are no guesses, and so win over its class's defaults."""
         definition = replace(
             checkpoint.definition, added_tokens=self._all_added_tokens(checkpoint.definition)
         )
-        roles = self._roles(checkpoint.roles, definition)
+        roles = self._roles(checkpoint.roles, definition, are_stated=states_roles)
         return replace(
             checkpoint,
             definition=self._with_post_processor(definition, roles),

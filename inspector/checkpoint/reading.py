@@ -58,7 +58,8 @@ def read_in(
         file, configs = _file_and_configs(format, main, folder, chosen, by_folder=named is None)
         checkpoint = _checkpoint_of(file, main.path)
         if configs:
-            checkpoint = conflicts.noted(configs.applied_to(checkpoint), file, configs)
+            checkpoint = configs.applied_to(checkpoint, states_roles=format is TOKENIZER_JSON)
+            checkpoint = conflicts.noted(checkpoint, file, configs)
         if chosen.is_transformers:
             checkpoint = exact.applied(checkpoint, file, configs or Configs(folder))
     except InspectorError as error:

@@ -92,6 +92,11 @@ CODES = {
         "programs go by the list.",
         "Fill the gap with placeholder tokens, or put the token into the model's vocabulary too.",
     ),
+    "unknown-key": Code(
+        "warning",
+        "It changes no ID here, but `tokenizers` refuses a file with a top-level key that it does not know.",
+        "Move the key to tokenizer_config.json, or remove it.",
+    ),
     "stored-truncation": Code(
         "warning",
         "`tokenizers` cuts every longer input short in silence. Nothing counted here is cut.",
@@ -162,6 +167,12 @@ CODES = {
         "note",
         "The files leave this open.",
         "Review or change it on the Summary page, or give a preset.",
+    ),
+    "needs-tokenizers-1": Code(
+        "note",
+        "Only `tokenizers` 1.0 and later can open this file. `transformers` 5.27 runs on 0.23, so its "
+        "AutoTokenizer fails on the folder.",
+        "For those, keep the tokenizer.json that it was converted from.",
     ),
     "id-gaps": Code(
         "note",

@@ -84,7 +84,8 @@ class Format:
     # It is given the name of the main file.
     write: Callable[[Definition, Roles, str], Written] | None = None
     # A format whose files can hold more than we know changes a file's bytes from one definition to another.
-    patch: Callable[[Source, Definition, Definition], bytes] | None = None
+    # It is also given the roles that have changed, with None for one that no token has any more.
+    patch: Callable[[Source, Definition, Definition, Mapping[str, str | None]], bytes] | None = None
     uses_configs: bool = True
     uses_templates: bool = False  # It uses no configs, but a chat template beside it is its own.
     holds_weights: bool = False

@@ -1,6 +1,8 @@
-r"""Patterns between regex engines: ours (`regex`), Oniguruma's (tokenizer.json) and tiktoken's.
+r"""Patterns between regex engines: ours (`regex`), Oniguruma's and fancy-regex's.
 
-| | ours | Oniguruma | tiktoken |
+`tokenizers` ran on Oniguruma up to 0.23. From 1.0 it runs on fancy-regex, as tiktoken does.
+
+| | ours | Oniguruma | fancy-regex |
 | `x{1,3}+` | possessive | a repeat of a repeat | possessive |
 | `$` | also before a last newline | each line's end | the end only |
 | the very end | `\Z` | `\z` | `\z` |
@@ -8,13 +10,14 @@ r"""Patterns between regex engines: ours (`regex`), Oniguruma's (tokenizer.json)
 """
 
 import re
+import string
 from collections.abc import Callable, Iterator
 
 from inspector.display import quoted
 from inspector.engine.stages.patterns import KNOWN, NAMED, Pattern, compiled
 from inspector.errors import InspectorError
 
-_ESCAPE = r"\\(?:[pPxNo]\{[^}]*\}|[pP]\w|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[kg]<\w+>|.)"
+_ESCAPE = r"\\(?:[pPxuNo]\{[^}]*\}|[pP]\w|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[kg]<\w+>|.)"
 _OUTSIDE = re.compile(
     rf"{_ESCAPE}|\[\^?\]?|\(\?#[^)]*\)|\(\?[a-zA-Z01]*(?:-[a-zA-Z]+)?[:)]|\(\?(?:P?<\w+>|P=\w+\)|<?[=!]|>)"
     r"|(?:\{(?:\d+,?\d*|,\d+)\}|[*+?])[+?]?|.",
@@ -24,6 +27,23 @@ _INSIDE = re.compile(rf"{_ESCAPE}|\[:\^?\w+:\]|\[\^?\]?|&&|--|\|\||~~|.", re.DOT
 _QUANTIFIER = re.compile(r"[*+?]|\{[\d,]")
 _FLAGS = re.compile(r"\(\?([a-zA-Z01]*)(?:-([a-zA-Z]+))?([:)])")
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
+# In fancy-regex, a class such as [:alpha:] holds only ASCII.
+_ASCII_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "ascii": r"\x00-\x7f",
+    "blank": r"\t\x20",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": r"\x20-~",
+    "punct": "".join(rf"\{character}" for character in string.punctuation),
+    "space": r"\t-\r\x20",
+    "upper": "A-Z",
+    "word": "0-9A-Za-z_",
+    "xdigit": "0-9A-Fa-f",
+}
 
 # The way that tiktoken and minbpe write patterns that we have masks for.
 _TIKTOKEN_SPELLINGS = {
@@ -71,9 +91,31 @@ def _translated(source: str, rewrite: Rewrite, repeat: Callable[[str, str], str]
     return "".join(parts)
 
 
+class _FlagTracker:
+    """Follows whether one flag, such as the s of `(?s)`, is on at each token of a pattern."""
+
+    def __init__(self, flag: str, *, is_on: bool = False) -> None:
+        self._flag = flag
+        self._by_group = [is_on]  # for the whole pattern, and then for each group that is open
+
+    @property
+    def is_on(self) -> bool:
+        return self._by_group[-1]
+
+    def follow(self, token: str) -> None:
+        """Take in the next token that is in no character class."""
+        if token == ")" and len(self._by_group) > 1:
+            self._by_group.pop()
+        elif token.startswith("(") and not token.endswith(")"):
+            self._by_group.append(self.is_on)
+        if flags := _FLAGS.fullmatch(token):
+            on, off, _ = flags.groups("")
+            self._by_group[-1] = (self.is_on or self._flag in on) and self._flag not in off
+
+
 def _from_braced(token: str) -> str:
     r"""Write `\x{1F600}` as `regex` takes it."""
-    return rf"\U{int(token[3:-1], 16):08X}" if re.fullmatch(r"\\x\{[0-9a-fA-F]{1,8}\}", token) else token
+    return rf"\U{int(token[3:-1], 16):08X}" if re.fullmatch(r"\\[xu]\{[0-9a-fA-F]{1,8}\}", token) else token
 
 
 def _read_oniguruma(token: str, inside: bool) -> str:
@@ -105,6 +147,52 @@ def from_oniguruma(source: str) -> Pattern:
     return _pattern(_translated(source, _read_oniguruma, _repeat_oniguruma))
 
 
+class _FancyReader:
+    """Rewrites the tokens of fancy-regex as ours. Its Oniguruma mode is close to Oniguruma, but not the same."""
+
+    def __init__(self, *, oniguruma_mode: bool) -> None:
+        self._oniguruma_mode = oniguruma_mode
+        self._by_line = _FlagTracker("m", is_on=oniguruma_mode)
+
+    def __call__(self, token: str, inside: bool) -> str:
+        posix = re.fullmatch(r"\[:(\^?)(\w+):\]", token)
+        if posix and posix[2] in _ASCII_CLASSES:
+            return f"[{posix[1]}{_ASCII_CLASSES[posix[2]]}]"
+        if token in (r"\w", r"\W") and not self._oniguruma_mode:
+            return token
+        if inside:
+            return token if token in ("--", "~~") else _read_oniguruma(token, inside)
+        self._by_line.follow(token)
+        if _FLAGS.fullmatch(token):
+            return token
+        return self._anchors().get(token) or _read_oniguruma(token, inside)
+
+    def _anchors(self) -> dict[str, str]:
+        """Return the anchors that mean something else than in Oniguruma."""
+        anchors = {r"\Z": r"(?=\n*\Z)"}
+        if not self._by_line.is_on:
+            anchors |= {"^": r"\A", "$": r"\Z"}
+        elif not self._oniguruma_mode:
+            anchors |= {"^": r"(?<![^\n])"}
+        if not self._oniguruma_mode:
+            return anchors | {r"\<": r"\m", r"\>": r"\M"}
+        word = _read_oniguruma(r"\w", inside=False)
+        return anchors | {
+            r"\b": f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))",
+            r"\B": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}))",
+        }
+
+
+def from_fancy_regex(source: str, *, oniguruma_mode: bool) -> Pattern:
+    def repeat(atom: str, quantifier: str) -> str:
+        is_twice = oniguruma_mode and quantifier.endswith("}+")
+        return _repeat_oniguruma(atom, quantifier) if is_twice else atom + quantifier
+
+    if source in _TIKTOKEN_SPELLINGS and not oniguruma_mode:
+        return Pattern(_TIKTOKEN_SPELLINGS[source])
+    return _pattern(_translated(source, _FancyReader(oniguruma_mode=oniguruma_mode), repeat))
+
+
 def from_tiktoken(source: str) -> Pattern:
     if source in _TIKTOKEN_SPELLINGS:
         return Pattern(_TIKTOKEN_SPELLINGS[source])
@@ -123,10 +211,11 @@ def from_python(source: str) -> Pattern:
 class _Writer:
     """Rewrites our tokens for another engine, and refuses those that it has no equal for."""
 
-    def __init__(self, pattern: Pattern, target: str, dot_all: str) -> None:
+    def __init__(self, pattern: Pattern, target: str) -> None:
         self._source = pattern.source
         self._target = target
-        self._dot_all = dot_all  # the target's flag for a dot that matches a newline
+        # The engines disagree on the flag for a dot that matches a newline, so such a dot is spelled out.
+        self._dot_all = _FlagTracker("s")
         self._by_line = False  # whether ^ and $ match at each line
 
     def _refuse(self, token: str) -> InspectorError:
@@ -152,8 +241,11 @@ class _Writer:
 
     def _outside(self, token: str) -> str:
         """Rewrite a token that is in no character class."""
+        self._dot_all.follow(token)
         if flags := _FLAGS.fullmatch(token):
             return self._flags(flags)
+        if token == "." and self._dot_all.is_on:
+            return r"[\s\S]"
         if token.startswith("(?P="):
             raise self._refuse(token)
         lines = {"^": r"(?<![^\n])", "$": r"(?![^\n])"} if self._by_line else {"^": r"\A", "$": r"(?=\n?\z)"}
@@ -174,7 +266,7 @@ class _Writer:
         if is_unknown or is_in_mid_pattern or is_partly_by_line:
             raise self._refuse(token)
         self._by_line |= "m" in on
-        on, off = (re.sub("[mu]", "", each).replace("s", self._dot_all) for each in (on, off))
+        on, off = (re.sub("[msu]", "", each) for each in (on, off))
         if off:
             return f"(?{on}-{off}{end}"
         return f"(?{on}{end}" if on or opens_group else ""
@@ -187,14 +279,21 @@ def _repeat_for_oniguruma(atom: str, quantifier: str) -> str:
 
 
 def to_oniguruma(pattern: Pattern) -> str:
-    return _translated(pattern.source, _Writer(pattern, "tokenizer.json", "m"), _repeat_for_oniguruma)
+    return _translated(pattern.source, _Writer(pattern, "tokenizer.json"), _repeat_for_oniguruma)
+
+
+def to_fancy_regex(pattern: Pattern, target: str) -> str:
+    """`target` is what a refusal calls the program or the file."""
+    return _translated(
+        pattern.source,
+        _Writer(pattern, target),
+        lambda atom, quantifier: atom + quantifier.replace("{,", "{0,"),
+    )
 
 
 def to_tiktoken(pattern: Pattern, *, keep_gaps: bool) -> str:
     """tiktoken drops the text between matches, so for `keep_gaps` the pattern is made to match that too."""
-    source = _translated(
-        pattern.source, _Writer(pattern, "tiktoken", "s"), lambda atom, q: atom + q.replace("{,", "{0,")
-    )
+    source = to_fancy_regex(pattern, "tiktoken")
     if pattern.name:
         return source
     if re.search(r"\\[1-9k]", source) or compiled(pattern.source).match(""):
@@ -203,3 +302,31 @@ def to_tiktoken(pattern: Pattern, *, keep_gaps: bool) -> str:
             "Save as tokenizer-json instead."
         )
     return rf"(?:{source})|(?:(?!{source})[\s\S])+" if keep_gaps else source
+
+
+def over_marks(pattern: Pattern, mark: str) -> Pattern:
+    r"""Return the pattern that finds the same matches once each space has been written as a mark.
+
+    >>> over_marks(Pattern(r" ?\S+|\s+"), "_").source
+    '_?[\\S&&[^_]]+|[\\s_]+'
+    """
+    spelled = Pattern.of_text(mark).source
+
+    def adapted(atom: str) -> str:
+        if atom in (" ", r"\ "):
+            return spelled
+        is_one_character = not re.match(r"[()|*+?{^$.]|\\[AZbBmMGKkg1-9]", atom)
+        if not is_one_character:
+            return atom
+        takes_space = bool(compiled(atom).fullmatch(" "))
+        if takes_space == bool(compiled(atom).fullmatch(mark)):
+            return atom
+        return f"[{atom}{spelled}]" if takes_space else f"[{atom}&&[^{spelled}]]"
+
+    atoms: list[str] = []  # A class is one atom, however many tokens it has.
+    for token, depth in _tokens(pattern.source):
+        if depth:
+            atoms[-1] += token
+        else:
+            atoms.append(token)
+    return Pattern("".join(map(adapted, atoms)))

@@ -18,6 +18,7 @@ from inspector.engine.stages.base import Stage
 from inspector.engine.stages.class_splits import BertPreTokenizer, Whitespace
 from inspector.engine.stages.patterns import Pattern
 from inspector.engine.stages.pre_tokenizers import Behavior, Metaspace, PrependScheme, Split, WhitespaceSplit
+from inspector.engine.stages.word_marks import MarksAsSpaces
 from inspector.engine.text.scripts import script_named
 from inspector.errors import InspectorError
 from inspector.training.families import FAMILIES, Family
@@ -199,6 +200,9 @@ class Options:
         stages = self._split_stages()
         if not self.family.marks_spaces:
             return stages
+        if stages and not self.drops_whitespace:
+            # `tokenizers` 1.0 marks spaces before it splits, so it cannot tell a ▁ in the text from a space.
+            stages = (MarksAsSpaces(), *stages)
         # No mark is put in front of the first word: a leading space could not be told from it.
         return (*stages, Metaspace(prepend_scheme=PrependScheme.NEVER, split=False))
 

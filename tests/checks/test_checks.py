@@ -118,6 +118,8 @@ PLANTED = {
     "missing-bytes": (pair(words=without("q")), "byte 71"),
     "files-disagree": (whole() | pair("t h\n"), 'merge #2 is "th e"'),
     "added-token-renumbered": (whole(added_tokens=[{"id": 300, "content": "<x>"}]), "gets 258"),
+    "unknown-key": (whole(comment="mine"), '"comment"'),
+    "needs-tokenizers-1": (whole(version="2.0"), "version 2.0"),
     "stored-truncation": (whole(truncation={"max_length": 4}), "max_length"),
     "stored-dropout": (whole({"dropout": 0.1}), "0.1"),
     "pad-is-eos": (whole() | config(eos_token="<e>", pad_token="<e>"), "<e> (258)"),

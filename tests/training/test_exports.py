@@ -19,6 +19,7 @@ TEXTS = [path.read_bytes().decode() for path in FILES] + [
     " ",
     "İ ǅ ﬁ ½ ΟΣ\r\n\t\t1234567 x  \n",
     "a<|end|>b <|end|>",
+    "▁the▁ ▁▁and ▁\n▁1▁.▁",
 ]
 SPLITS = [
     "gpt2",
@@ -55,6 +56,9 @@ MODELS = [
     {"model": "unigram", "coverage": 0.9, "split": "o200k", "normalization": "nfkc"},
     {"model": "sentencepiece-bpe", "coverage": 0.9, "indentation": True, "digits": 1},
     {"model": "sentencepiece-unigram", "coverage": 0.9},
+    *({"model": "unigram", "split": split} for split in ("bert", "words", "none", r"(?s)t.|[^e ]+| e")),
+    {"model": "sentencepiece-bpe", "split": "none", "digits": 3},
+    {"model": "sentencepiece-bpe", "split": "cl100k"},
     {"scripts": "Greek", "delimiter": "e"},
     {"extend": "starter", "new_merges": 50},
 ]
@@ -78,6 +82,14 @@ def test_tokenizer_json(options, tmp_path):
         assert ids(ours, text) == theirs.encode(text, add_special_tokens=False).ids
         assert ours.decode(ids(ours, text)) == theirs.decode(ids(ours, text), skip_special_tokens=False)
     assert_opens_again(ours, tmp_path)
+
+
+@pytest.mark.parametrize("options", BYTE_LEVEL + OTHERS + MODELS, ids=str)
+def test_tokenizer_json_in_tokenizers_1(options, newer, tmp_path):
+    ours = train(options)
+    ours.save(tmp_path, format="tokenizer-json")
+    expected = [ids(ours, text, add_special=True) for text in TEXTS]
+    assert newer.encode(tmp_path / "tokenizer.json", TEXTS) == expected
 
 
 @pytest.mark.parametrize("options", BYTE_LEVEL, ids=str)

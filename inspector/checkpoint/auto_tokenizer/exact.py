@@ -24,6 +24,7 @@ from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPiece
 from inspector.formats.source import Folder, Source
 from inspector.formats.table import TOKENIZER_JSON
 from inspector.formats.token_lists import numbered
+from inspector.formats.tokenizer_json.document import NEEDS_TOKENIZERS_1
 
 
 class NotKnown(InspectorError):
@@ -68,6 +69,11 @@ def main_file(folder: Folder, configs: Configs) -> Source:
 
 def applied(checkpoint: Checkpoint, file: TokenizerFile, configs: Configs) -> Checkpoint:
     """Return the checkpoint with the definition and the roles that its class gives it."""
+    if any(case.code == NEEDS_TOKENIZERS_1 for case in file.cases):
+        raise NotKnown(
+            f"{TOKENIZER_JSON.main_name} is at version 2.0, which AutoTokenizer cannot open "
+            "while it runs on `tokenizers` 0.23"
+        )
     arguments = Arguments(configs, _recipe(configs))
     main = file.sources[-1]
     if main.name.lower() == TOKENIZER_JSON.main_name:

@@ -96,7 +96,8 @@ class Chooser:
         before = self._definition_in(own[0]) if own else None
         is_unchanged = bool(before and same_definition(before, self._definition))
         if before and format.patch:
-            content = own[0].data if is_unchanged else format.patch(own[0], before, self._definition)
+            after = before if is_unchanged else self._definition
+            content = format.patch(own[0], before, after, self._changed_roles())
             return TokenizerFiles(format, name, {name: content})
         # The other formats have no room for anything that we do not know, and writing tidies up a messy file.
         # So their old bytes matter only in their own place.
@@ -105,6 +106,11 @@ class Chooser:
             return TokenizerFiles(format, name, self._bytes_of(format))
         written = self._written(format, name)
         return TokenizerFiles(format, name, dict(written.files), written, notes=list(written.notes))
+
+    def _changed_roles(self) -> dict[str, str | None]:
+        old = self._baseline.roles if self._baseline else {}
+        new = self._checkpoint.roles
+        return {role: new.get(role) for role in {**old, **new} if old.get(role) != new.get(role)}
 
     def _definition_in(self, source: Source) -> Definition | None:
         """Return what opening one of the documents by its name gives, if it opens."""

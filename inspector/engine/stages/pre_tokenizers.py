@@ -186,8 +186,12 @@ class Metaspace(Stage):
         first_codes = code_points(pieces.text)[pieces.starts]
         lacking: Mask = (first_codes != ord(" ")) & (first_codes != ord(self.replacement))
         if only_first:
-            lacking &= pieces.original_spans(pieces.starts, pieces.ends)[:, 0] == 0
+            lacking &= self._starts_the_text(pieces)
         return lacking
+
+    def _starts_the_text(self, pieces: Pieces) -> Mask:
+        is_at_start: Mask = pieces.original_spans(pieces.starts, pieces.ends)[:, 0] == 0
+        return is_at_start
 
     def apply(self, pieces: Pieces) -> Pieces:
         pieces = _with_dropped_spaces(pieces, self._lacking_prefix(pieces))

@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from inspector.display import counted
-from inspector.engine.arrays import before
+from inspector.engine.arrays import Mask, before
 from inspector.engine.pieces import Pieces
 from inspector.engine.stages.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.stages.base import Cuts, Stage
+from inspector.engine.stages.normalizers import Strip, swapping
+from inspector.engine.stages.pre_tokenizers import Metaspace
 from inspector.engine.text import code_points
+from inspector.engine.text.characters import is_whitespace
 
 MARK = "▁"
 
@@ -44,6 +47,48 @@ class WordStarts(Stage):
     def tolerates(self) -> Cuts:
         crosses_words = any(character.isalnum() for character in self.joined)
         return Cuts.NOWHERE if crosses_words else Cuts.BETWEEN_WORDS
+
+
+@dataclass(frozen=True)
+class MarksAsSpaces(Stage):
+    """The stage that lets a split see a mark in the text as the space that it will be taken for."""
+
+    tolerates = Cuts.BETWEEN_WORDS
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return pieces.mapped(swapping(MARK, " ")) if MARK in pieces.text else pieces
+
+    def describe(self) -> str:
+        return f"Read {MARK} as a space"
+
+
+@dataclass(frozen=True)
+class PieceMetaspace(Metaspace):
+    """Metaspace as `tokenizers` 1.0 has it: the first piece starts the text even if a normalizer cut its start off."""
+
+    def _starts_the_text(self, pieces: Pieces) -> Mask:
+        follows_no_token = np.searchsorted(pieces.matches.positions, pieces.starts, side="right") == 0
+        starts_the_text: Mask = follows_no_token & (np.arange(len(pieces)) == 0)
+        return starts_the_text
+
+
+@dataclass(frozen=True)
+class CollapsingMetaspace(PieceMetaspace):
+    """Metaspace for any whitespace: a run between words becomes one mark, and a run at either end is dropped."""
+
+    tolerates = Cuts.NOWHERE
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        pieces = Strip().apply(pieces)
+        if not len(pieces):
+            return pieces
+        starts, ends = pieces.runs(is_whitespace(pieces.text))
+        # A word that starts with a mark gets no second one, so that mark is replaced along with the run.
+        ends = ends + (code_points(pieces.text)[ends] == ord(self.replacement))
+        return super().apply(pieces.replaced(starts, ends, [self.replacement]))
+
+    def describe(self) -> str:
+        return f"Collapse whitespace. {super().describe()}"
 
 
 @dataclass(frozen=True)

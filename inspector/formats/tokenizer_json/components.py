@@ -5,7 +5,7 @@ Most have a dataclass of the same name and fields in the engine, and need no cod
 
 import base64
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from types import ModuleType
 from typing import Any
@@ -20,8 +20,10 @@ from inspector.engine.stages.pre_tokenizers import PrefixSpace, SpellBytes, Spli
 from inspector.errors import InspectorError
 from inspector.formats import regex_syntax
 from inspector.formats.fields import Fields
+from inspector.formats.tokenizer_json import marked_splits
 
 Json = dict[str, Any]
+PatternWriter = Callable[[Pattern], Json]
 
 
 def _by_name(module: ModuleType, names: str) -> dict[str, type]:
@@ -60,15 +62,28 @@ def unknown_component(component: Fields) -> InspectorError:
     )
 
 
+def read_choice(component: Fields, key: str, choices: Sequence[str]) -> str:
+    if (value := component.get(key, str)) not in choices:
+        raise component.error(f'"{key}" is {quoted(value)}, not one of {", ".join(choices)}')
+    return value
+
+
+def _read_pattern(pattern: Fields) -> Pattern:
+    if "Exact" in pattern.values:
+        return Pattern(pattern.get("Exact", str))
+    if "String" in pattern.values:
+        return Pattern.of_text(pattern.get("String", str))
+    if not isinstance(pattern.values.get("Regex"), dict):
+        return regex_syntax.from_oniguruma(pattern.get("Regex", str))
+    regex = Fields(pattern.values["Regex"], f"{pattern.where}, Regex")  # Version 2.0 names the syntax.
+    syntax = read_choice(regex, "syntax", ("oniguruma", "fancy_regex"))
+    return regex_syntax.from_fancy_regex(regex.get("pattern", str), oniguruma_mode=syntax == "oniguruma")
+
+
 def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
     """Read the value for one field of a stage, by the field's type."""
     if field.type is Pattern:
-        pattern = Fields.of(component.values.get(field.name), f"{component.where}, {field.name}")
-        if "Exact" in pattern.values:
-            return Pattern(pattern.get("Exact", str))
-        if "String" in pattern.values:
-            return Pattern.of_text(pattern.get("String", str))
-        return regex_syntax.from_oniguruma(pattern.get("Regex", str))
+        return _read_pattern(Fields.of(component.values.get(field.name), f"{component.where}, {field.name}"))
     if field.type is bytes:
         try:
             return base64.b64decode(component.get(field.name, str), validate=True)
@@ -79,9 +94,7 @@ def _read_field(component: Fields, field: dataclasses.Field[Any]) -> Any:
     if component.values.get(field.name) is None and field.default is not dataclasses.MISSING:
         return field.default
     if isinstance(field.type, type) and issubclass(field.type, StrEnum):
-        if (value := component.get(field.name, str)) not in list(field.type):
-            raise component.error(f'"{field.name}" is {quoted(value)}, not one of {", ".join(field.type)}')
-        return field.type(value)
+        return field.type(read_choice(component, field.name, list(field.type)))
     return component.get(field.name, field.type if isinstance(field.type, type) else bool)
 
 
@@ -123,24 +136,33 @@ def read_decoders(component: Fields | None) -> tuple[Decoder, ...]:
     return found
 
 
-def _written_value(value: Any, exact: bool) -> Any:
+def as_oniguruma(pattern: Pattern) -> Json:
+    return {"Regex": regex_syntax.to_oniguruma(pattern)}
+
+
+def as_it_is(pattern: Pattern) -> Json:
+    """Keep a pattern in our own syntax, which only we can read back."""
+    return {"Exact": pattern.source}
+
+
+def _written_value(value: Any, write_pattern: PatternWriter) -> Any:
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if not isinstance(value, Pattern):
         return value
     if value.literal is not None:
         return {"String": value.literal}
-    return {"Exact": value.source} if exact else {"Regex": regex_syntax.to_oniguruma(value)}
+    return write_pattern(value)
 
 
-def _written(component: Any, kinds: Mapping[str, type], exact: bool) -> Json:
+def _written(component: Any, kinds: Mapping[str, type], write_pattern: PatternWriter) -> Json:
     names = {kind: name for name, kind in kinds.items()}
     if type(component) not in names:
         raise InspectorError(
             f'tokenizer.json has no equal for the step "{component.describe()}". Keep the tokenizer in its own format.'
         )
     values = {
-        field.name: _written_value(getattr(component, field.name), exact)
+        field.name: _written_value(getattr(component, field.name), write_pattern)
         for field in dataclasses.fields(component)
     }
     return {"type": names[type(component)]} | values
@@ -172,14 +194,14 @@ def byte_level_json(*, add_prefix_space: bool = False, use_regex: bool = False) 
     }
 
 
-def written_normalizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
+def written_normalizers(stages: Sequence[Stage], write_pattern: PatternWriter) -> Json | None:
     steps = [step for stage in stages for step in _equivalent_steps(stage)]
-    return _sequence([_written(step, _NORMALIZERS, exact) for step in steps], "normalizers")
+    return _sequence([_written(step, _NORMALIZERS, write_pattern) for step in steps], "normalizers")
 
 
-def written_pre_tokenizers(stages: Sequence[Stage], *, exact: bool = False) -> Json | None:
+def written_pre_tokenizers(stages: Sequence[Stage], write_pattern: PatternWriter) -> Json | None:
     """Work from the last stage back, since one ByteLevel component stands for it and up to two before it."""
-    waiting = list(stages)
+    waiting = marked_splits.marking_first(stages)
 
     def take_if_last(stage: Stage) -> bool:
         is_last = waiting[-1:] == [stage]
@@ -199,13 +221,13 @@ def written_pre_tokenizers(stages: Sequence[Stage], *, exact: bool = False) -> J
                 {"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}
             )
         else:
-            parts.append(_written(waiting.pop(), _PRE_TOKENIZERS, exact))
+            parts.append(_written(waiting.pop(), _PRE_TOKENIZERS, write_pattern))
     return _sequence(parts[::-1], "pretokenizers")
 
 
-def written_decoders(steps: Sequence[Decoder], *, exact: bool = False) -> Json | None:
+def written_decoders(steps: Sequence[Decoder], write_pattern: PatternWriter) -> Json | None:
     parts = [
-        byte_level_json() if step == decoders.ByteLevel() else _written(step, _DECODERS, exact)
+        byte_level_json() if step == decoders.ByteLevel() else _written(step, _DECODERS, write_pattern)
         for each in steps
         for step in _equivalent_steps(each)
     ]

@@ -1,7 +1,7 @@
 """tokenizer.json as a whole: read, written and patched."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from inspector import files
@@ -18,10 +18,18 @@ from inspector.formats.base import Hints, Roles, TokenizerFile, Written
 from inspector.formats.fields import Fields
 from inspector.formats.source import Folder, Source
 from inspector.formats.token_lists import read_added_token, written_added_token
-from inspector.formats.tokenizer_json import components, models, post_processors
+from inspector.formats.tokenizer_json import (
+    components,
+    keys,
+    marked_splits,
+    models,
+    post_processors,
+    version_2,
+)
 from inspector.formats.tokenizer_json.components import Json
 
 GENERIC_CLASS = "PreTrainedTokenizerFast"  # the class that runs tokenizer.json as it is
+NEEDS_TOKENIZERS_1 = "needs-tokenizers-1"  # the code of the finding for a 2.0 file
 
 
 def looks_like(source: Source) -> bool:
@@ -31,17 +39,27 @@ def looks_like(source: Source) -> bool:
 def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
     root = Fields(source.json, source.name)
     model = Fields.of(root.values["model"], f"{source.name}, model")
-    definition, cases = models.read(model)
-    added = _read_added_tokens(root, definition)
+    is_version_2 = keys.is_version_2(root)
+    definition, cases = models.read(model, is_version_2=is_version_2)
+    definition = replace(definition, added_tokens=_read_added_tokens(root, definition))
+    if is_version_2:
+        definition = _with_fast_paths(version_2.with_stages(definition, root, model))
+        cases.append(Case.of(NEEDS_TOKENIZERS_1, f"{source.name} is at version 2.0"))
+    else:
+        definition = with_stages(definition, root)
+    cases += keys.checked(
+        root
+    )  # Only now, so that an unknown component is named rather than one of its keys.
     stored = {
         "truncation": root.values.get("truncation"),
         "padding": root.values.get("padding"),
         "dropout": model.values.get("dropout"),
     }
     return TokenizerFile(
-        replace(with_stages(definition, root), added_tokens=added),
+        definition,
         sources=(source,),
-        cases=(*cases, *_renumbered(root, added)),
+        roles=version_2.read_roles(root) if is_version_2 else {},
+        cases=(*cases, *_renumbered(root, definition.added_tokens)),
         stored_settings={key: shortened(json.dumps(value), 300) for key, value in stored.items() if value},
     )
 
@@ -73,22 +91,27 @@ def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Case]:
 
 
 def with_stages(definition: Definition, root: Fields) -> Definition:
-    """Return the definition with the normalizers, pre-tokenizers, post-processor and decoders of the file."""
-    pre_tokenizers = components.read_pre_tokenizers(root.child("pre_tokenizer"))
+    """Return the definition with the normalizers, pre-tokenizers, post-processor and decoders of a 1.0 file."""
+    staged = replace(
+        definition,
+        normalizers=components.read_normalizers(root.child("normalizer")),
+        pre_tokenizers=components.read_pre_tokenizers(root.child("pre_tokenizer")),
+        post_processor=post_processors.read(root.child("post_processor")),
+        decoders=components.read_decoders(root.child("decoder")),
+    )
+    return _with_fast_paths(staged)
+
+
+def _with_fast_paths(definition: Definition) -> Definition:
+    """Return a definition that gives the same IDs, in the form that our engine runs soonest."""
+    pre_tokenizers = marked_splits.splitting_first(definition.pre_tokenizers)
     model = definition.model
     spells_bytes_last = pre_tokenizers[-1:] == (SpellBytes(),)
     if spells_bytes_last and isinstance(model, BpeSettings) and _needs_only_bytes(model, definition):
         # Our byte-level BPE merges the bytes themselves, which is faster than spelling them first.
         pre_tokenizers = pre_tokenizers[:-1]
         model = replace(model, characters=None)
-    return replace(
-        definition,
-        model=model,
-        normalizers=components.read_normalizers(root.child("normalizer")),
-        pre_tokenizers=pre_tokenizers,
-        post_processor=post_processors.read(root.child("post_processor")),
-        decoders=components.read_decoders(root.child("decoder")),
-    )
+    return replace(definition, model=model, pre_tokenizers=pre_tokenizers)
 
 
 def _needs_only_bytes(model: BpeSettings, definition: Definition) -> bool:
@@ -101,14 +124,15 @@ def _needs_only_bytes(model: BpeSettings, definition: Definition) -> bool:
 
 def written_stages(definition: Definition, *, exact: bool = False) -> Json:
     """With `exact`, patterns stay in our own syntax, which only we can read back."""
+    write_pattern = components.as_it_is if exact else components.as_oniguruma
     pre_tokenizers = list(definition.pre_tokenizers)
     if definition.model.notation.byte_level:
         pre_tokenizers.append(SpellBytes())
     return {
-        "normalizer": components.written_normalizers(definition.normalizers, exact=exact),
-        "pre_tokenizer": components.written_pre_tokenizers(pre_tokenizers, exact=exact),
+        "normalizer": components.written_normalizers(definition.normalizers, write_pattern),
+        "pre_tokenizer": components.written_pre_tokenizers(pre_tokenizers, write_pattern),
         "post_processor": post_processors.written(definition.post_processor, definition.spelling_of),
-        "decoder": components.written_decoders(definition.decoders, exact=exact),
+        "decoder": components.written_decoders(definition.decoders, write_pattern),
     }
 
 
@@ -129,20 +153,38 @@ def write(definition: Definition, _roles: Roles, name: str) -> Written:
     return Written({name: files.json_bytes(root, indent=None)}, tokenizer_class=GENERIC_CLASS)
 
 
-def patch(source: Source, before: Definition, after: Definition) -> bytes:
-    """Rewrite the parts of a file that differ between two definitions, and keep every other key."""
-    root = json_files.with_changes(source.json, written_stages(before), written_stages(after))
-    old_model = source.json["model"]
-    model = json_files.with_changes(old_model, models.written(before), models.written(after))
-    if model.get("merges") is not old_model.get("merges"):
-        model["merges"] = _in_same_style(model["merges"], old_model.get("merges"))
+def patch(
+    source: Source, before: Definition, after: Definition, changed_roles: Mapping[str, str | None]
+) -> bytes:
+    """Rewrite the parts of a file that differ between two definitions. Keep its version, and every other key."""
+    is_version_2 = keys.is_version_2(Fields(source.json, source.name))
+    root = dict(source.json)
+    if before != after:
+        root = _patched(root, before, after, is_version_2=is_version_2)
+    if is_version_2 and root.get("role_to_token"):
+        root["role_to_token"] = version_2.with_roles(root["role_to_token"], changed_roles)
+    return json_files.rewritten(source, root)
+
+
+def _patched(old: Json, before: Definition, after: Definition, *, is_version_2: bool) -> Json:
+    model = json_files.with_changes(old["model"], models.written(before), models.written(after))
+    if model.get("merges") is not old["model"].get("merges"):
+        model["merges"] = _in_same_style(model["merges"], old["model"].get("merges"))
+    if is_version_2:
+        root = old | version_2.changed_stages(before, after)
+        if isinstance(after.model, BpeSettings):
+            model["byte_level"] = version_2.is_byte_level(after)
+    else:
+        root = json_files.with_changes(old, written_stages(before), written_stages(after))
     root["model"] = model
     if set(before.added_tokens) != set(after.added_tokens):
-        old_entries = {entry["content"]: entry for entry in source.json.get("added_tokens") or []}
-        root["added_tokens"] = [
-            old_entries.get(entry["content"], {}) | entry for entry in _written_added_tokens(after)
-        ]
-    return json_files.rewritten(source, root)
+        old_entries = {entry["content"]: entry for entry in old.get("added_tokens") or []}
+        entries = [old_entries.get(entry["content"], {}) | entry for entry in _written_added_tokens(after)]
+        if is_version_2:
+            for entry in entries:
+                entry.setdefault("control", False)  # It is required, though it changes no ID.
+        root["added_tokens"] = entries
+    return root
 
 
 def _in_same_style(merges: list[tuple[str, str]], old_merges: list[object] | None) -> list[object]:

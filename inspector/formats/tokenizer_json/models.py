@@ -19,6 +19,7 @@ from inspector.formats.token_lists import checked_vocabulary, numbered
 from inspector.formats.tokenizer_json.components import Json, unknown_component
 
 ReadModel = tuple[Definition, list[Case]]  # with the faults that were left out of it
+_NO_LIMIT = 2**31 - 1  # to the length of a word, which version 2.0 writes as null
 
 
 @dataclass(frozen=True)
@@ -176,10 +177,12 @@ def _implied_type(model: Fields) -> str:
     return "WordPiece" if "continuing_subword_prefix" in model.values else "WordLevel"
 
 
-def read(model: Fields) -> ReadModel:
+def read(model: Fields, *, is_version_2: bool = False) -> ReadModel:
     kind = model.get("type", str, _implied_type(model))
     if kind not in MODELS:
         raise unknown_component(model)
+    if is_version_2 and model.values.get("max_input_chars_per_word", 0) is None:
+        model = replace(model, values=model.values | {"max_input_chars_per_word": _NO_LIMIT})
     return MODELS[kind].read(model)
 
 

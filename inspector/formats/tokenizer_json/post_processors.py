@@ -28,8 +28,10 @@ def _template(component: Fields) -> Iterator[int | None]:
             if not (token := known and known.child(name)):
                 raise component.error(f'{quoted(name)} is not among its "special_tokens"')
             yield from (checked_id(value, name, token.where) for value in token.get("ids", list))
-        else:
+        elif "Sequence" in part.values:
             yield None
+        else:
+            raise part.error(f'it has {quoted(", ".join(part.values))}, and not "Sequence" or "SpecialToken"')
 
 
 def read(root: Fields | None) -> PostProcessor:
