@@ -72,6 +72,11 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def spreadsheet_bytes(data: bytes) -> str:
+    """Return bytes as `0x6869`. The prefix keeps a spreadsheet from reading 20 as a number."""
+    return "0x" + data.hex().upper()
+
+
 def csv_lines(records: Iterable[Iterable[object]]) -> str:
     output = io.StringIO()
     csv.writer(output).writerows(records)
@@ -84,9 +89,7 @@ def as_csv(checkpoint: Checkpoint, parts: Iterable[Encoding]) -> Iterator[str]:
     @cache
     def cells(token_id: int) -> tuple[str, str]:
         label = spreadsheet_text(vocabulary.label(token_id))
-        # The prefix keeps a spreadsheet from reading bytes such as 20 as a number.
-        data = "0x" + vocabulary.bytes_of(token_id).hex().upper()
-        return label, data
+        return label, spreadsheet_bytes(vocabulary.bytes_of(token_id))
 
     # Excel needs the byte-order mark to read UTF-8.
     yield "\ufeff" + csv_lines([("number", "id", "token", "bytes", "start", "end")])

@@ -29,7 +29,7 @@ _CLEARLY_HEX = regex.compile(r"(?i)\s*(?:(?:0x|\\x)[0-9a-f]{2}.*|[0-9a-f]{2}(?: 
 class Mode(StrEnum):
     """How a query is to be read."""
 
-    ANY = "Anything"
+    ANY = "Text, ID or bytes"
     TEXT = "Text"
     ID = "ID"
     RANK = "Rank"

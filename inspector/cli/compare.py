@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from inspector import outputs
-from inspector.analysis.comparing.figures import MEASURES, as_csv
+from inspector.analysis.comparing.figures import MEASURES
 from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.analysis.comparing.on_text import Comparison, check_count, compare_in_steps
 from inspector.analysis.comparing.sameness import Verdict, are_they_the_same, headline
+from inspector.analysis.table_files import records_file
 from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
 from inspector.corpus.reading import Corpus, files_of
@@ -49,7 +50,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with --corpus: what a row is (default: file)",
     )
     add("--relative-to", metavar="ROW", help="with --corpus: the row that costs are measured against")
-    add("--csv", type=Path, metavar="FILE", help="with --corpus: also save the table")
+    add(
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="with --corpus: also save the table; as Markdown or LaTeX if FILE ends in .md or .tex",
+    )
     add("--force", action="store_true", help="replace a file that is already there")
     terminal.add_corpus_arguments(parser)
     add("--json", action="store_true", help="print the result as JSON")
@@ -146,7 +152,7 @@ def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace)
     base = figures.base_row(arguments.relative_to)
     records = list(figures.records(base))
     if arguments.csv:
-        outputs.write_files({arguments.csv: as_csv(records)})
+        outputs.write_files({arguments.csv: records_file(records, arguments.csv)})
     if arguments.json:
         _print_json(relative_to=figures.rows[base].name, rows=records)
     else:

@@ -1,5 +1,6 @@
 """Opening the files that a user picks in a dialog or drops on the window."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Opener(QObject):
         super().__init__(window)
         self._window = window
         self._session = session
+        session.target_needed.connect(self._choose_target)
         session.preset_needed.connect(self._ask_for_preset)
 
     def choose_tokenizer(self) -> None:
@@ -30,6 +32,10 @@ class Opener(QObject):
     def choose_tokenizer_folder(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a tokenizer's folder"):
             self.open_tokenizer(folder)
+
+    def _choose_target(self, title: str, suggested: str, chosen: Callable[[Path], None]) -> None:
+        if path := dialogs.choose_target(self._window, title, suggested):
+            chosen(path)
 
     def choose_text(self) -> None:
         if path := dialogs.choose_file(self._window, "Open a text file"):

@@ -89,6 +89,9 @@ class Session(QObject):
     draft_changed = Signal()
     lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
+    target_needed = Signal(
+        str, str, object
+    )  # a title, a suggested name, and what to call with the chosen path
     page_requested = Signal(str)
     comparison_requested = Signal(str)  # with a source
     merge_requested = Signal(int)

@@ -29,7 +29,6 @@ _FIRED = 1
 _FIRED_HELD_OUT = 2
 _COUNTS_PER_MERGE = 3
 _CANDIDATE_NOUNS = {"merges": "pair", "unigram": "substring", "words": "word"}  # by trainer
-_LEFT_TO_RIGHT_MARK = "\u200e"  # It keeps a merge's parts in order in scripts that run from right to left.
 Curve = tuple[NDArray[np.int_], NDArray[np.float64]]
 
 
@@ -182,7 +181,7 @@ class TrainingResult:
         merge = self.merges[rank]
         left = label(self.spellings[merge.left])
         right = label(self.spellings[merge.right])
-        return f"{left}{_LEFT_TO_RIGHT_MARK} + {right}", merge.frequency
+        return f"{left} + {right}", merge.frequency
 
     @property
     def shortfall(self) -> str:

@@ -128,7 +128,7 @@ def searching(window):
     page, times = window.page("merges"), []
     until(lambda: not window.busy)
     queries = {
-        "Anything": ["t", "th", "the", "ing", "262", "#100", "E2 80", "Ġa", "zzzz"],
+        "Text, ID or bytes": ["t", "th", "the", "ing", "262", "#100", "E2 80", "Ġa", "zzzz"],
         "Regex": ["^ [A-Z]", r"\d+$"],
     }
     for mode, texts in queries.items():

@@ -6,7 +6,7 @@ from helpers import byte_vocabulary, write
 # Columns of the Merges page.
 RANK = 0
 RESULT = 3
-FIRES = 5
+USES = 5
 
 
 @pytest.fixture
@@ -51,9 +51,9 @@ def test_merges_are_listed_in_either_spelling(merges):
 
 def test_a_filter_an_order_and_a_search_apply_together(app, merges):
     merges.only_used.click()
-    merges.table.horizontalHeader().setSortIndicator(FIRES, Qt.SortOrder.AscendingOrder)
+    merges.table.horizontalHeader().setSortIndicator(USES, Qt.SortOrder.AscendingOrder)
     app.settle()
-    assert [(row[RANK], row[FIRES]) for row in rows(merges)] == [("3", "1"), ("2", "2"), ("1", "3")]
+    assert [(row[RANK], row[USES]) for row in rows(merges)] == [("3", "1"), ("2", "2"), ("1", "3")]
     app.bot.keyClicks(merges.search, "the")
     app.settle()
     assert merges.count.text() == "2 of 7"
@@ -67,14 +67,15 @@ def test_a_merge_shows_its_tree_the_merges_built_on_it_and_its_places(app):
     assert page.isVisible()
     assert [node.label for node in page.details.tree.canvas.nodes] == ["the", "th", "e", "t", "h"]
     assert page.usage.later.rows.keys.tolist() == [2]
-    assert app.document.marks.spans.tolist() == [[0, 3], [12, 15]]
+    assert len(page.usage.places.rows.keys) == 2
 
 
 def test_a_merge_leads_to_its_first_place_in_the_text(app):
     app.session.merge_requested.emit(1)
     app.settle()
     app.window.page("merges").usage.show_in_text.click()
-    assert "2 places where merge #2 fires" in app.inspect.marks.message.text()
+    assert "2 places where merge #2 is used" in app.inspect.marks.message.text()
+    assert app.document.marks.spans.tolist() == [[0, 3], [12, 15]]
     assert app.pane.isVisible()
     assert app.pane.textCursor().selectedText() == "the"
 

@@ -76,7 +76,7 @@ def test_a_merge_is_found_by_its_parts(app):
 def test_counts_sort_downwards(app):
     app.menu("Merges")
     page = app.window.page("merges")
-    page.order.activated.emit(page.order.findText("By Fires"))
+    page.order.activated.emit(page.order.findText("Sort by Uses"))
     app.settle()
     assert page.listing.uses[page.table.current_key] == page.listing.uses.max() > 0
 

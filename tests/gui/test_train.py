@@ -55,7 +55,9 @@ def test_a_dropped_folder_becomes_the_current_saved_tokenizer(app, page, tmp_pat
     app.settle()
     assert ids(inspector.load(tmp_path), app.document.text) == app.ids
     app.menu("Merges")
-    column = next(each for each in app.window.page("merges").table.rows.columns if each.title == "Trained")
+    column = next(
+        each for each in app.window.page("merges").table.rows.columns if each.title == "In training"
+    )
     assert column.text(0) == str(page.run.learned.merges[0].frequency)
 
 

@@ -1,11 +1,10 @@
 """The figures that tokenizers are compared by on a corpus."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.analysis.export import csv_lines, spreadsheet_text
 from inspector.corpus.documents import Reading
 from inspector.engine.arrays import Indices
 from inspector.errors import InspectorError
@@ -122,13 +121,3 @@ class Figures:
                 sizes = {"bytes": row.bytes, "characters": row.characters, "words": row.words}
                 values = {measure.key: self.value(measure, number, lane, base) for measure in MEASURES}
                 yield {"row": row.name, "tokenizer": name, **sizes, "fertility_per": row.unit, **values}
-
-
-def as_csv(records: Sequence[dict[str, str | float]]) -> bytes:
-    cells = (
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in each.values()]
-        for each in records
-    )
-    header = list(records[0])
-    text = "\ufeff" + csv_lines([header, *cells])  # Excel needs the byte-order mark to read UTF-8.
-    return text.encode("utf-8", "backslashreplace")

@@ -1,18 +1,16 @@
 """A searchable, sortable list of tokens or merges, beside the details of the chosen one."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from inspector.analysis.export import spreadsheet_bytes
 from inspector.analysis.search import Mode
-from inspector.display import harmless, shortened
-from inspector.engine.arrays import Indices, Mask, Spans, indices
+from inspector.display import harmless, hex_bytes
+from inspector.engine.arrays import Spans, indices
 from inspector.engine.encoding import EMPTY, Encoding
 from inspector.errors import InspectorError
 from inspector.gui import theme
@@ -21,71 +19,33 @@ from inspector.gui.controls.table import Column, Table
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.page import Page
 from inspector.gui.session import Opened, Session
+from inspector.gui.tokens.browser_rows import Answer, BrowserRows, Query, answer_query
 from inspector.gui.tokens.token_details import TokenDetails
 from inspector.gui.tokens.token_usage import TokenUsage
 
 _DETAILS_DELAY_MS = 30  # The list shows a search's result first, and the details follow.
-_MAX_SPELLING_CHARACTERS = 200
+_MAX_BYTES_SHOWN = 64
 _TOP_ROW = -1  # stands for the key of whichever row comes first
 _FLAGS_ROLE = Qt.ItemDataRole.UserRole - 1  # where a combo box keeps an item's flags
+_MODE_TIPS = {
+    Mode.ANY: "Type part of a token, an ID such as 262, a merge's rank such as #5, or bytes such as E2 80.",
+    Mode.TEXT: "Tokens that contain this text, even if it looks like a number",
+    Mode.ID: "The token with this ID",
+    Mode.RANK: "The merge with this rank, or the token that it makes",
+    Mode.HEX: "Tokens that contain these bytes, such as E2 80",
+    Mode.REGEX: "Tokens in which this regular expression matches, such as ^[0-9]+$",
+}
 
 
-@dataclass(frozen=True)
-class BrowserRows:
-    """All the rows for one tokenizer and text. Each array is indexed by a row's key."""
-
-    opened: Opened
-    encoding: Encoding
-    exists: Mask  # Keys can have gaps, as a vocabulary's IDs can.
-    ids: Indices
-    ranks: Indices
-    uses: Indices  # how often each occurs in the text
-    sort_keys: Callable[[str], NDArray[Any]]  # by a column's title; may be slow
-    groups: Callable[[str], Mask] | None = None  # the rows of one kind, by its name
-    parts: tuple[Indices, Indices] | None = None  # the left and the right token of each merge
-
-
-@dataclass(frozen=True)
-class _Query:
-    """The state of the search field, the filters and the sort order."""
-
-    text: str
-    mode: Mode
-    only_used: bool
-    group: str
-    column: str
-    descending: bool
-
-
-@dataclass(frozen=True)
-class _Answer:
-    """The rows that a query shows, in order."""
-
-    listing: BrowserRows
-    keys: Indices
-    exact: int | None = None  # the key of a row that is exactly what was searched for
-
-
-def _sorted_by(values: NDArray[Any], keys: Indices, *, descending: bool) -> Indices:
-    """Sort keys by their values. In either direction, keys with equal values keep their order."""
-    if not descending:
-        return keys[np.argsort(values, kind="stable")]
-    # Reversing the result reverses the ties as well, so the input is reversed first to cancel that.
-    return keys[::-1][np.argsort(values[::-1], kind="stable")][::-1]
-
-
-def _answer(listing: BrowserRows, query: _Query) -> _Answer:
-    """Filter and sort the rows. Called on a worker thread."""
-    found = listing.opened.search.find(query.text, query.mode, listing.ids, listing.ranks, listing.parts)
-    shown = found.matching & listing.exists
-    if query.only_used:
-        shown &= listing.uses > 0
-    if query.group and listing.groups:
-        shown &= listing.groups(query.group)
-    keys: Indices = np.flatnonzero(shown)
-    keys = _sorted_by(listing.sort_keys(query.column)[keys], keys, descending=query.descending)
-    exact = np.flatnonzero(found.exact & shown)
-    return _Answer(listing, keys, int(exact[0]) if len(exact) else None)
+def _drop_down(name: str, tip: str, choices: Mapping[Any, str]) -> QComboBox:
+    """Return a drop-down list of these choices, each with its tooltip."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setToolTip(basics.tooltip(tip))
+    for index, (title, meaning) in enumerate(choices.items()):
+        box.addItem(title)
+        box.setItemData(index, basics.tooltip(meaning), Qt.ItemDataRole.ToolTipRole)
+    return box
 
 
 class Browser(Page):
@@ -96,21 +56,19 @@ class Browser(Page):
 
     noun = ""  # what one row is: "token" or "merge"
 
-    def __init__(self, session: Session, columns: Sequence[Column], groups: Sequence[str] = ()) -> None:
+    def __init__(self, session: Session, columns: Sequence[Column], groups: Mapping[str, str]) -> None:
+        """`groups` has the kinds of row that can be listed alone, each with what it means."""
         super().__init__(session)
         self.listing: BrowserRows | None = None
         self._wanted: int | None = None  # the key to choose when the next answer comes
         self._last_search = ""
         self._searching = Jobs(self)
         self._finding_places = session.new_jobs()
-        self.table = Table(session, self.name.capitalize(), columns)
+        self.table = Table(session, self.name.capitalize(), columns, presorted=True)
         self.usage = TokenUsage(session)
         self.details = TokenDetails(session, self.usage)
         self._lay_out(self._make_tools(groups))
-        header = self.table.horizontalHeader()
-        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.sortIndicatorChanged.connect(self._order_changed)
+        self.table.horizontalHeader().sortIndicatorChanged.connect(self._order_changed)
         self._details_timer = basics.delayed(self, _DETAILS_DELAY_MS, self._show_current_row)
         self.table.chosen.connect(lambda _key: self._details_timer.start())
         self._searching.failed.connect(self._show_error)
@@ -119,7 +77,7 @@ class Browser(Page):
         session.appearance_changed.connect(self._show_current_row)
         self._forget()
 
-    def _make_tools(self, groups: Sequence[str]) -> list[QWidget]:
+    def _make_tools(self, groups: Mapping[str, str]) -> list[QWidget]:
         """Make the search field and the filters. Return the drop-down lists that go beside the field."""
         self.search = QLineEdit(
             clearButtonEnabled=True, placeholderText="Search: text, ID, #rank or hex like E2 80"
@@ -127,24 +85,28 @@ class Browser(Page):
         self.search.setAccessibleName(f"Search {self.name}")
         self.search.textChanged.connect(self._refresh)
         self.search.returnPressed.connect(self.table.setFocus)
-        self.mode = QComboBox()
-        self.group = QComboBox()
-        self.order = QComboBox()
-        self.mode.addItems(list(Mode))
-        self.group.addItems(["All kinds", *groups])
-        self.order.addItems([f"By {column.title}" for column in self.table.rows.columns])
-        for box, name in ((self.mode, "Search by"), (self.group, "Kind"), (self.order, "Sort by")):
-            box.setAccessibleName(name)
-            box.setToolTip(name)
+        self.search.setToolTip(basics.tooltip(_MODE_TIPS[Mode.ANY]))
+        self.mode = _drop_down("Search by", "How to read what you type in the search field", _MODE_TIPS)
+        self.group = _drop_down("Kind", "List only the tokens of one kind", {"All kinds": "", **groups})
+        self.order = _drop_down(
+            "Sort by",
+            "The order of the list. Choose the same again to reverse it.",
+            {f"Sort by {column.title}": column.tip for column in self.table.rows.columns},
+        )
         self.mode.currentIndexChanged.connect(self._refresh)
         self.group.currentIndexChanged.connect(self._refresh)
-        self.order.activated.connect(self._sort_by)
-        self.only_used = basics.check_box("Only those in the text", checked=False, toggled=self._refresh)
-        self.spelled = basics.check_box(
-            "File's spelling",
+        self.order.activated.connect(self.table.sort_by)
+        self.only_used = basics.check_box(
+            "Only those in the text",
             checked=False,
-            toggled=lambda _: self.table.viewport().update(),
-            tip="Show tokens as the file writes them, such as Ġ for a space",
+            toggled=self._refresh,
+            tip=f"List only the {self.noun}s that the text on the Inspect page uses",
+        )
+        self.spelled = basics.check_box(
+            "Spell as in the file",
+            checked=False,
+            toggled=lambda _: self.table.cells_changed(),
+            tip="Show tokens as the tokenizer's file writes them, such as Ġ or ▁ for a space",
         )
         if groups:
             return [self.mode, self.group, self.order]
@@ -152,7 +114,9 @@ class Browser(Page):
 
     def _lay_out(self, boxes: list[QWidget]) -> None:
         self.count = basics.label(role="muted")
-        self.panel = basics.Panel(self.name.capitalize(), self.only_used, self.spelled)
+        export = basics.menu_button(self.table.export_menu())
+        export.setToolTip(f"Save the {self.noun}s that are listed, in this order")
+        self.panel = basics.Panel(self.name.capitalize(), self.only_used, self.spelled, export)
         self.panel.heading.insertWidget(1, self.count)
         self.to_vocabulary = basics.tool_button(
             "Go to the vocabulary", lambda: self.session.page_requested.emit("vocabulary"), "link"
@@ -176,7 +140,7 @@ class Browser(Page):
         raise NotImplementedError
 
     def describe(self, listing: BrowserRows, key: int) -> str:
-        """Show the row in the details, and return what happens at its places: `merge #8 fires`."""
+        """Show the row in the details, and return what happens at its places: `merge #8 is used`."""
         raise NotImplementedError
 
     def cell(self, text: Callable[[BrowserRows, int], str]) -> Callable[[int], str]:
@@ -186,17 +150,45 @@ class Browser(Page):
     def show_column(self, title: str, shown: bool) -> None:
         self.table.show_column(title, shown)
         flags = None if shown else 0  # None restores the usual flags. With 0, the item cannot be chosen.
-        self.order.setItemData(self.order.findText(f"By {title}"), flags, _FLAGS_ROLE)
+        self.order.setItemData(self.order.findText(f"Sort by {title}"), flags, _FLAGS_ROLE)
 
-    def uses_text(self, key: int) -> str:
-        return f"{self.listing.uses[key]:,}" if self.listing and self.listing.uses[key] else ""
+    def bytes_column(self, width: int) -> Column:
+        """Return the column with the bytes of each row's token."""
+
+        def data(listing: BrowserRows, key: int) -> bytes:
+            return listing.opened.pipeline.vocabulary.bytes_of(int(listing.ids[key]))
+
+        return Column(
+            "Bytes",
+            self.cell(lambda listing, key: hex_bytes(data(listing, key)[:_MAX_BYTES_SHOWN])),
+            width=width,
+            tip="The token's UTF-8 bytes, in hexadecimal",
+            muted=True,
+            value=self.cell(lambda listing, key: spreadsheet_bytes(data(listing, key))),
+        )
+
+    def uses_column(self, tip: str) -> Column:
+        """Return the column that counts each row in the text. On screen it leaves out the many zeros."""
+
+        def uses(key: int) -> int:
+            return int(self.listing.uses[key]) if self.listing else 0
+
+        return Column(
+            "Uses",
+            lambda key: f"{uses(key):,}" if uses(key) else "",
+            width=70,
+            tip=tip,
+            number=True,
+            falling=True,
+            value=uses,
+        )
 
     def token_text(self, token_id: int) -> str:
         if self.listing is None:
             return ""
         vocabulary = self.listing.opened.pipeline.vocabulary
         if self.spelled.isChecked():
-            return harmless(shortened(vocabulary.spelling(token_id), _MAX_SPELLING_CHARACTERS))
+            return harmless(vocabulary.spelling(token_id))
         return vocabulary.label(token_id)
 
     def token_colours(self, token_id: int, colour: int) -> tuple[QColor, QColor]:
@@ -210,6 +202,9 @@ class Browser(Page):
     def focus_main(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
+
+    def export(self) -> None:
+        self.table.export()
 
     def start_search(self) -> bool:
         self.focus_main()
@@ -235,16 +230,6 @@ class Browser(Page):
     def showEvent(self, _event: QShowEvent) -> None:
         self._refresh()
 
-    def _sort_by(self, column: int) -> None:
-        """Choosing the same column again reverses it, as a second click on its title does."""
-        header = self.table.horizontalHeader()
-        falling = self.table.rows.columns[column].falling
-        if header.sortIndicatorSection() == column:
-            falling = header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder
-        header.setSortIndicator(
-            column, Qt.SortOrder.DescendingOrder if falling else Qt.SortOrder.AscendingOrder
-        )
-
     def _order_changed(self, column: int) -> None:
         self.order.setCurrentIndex(column)
         self._wanted = _TOP_ROW
@@ -260,9 +245,9 @@ class Browser(Page):
         self._show_row(None)
         self._refresh()
 
-    def _query(self) -> _Query:
+    def _query(self) -> Query:
         header = self.table.horizontalHeader()
-        return _Query(
+        return Query(
             text=self.search.text(),
             mode=Mode(self.mode.currentText()),
             only_used=self.only_used.isChecked(),
@@ -283,18 +268,22 @@ class Browser(Page):
         if listing and (listing.opened is not opened or listing.encoding is not encoding):
             listing = None
         make_listing = self.make_listing  # The work must not hold `self`, which is a Qt object.
-        work = in_one_step(lambda: _answer(listing or make_listing(opened, encoding), query))
+        work = in_one_step(lambda: answer_query(listing or make_listing(opened, encoding), query))
         self._searching.start(work, self._show_answer)
 
-    def _show_answer(self, answer: _Answer) -> None:
+    def _show_answer(self, answer: Answer) -> None:
         is_new_search = self.search.text() != self._last_search
         self._last_search = self.search.text()
         exact = answer.exact if is_new_search else None
         preferred = [] if self._wanted == _TOP_ROW else [self._wanted, exact, self.table.current_key]
+        same_listing = answer.listing is self.listing
         self.listing = answer.listing
         shown = len(answer.keys)
         total = int(answer.listing.exists.sum())
-        self.table.show_rows(answer.keys, self.empty_message(total))
+        if same_listing:
+            self.table.update_rows(answer.keys, self.empty_message(total))
+        else:
+            self.table.show_rows(answer.keys, self.empty_message(total))
         self.count.setText(f"{total:,}" if shown == total else f"{shown:,} of {total:,}")
         self._choose_row(preferred)
         self._wanted = None

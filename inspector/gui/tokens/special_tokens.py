@@ -15,11 +15,20 @@ class SpecialTokens(Table):
         self._pipeline: Pipeline | None = None
         self._roles: dict[int, list[str]] = {}
         columns = [
-            Column("ID", str, width=70, number=True),
+            Column("ID", str, width=70, tip="The number that the model gets for this token", number=True),
             Column(
-                "Token", self._label, width=200, chip=lambda _: theme.current().token_colours(0, special=True)
+                "Token",
+                self._label,
+                width=200,
+                tip="The token's text. Enter or a double click shows it in the vocabulary.",
+                chip=lambda _: theme.current().token_colours(0, special=True),
             ),
-            Column("Role", self._role_names, width=190, tooltips=True),
+            Column(
+                "Role",
+                self._role_names,
+                width=190,
+                tip="What it is used for, such as bos to begin a text, eos to end one, or pad to fill a batch",
+            ),
             last_column,
         ]
         super().__init__(session, "Special tokens", columns)

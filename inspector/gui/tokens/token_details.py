@@ -57,7 +57,10 @@ def _link_with_id(vocabulary: Vocabulary, token_id: int) -> str:
 class TokenDetails(QWidget):
     """A panel with one token's chip, ID, facts and merge tree. A page can add widgets around the tree."""
 
-    def __init__(self, session: Session, *below: QWidget, above_tree: QWidget | None = None) -> None:
+    def __init__(
+        self, session: Session, filler: QWidget | None = None, *, above_tree: QWidget | None = None
+    ) -> None:
+        """`filler` goes below the tree, and takes the height that is left."""
         super().__init__()
         self.chip = basics.label()
         self.chip.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -85,7 +88,11 @@ class TokenDetails(QWidget):
         layout.addLayout(self._form)
         if above_tree is not None:
             layout.addWidget(above_tree)
-        basics.fill(layout, self.tree_title, self.tree, *below, None)
+        basics.fill(layout, self.tree_title, self.tree)
+        if filler is None:
+            layout.addStretch(1)
+        else:
+            layout.addWidget(filler, 1)
         self._details = basics.scrolled(content)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.empty_message)

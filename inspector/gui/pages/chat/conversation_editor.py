@@ -78,10 +78,35 @@ class ConversationEditor(QObject):
 
     def _make_messages_tab(self, page: QWidget, session: Session) -> QWidget:
         columns = [
-            Column("Role", self._role_text, width=170, chip=self._role_colours),
-            Column("Message", self._excerpt, width=150),
-            Column("Content", self._content_tokens, width=66, number=True),
-            Column("Overhead", self._overhead_tokens, width=76, number=True, muted=True),
+            Column(
+                "Role",
+                self._role_text,
+                width=170,
+                tip="The message's number, and who speaks",
+                chip=self._role_colours,
+            ),
+            Column(
+                "Message",
+                self._excerpt,
+                width=150,
+                tip="The start of the message's text",
+                value=self._whole_text,
+            ),
+            Column(
+                "Content",
+                self._content_tokens,
+                width=66,
+                tip="The tokens of the message's own text",
+                number=True,
+            ),
+            Column(
+                "Overhead",
+                self._overhead_tokens,
+                width=76,
+                tip="The tokens that the template adds around it, such as role markers",
+                number=True,
+                muted=True,
+            ),
         ]
         self.table = Table(session, "Messages", columns)
         self.table.chosen.connect(self._show_message)
@@ -120,6 +145,10 @@ class ConversationEditor(QObject):
         """A message has the colour of its tokens in the preview, or grey if it would be dropped."""
         return theme.current().token_colours(-1 if index in self._dropped else index)
 
+    def _whole_text(self, index: int) -> str:
+        message = self.conversation.messages[index]
+        return "\n".join(text for text in leaves([message.get("content"), message.get("tool_calls")]) if text)
+
     def _excerpt(self, index: int) -> str:
         message = self.conversation.messages[index]
         texts = leaves([message.get("content"), message.get("tool_calls")])
@@ -142,7 +171,7 @@ class ConversationEditor(QObject):
     def show_counts(self, counts: Sequence[tuple[int, int]], dropped: Sequence[int]) -> None:
         self._counts = counts
         self._dropped = dropped
-        self.table.viewport().update()
+        self.table.cells_changed()
 
     def set(
         self, conversation: Conversation, *, typed_in: CodeEdit | None = None, row: int | None = None

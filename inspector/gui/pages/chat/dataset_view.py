@@ -42,9 +42,26 @@ class DatasetView(QWidget):
         self.summary = basics.label(role="muted", wrap=True)
         self._progress = ProgressRow()
         columns = [
-            Column("Row", lambda row: f"{row + 1:,}", width=66, number=True),
-            Column("Tokens", lambda row: f"{self.reports[row].tokens or 0:,}", width=70, number=True),
-            Column("Findings", self._describe, width=160),
+            Column(
+                "Row",
+                lambda row: f"{row + 1:,}",
+                width=66,
+                tip="The row's number in the file, counted from 1",
+                number=True,
+            ),
+            Column(
+                "Tokens",
+                lambda row: f"{self.reports[row].tokens or 0:,}",
+                width=70,
+                tip="Its length once the template has been applied",
+                number=True,
+            ),
+            Column(
+                "Findings",
+                self._describe,
+                width=160,
+                tip="What is wrong with it. Choose the row to see more.",
+            ),
         ]
         self.table = Table(session, "Rows with findings", columns)
         self.lengths = Chart(session, title="Rows by length", x_title="tokens")
@@ -64,6 +81,7 @@ class DatasetView(QWidget):
     def start(self, checkpoint: Checkpoint, setup: Setup, path: Path) -> None:
         self.forget()
         self._file_name = path.name
+        self.table.inputs = lambda: [path]
         self._progress.restart_clock()
         self._jobs.start(in_process(check_file, checkpoint, setup, path), lambda _: None)
 

@@ -46,7 +46,10 @@ class TemplateEditor(QObject):
         self.edit = CodeEdit(page, session, "Template", JINJA)
         self.edit.edited.connect(lambda: self._use_custom(ChatTemplate(self.edit.text, "your template")))
         self.ollama = OllamaView(session)
-        self.tokens = SpecialTokens(session, Column("Template", self._usage, width=150))
+        self.tokens = SpecialTokens(
+            session,
+            Column("Template", self._usage, width=150, tip="Whether the chat template writes this token"),
+        )
         open_button = basics.tool_button("Open…", self._ask_to_open, role="link")
         save_button = basics.tool_button("Save as…", self._ask_to_save, role="link")
         self.add_token = basics.tool_button("Add a token…", self._ask_for_token, role="link")

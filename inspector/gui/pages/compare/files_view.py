@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QStackedWidget
 
-from inspector.analysis.comparing.figures import MEASURES, Figures, as_csv
+from inspector.analysis.comparing.figures import MEASURES, Figures
 from inspector.analysis.comparing.on_corpus import figures_for
+from inspector.analysis.table_files import records_file
 from inspector.corpus.reading import files_of
 from inspector.display import harmless, shortened
 from inspector.errors import InspectorError
@@ -32,6 +33,7 @@ _MAX_CHART_ROWS = 150
 _MAX_CHART_TOKEN_BYTES = 24
 _GROUP_WIDTH = 0.8  # of one row's bars together. The rest is the gap to the next row.
 _FERTILITY_LEGEND = "Tokens per word; with * per character, as the script has no spaces."
+_ROW_TIP = "The file or folder that was measured"
 _EMPTY = "Choose or drop files, or a folder with one file for each language."
 
 
@@ -53,7 +55,8 @@ class FilesView(View):
         self.measure = forms.Choice({measure.title: measure for measure in MEASURES}, self._fill_table)
         self.base = forms.Choice({}, self._fill_table)  # the row that costs are relative to
         self._legend = basics.Elided("muted")
-        self.table = Table(session, "Figures", [Column("Row", str, 100)])
+        self.table = Table(session, "Figures", [Column("Row", str, 100, tip=_ROW_TIP)])
+        self.table.inputs = self._inputs
         self._fertility_chart = Chart(session, "Tokens per word", "per character where there are no spaces")
         self._frequency_chart = Chart(session, "Frequency by rank", "rank", logarithmic=True)
         self._length_chart = Chart(session, "Percent of tokens by length", "bytes")
@@ -81,7 +84,7 @@ class FilesView(View):
         ):
             box.setAccessibleName(name)
             box.setToolTip(name)
-        self.save_table = basics.tool_button("Export CSV…", self._save_table, "link")
+        self.save_table = basics.tool_button("Export all figures…", self._save_table, "link")
         self.save_chart = basics.tool_button("Export PNG…", self._save_chart, "link")
         self._busy_row = basics.stack(basics.row(self.progress, self.cancel))
         self._busy_row.hide()
@@ -98,7 +101,7 @@ class FilesView(View):
         basics.column(self, self.sources, self._busy_row, split, spacing=4).setStretchFactor(split, 1)
 
     def clear_result(self) -> None:
-        self.table.set_columns([Column("Row", str, 100)])
+        self.table.set_columns([Column("Row", str, 100, tip=_ROW_TIP)])
         self.table.show_rows(range(0), "Reading the files…" if self.sources.paths else _EMPTY)
         self.figures = None
         self._legend.clear()
@@ -139,8 +142,11 @@ class FilesView(View):
         measure = self.measure.value
         base = self.base.value
 
+        def exact(lane: int, row: int) -> float:
+            return figures.value(measure, row, lane, base)
+
         def cell(lane: int, row: int) -> str:
-            return format(figures.value(measure, row, lane, base), measure.format)
+            return format(exact(lane, row), measure.format)
 
         def row_name(row: int) -> str:
             name = harmless(figures.rows[row].name)
@@ -148,10 +154,17 @@ class FilesView(View):
             return f"{name} *" if per_character else name
 
         tokenizer_columns = [
-            Column(harmless(name), partial(cell, lane), 104, number=True)
+            Column(
+                harmless(name),
+                partial(cell, lane),
+                104,
+                tip=f"{measure.title}, with this tokenizer",
+                value=partial(exact, lane),
+                number=True,
+            )
             for lane, name in enumerate(figures.names)
         ]
-        self.table.set_columns([Column("Row", row_name, 190), *tokenizer_columns])
+        self.table.set_columns([Column("Row", row_name, 190, tip=_ROW_TIP), *tokenizer_columns])
         self.table.show_rows(range(len(figures.rows)))
         self.base.setVisible(measure.key == "relative_cost")
         self._legend.setText(_FERTILITY_LEGEND if measure is _FERTILITY else "")
@@ -193,8 +206,8 @@ class FilesView(View):
     def _save_table(self) -> None:
         if not (figures := self.figures):
             return
-        if path := dialogs.choose_target(self, "Export CSV", "comparison.csv"):
-            table = as_csv(list(figures.records(self.base.value or 0)))
+        if path := dialogs.choose_target(self, "Export every figure as .csv, .md or .tex", "comparison.csv"):
+            table = records_file(list(figures.records(self.base.value or 0)), path)
             self.session.write({path: table}, f"Exported every figure to {path}.", inputs=self._inputs())
 
     def _save_chart(self) -> None:

@@ -1,7 +1,7 @@
 """Vocabulary size against sequence length, for the tokenizers and the baselines."""
 
-from inspector.analysis.comparing.figures import as_csv
 from inspector.analysis.comparing.trade_off import Cost
+from inspector.analysis.table_files import records_file
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
@@ -26,17 +26,53 @@ class TradeOffView(View):
         super().__init__(session, tokenizer_list)
         self.costs: list[Cost] = []
         columns = [
-            Column("Tokenizer", lambda row: harmless(self.costs[row].name), 220),
-            Column("Vocabulary V", lambda row: f"{self.costs[row].vocabulary:,}", 120, number=True),
-            Column("Parameters V × d", self._parameters, 160, number=True),
-            Column("Tokens T", lambda row: f"{self.costs[row].length:,}", 110, number=True),
-            Column("Attention T²", lambda row: f"{self.costs[row].length ** 2:,}", 190, number=True),
-            Column("T² to the first", self._relative_attention, 120, number=True),
+            Column(
+                "Tokenizer",
+                lambda row: harmless(self.costs[row].name),
+                220,
+                tip="A tokenizer, or a baseline that splits into words, characters or bytes",
+            ),
+            Column(
+                "Vocabulary V",
+                lambda row: f"{self.costs[row].vocabulary:,}",
+                120,
+                tip="How many different tokens it has",
+                number=True,
+            ),
+            Column(
+                "Parameters V × d",
+                self._parameters,
+                160,
+                tip="The size of a model's embedding table: one row of width d for each token",
+                number=True,
+            ),
+            Column(
+                "Tokens T",
+                lambda row: f"{self.costs[row].length:,}",
+                110,
+                tip="How many tokens it makes of the text",
+                number=True,
+            ),
+            Column(
+                "Attention T²",
+                lambda row: f"{self.costs[row].length ** 2:,}",
+                190,
+                tip="The pairs of tokens that attention compares",
+                number=True,
+            ),
+            Column(
+                "T² to the first",
+                self._relative_attention,
+                120,
+                tip="Its cost in attention, as a multiple of the first tokenizer's",
+                number=True,
+            ),
         ]
         self.table = Table(session, "Costs", columns)
-        self.width_box = forms.Number(4096, (1, 1_000_000), self.table.viewport().update)
+        self.table.inputs = lambda: self.tokenizer_list.files
+        self.width_box = forms.Number(4096, (1, 1_000_000), self.table.cells_changed)
         self.width_box.setAccessibleName("Model width d")
-        self.save = basics.tool_button("Export CSV…", self._save, "link")
+        self.save = basics.tool_button("Export…", self._save, "link")
         basics.column(
             self,
             basics.label(_INTRO, "muted", wrap=True),
@@ -74,7 +110,9 @@ class TradeOffView(View):
 
     def _save(self) -> None:
         records = [cost.record(self.width_box.value()) for cost in self.costs]
-        if path := dialogs.choose_target(self, "Export CSV", "trade-off.csv"):
+        if path := dialogs.choose_target(self, "Export the table as .csv, .md or .tex", "trade-off.csv"):
             self.session.write(
-                {path: as_csv(records)}, f"Exported the table to {path}.", inputs=self.tokenizer_list.files
+                {path: records_file(records, path)},
+                f"Exported the table to {path}.",
+                inputs=self.tokenizer_list.files,
             )

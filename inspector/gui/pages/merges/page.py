@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.display import counted, hex_bytes
+from inspector.display import counted
 from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import Encoding
 from inspector.engine.models.bpe.merge_table import MergeTable
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
-from inspector.gui.tokens.browser import Browser, BrowserRows
-
-_MAX_BYTES_SHOWN = 64
+from inspector.gui.tokens.browser import Browser
+from inspector.gui.tokens.browser_rows import BrowserRows
 
 
 class MergesPage(Browser):
@@ -26,16 +25,52 @@ class MergesPage(Browser):
 
     def __init__(self, session: Session) -> None:
         columns = [
-            Column("Rank", lambda rule: str(rule + 1), width=78, number=True),
-            self._token_column("Left", lambda table: table.lefts, width=120, colour=0),
-            self._token_column("Right", lambda table: table.rights, width=120, colour=3),
-            self._token_column("Result", lambda table: table.results, width=170, colour=1),
-            Column("ID", self.cell(lambda listing, rule: str(listing.ids[rule])), width=72, number=True),
-            Column("Fires", self.uses_text, width=76, number=True, falling=True),
-            Column("Trained", self.cell(_training_count), width=96, number=True, falling=True),
-            Column("Bytes", self.cell(_bytes), width=110, muted=True),
+            Column(
+                "Rank",
+                lambda rule: str(rule + 1),
+                width=78,
+                tip="The merge's priority. Where several could be used, the lowest rank goes first.",
+                number=True,
+            ),
+            self._token_column(
+                "Left",
+                lambda table: table.lefts,
+                width=120,
+                colour=0,
+                tip="The first of the two tokens joined",
+            ),
+            self._token_column(
+                "Right", lambda table: table.rights, width=120, colour=3, tip="The token that follows it"
+            ),
+            self._token_column(
+                "Result",
+                lambda table: table.results,
+                width=170,
+                colour=1,
+                tip="The token that the two become",
+            ),
+            Column(
+                "ID",
+                self.cell(lambda listing, rule: str(listing.ids[rule])),
+                width=72,
+                tip="The number that the model gets for the result",
+                number=True,
+            ),
+            self.uses_column(
+                "How often this merge is used for the text on the Inspect page, "
+                "even where a later merge takes its result"
+            ),
+            Column(
+                "In training",
+                self.cell(_training_count),
+                width=96,
+                tip="How often the pair occurred in the training corpus when it was merged",
+                number=True,
+                falling=True,
+            ),
+            self.bytes_column(width=110),
         ]
-        super().__init__(session, columns)
+        super().__init__(session, columns, groups={})
         session.tokenizer_changed.connect(self._choose_columns)
         self._choose_columns()
 
@@ -43,12 +78,12 @@ class MergesPage(Browser):
         """Show training counts only if there are any, and lead to the Vocabulary page if there are no merges."""
         checkpoint = self.session.checkpoint
         model = checkpoint.pipeline.definition.model if checkpoint else None
-        self.show_column("Trained", bool(checkpoint and checkpoint.merge_counts))
+        self.show_column("In training", bool(checkpoint and checkpoint.merge_counts))
         self.to_vocabulary.setVisible(not (model and model.has_merges))
         self.note.say(model.merges_note() if model else "")
 
     def _token_column(
-        self, title: str, tokens: Callable[[MergeTable], Indices], *, width: int, colour: int
+        self, title: str, tokens: Callable[[MergeTable], Indices], *, width: int, colour: int, tip: str
     ) -> Column:
         """Return a column of chips. `tokens` picks the array of the merge table that it shows."""
 
@@ -59,6 +94,7 @@ class MergesPage(Browser):
             title,
             lambda rule: self.token_text(token(rule)),
             width=width,
+            tip=tip,
             chip=lambda rule: self.token_colours(token(rule), colour),
         )
 
@@ -71,8 +107,8 @@ class MergesPage(Browser):
         number_columns = {
             "Rank": ranks,
             "ID": table.results,
-            "Fires": fires,
-            "Trained": indices(opened.checkpoint.merge_counts or ranks),
+            "Uses": fires,
+            "In training": indices(opened.checkpoint.merge_counts or ranks),
         }
         token_columns = {"Left": table.lefts, "Right": table.rights}
 
@@ -100,17 +136,12 @@ class MergesPage(Browser):
         return listing.opened.graph.places(key, listing.encoding)
 
     def describe(self, listing: BrowserRows, key: int) -> str:
-        fires = int(listing.uses[key])
-        usage = f"fires {counted(fires, 'time')}" if fires else "does not fire"
+        uses = int(listing.uses[key])
+        usage = f"used {counted(uses, 'time')}" if uses else "not used"
         if count := _training_count(listing, key):
             usage += f"\n{count} in training"
         self.details.show_token(listing.opened, int(listing.ids[key]), usage, rule=key)
-        return f"merge #{key + 1} fires"
-
-
-def _bytes(listing: BrowserRows, rule: int) -> str:
-    data = listing.opened.pipeline.vocabulary.bytes_of(int(listing.ids[rule]))
-    return hex_bytes(data[:_MAX_BYTES_SHOWN])
+        return f"merge #{key + 1} is used"
 
 
 def _training_count(listing: BrowserRows, rule: int) -> str:

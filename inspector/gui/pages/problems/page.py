@@ -44,7 +44,12 @@ class ProblemsPage(Page):
         return panel
 
     def _make_cases_panel(self) -> basics.Panel:
-        column = Column("Case", lambda row: harmless(self._examples[row].text), width=200)
+        column = Column(
+            "Case",
+            lambda row: harmless(self._examples[row].text),
+            width=200,
+            tip="One place where the chosen problem occurs",
+        )
         self.cases = Table(self.session, "Cases", [column])
         self.cases.horizontalHeader().hide()
         self.case = basics.label(wrap=True)

@@ -30,6 +30,12 @@ _SWITCHES = {
     "case": {"Judge by the tokens": "", "Cased": "cased", "Uncased": "uncased"},
     "blank lines": {"Give each an ID": "", "Skip them": "skip-blank"},
 }
+_MATCHING_TIP = """How the token is found in a text.
+special: only while special tokens are parsed
+added: always
+lstrip, rstrip: it takes the spaces to its left, or its right
+single_word: never inside a word
+normalized: after the text has been normalized"""
 
 
 def _facts_form(rows: Iterable[tuple[str, list[str]]]) -> forms.Form:
@@ -84,7 +90,9 @@ class SummaryPage(Page):
         self.readings = ReadingLinks(session)
         self.about.body.addWidget(self._area, stretch=1)
         self.about.body.addWidget(self.readings)
-        self.tokens = SpecialTokens(session, Column("Matching", self._flags, width=150, muted=True))
+        self.tokens = SpecialTokens(
+            session, Column("Matching", self._flags, width=150, tip=_MATCHING_TIP, muted=True)
+        )
         special = basics.Panel("Special and added tokens")
         special.body.addWidget(self.tokens, stretch=1)
         splitter = basics.splitter(self.name, Qt.Orientation.Horizontal, (self.about, 50), (special, 50))

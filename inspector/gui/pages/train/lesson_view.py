@@ -88,13 +88,32 @@ class LessonView(QWidget):
                 "Tokens",
                 lambda row: self._candidates[row].label,
                 130,
+                tip="A pair that could be merged next, or a token that could be dropped",
                 chip=lambda row: theme.current().token_colours(
                     _AMBER if self._candidates[row].chosen else _NO_COLOUR
                 ),
             ),
-            Column("Count", lambda row: f"{self._candidates[row].count:,}", 60, number=True),
-            Column("Share", lambda row: f"{self._candidates[row].share:.1%}", 66, number=True),
-            Column("Score", lambda row: f"{self._candidates[row].score or 0:.3f}", 74, number=True),
+            Column(
+                "Count",
+                lambda row: f"{self._candidates[row].count:,}",
+                60,
+                tip="How often it occurs in the corpus",
+                number=True,
+            ),
+            Column(
+                "Share",
+                lambda row: f"{self._candidates[row].share:.1%}",
+                66,
+                tip="Its count, as a share of all pairs or tokens",
+                number=True,
+            ),
+            Column(
+                "Score",
+                lambda row: f"{self._candidates[row].score or 0:.3f}",
+                74,
+                tip="What the trainer chooses by. The line above the table says how it is computed.",
+                number=True,
+            ),
         ]
         self.table = Table(session, "Candidates", columns)
         self._legend = basics.label(role="muted", wrap=True)

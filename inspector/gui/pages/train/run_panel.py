@@ -77,10 +77,30 @@ class RunPanel(basics.Panel):
                 "Source (measured on a sample)",
                 lambda row: harmless(Path(self._rows[row].source.name).name),
                 220,
+                tip="A file or folder of the corpus. Its figures come from a sample of its text.",
             ),
-            Column("Share", lambda row: f"{self._rows[row].source.share:.1%}", 70, number=True),
-            Column("Tokens/word", lambda row: f"{self._rows[row].fertility:.2f}", 104, number=True),
-            Column("Change", lambda row: self._rows[row].change, 130, number=True),
+            Column(
+                "Share",
+                lambda row: f"{self._rows[row].source.share:.1%}",
+                70,
+                tip="Its share of the corpus, after weighting",
+                number=True,
+            ),
+            Column(
+                "Tokens/word",
+                lambda row: f"{self._rows[row].fertility:.2f}",
+                104,
+                tip="How many tokens a word takes on average. Fewer is better.",
+                value=lambda row: self._rows[row].fertility,
+                number=True,
+            ),
+            Column(
+                "Change",
+                lambda row: self._rows[row].change,
+                130,
+                tip="The number of tokens, against that of the tokenizer that was extended",
+                number=True,
+            ),
         ]
         self.sources = Table(self._session, "Fertility by source", columns)
         outcome = QWidget()
@@ -94,14 +114,28 @@ class RunPanel(basics.Panel):
 
     def _make_views(self) -> QWidget:
         columns = [
-            Column("Rank", lambda rank: f"{rank + 1:,}", 66, number=True, muted=True),
+            Column(
+                "Rank",
+                lambda rank: f"{rank + 1:,}",
+                66,
+                tip="The order in which the tokens were learned or ranked",
+                number=True,
+                muted=True,
+            ),
             Column(
                 "Token",
                 lambda rank: self._run.learned.describe(rank)[0],
                 170,
+                tip="The two tokens that were joined, or the token that was kept",
                 chip=lambda rank: theme.current().token_colours(rank),
             ),
-            Column("Count", lambda rank: f"{self._run.learned.describe(rank)[1]:,}", 84, number=True),
+            Column(
+                "Count",
+                lambda rank: f"{self._run.learned.describe(rank)[1]:,}",
+                84,
+                tip="How often it occurred in the corpus",
+                number=True,
+            ),
         ]
         self.merges = Table(self._session, "Newest merges", columns)
         self.frequencies = Chart(self._session, "Frequency", "rank", logarithmic=True)
@@ -216,7 +250,7 @@ class RunPanel(basics.Panel):
         empty_message = "Tokens appear once the corpus is counted." if self._run.active else idle
         # Merges come newest first, and a ranking best first.
         keys = range(count)[::-1] if self._run.learned.merges else range(count)
-        if (keys, empty_message) != (self.merges.rows.keys, self.merges.empty_message):
+        if (keys, empty_message) != (self.merges.given_keys, self.merges.empty_message):
             self.merges.show_rows(
                 keys, "Nothing was learned beyond the base symbols." if self._run.finished else empty_message
             )

@@ -1,21 +1,32 @@
 """The Vocabulary page: every token, by ID."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.display import counted, hex_bytes
+from inspector.display import counted
 from inspector.engine.arrays import Mask, Spans
 from inspector.engine.encoding import Encoding
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui.controls.table import Column
 from inspector.gui.session import Opened, Session
-from inspector.gui.tokens.browser import Browser, BrowserRows
+from inspector.gui.tokens.browser import Browser
+from inspector.gui.tokens.browser_rows import BrowserRows
 
-_MAX_BYTES_SHOWN = 64
+_KINDS: dict[str, str] = {
+    Kind.BYTE: "one byte, from which any text can be built",
+    Kind.CHARACTER: "one character",
+    Kind.MERGED: "made by joining two shorter tokens",
+    Kind.PARTIAL: "bytes that begin or end in the middle of a character",
+    Kind.PIECE: "several characters, in a tokenizer that has no merges",
+    Kind.UNKNOWN: "stands for text that the vocabulary cannot spell",
+    Kind.SPECIAL: "a marker for the model, such as the end of a text",
+    Kind.ADDED: "ordinary text that is matched whole, before any splitting",
+}
 
 
 def _vocabulary(listing: BrowserRows) -> Vocabulary:
@@ -34,13 +45,13 @@ def _script_text(listing: BrowserRows, token_id: int) -> str:
     return token_script(_vocabulary(listing).bytes_of(token_id))
 
 
+def _scores(listing: BrowserRows) -> Sequence[float]:
+    return listing.opened.pipeline.definition.model.token_scores
+
+
 def _score_text(listing: BrowserRows, token_id: int) -> str:
-    scores = listing.opened.pipeline.definition.model.token_scores
+    scores = _scores(listing)
     return f"{scores[token_id]:.3f}" if token_id < len(scores) else ""
-
-
-def _bytes_text(listing: BrowserRows, token_id: int) -> str:
-    return hex_bytes(_vocabulary(listing).bytes_of(token_id)[:_MAX_BYTES_SHOWN])
 
 
 class VocabularyPage(Browser):
@@ -51,18 +62,48 @@ class VocabularyPage(Browser):
 
     def __init__(self, session: Session) -> None:
         columns = [
-            Column("ID", str, width=72, number=True),
-            Column("Token", self.token_text, width=190, chip=lambda token: self.token_colours(token, token)),
-            Column("Kind", self.cell(_kind_text), width=150, muted=True),
-            Column("Length", self.cell(_length_text), width=78, number=True),
-            Column("Script", self.cell(_script_text), width=100, muted=True),
-            Column("Score", self.cell(_score_text), width=84, number=True, falling=True),
-            Column("Uses", self.uses_text, width=70, number=True, falling=True),
-            Column("Bytes", self.cell(_bytes_text), width=100, muted=True),
+            Column("ID", str, width=72, tip="The number that the model gets for this token", number=True),
+            Column(
+                "Token",
+                self.token_text,
+                width=190,
+                tip="The token's text. · is a space, ↵ a line break, and ‹E2› one byte of a character.",
+                chip=lambda token: self.token_colours(token, token),
+            ),
+            Column(
+                "Kind",
+                self.cell(_kind_text),
+                width=150,
+                tip="\n".join(f"{kind}: {meaning}" for kind, meaning in _KINDS.items()),
+                muted=True,
+            ),
+            Column("Length", self.cell(_length_text), width=78, tip="Its length in UTF-8 bytes", number=True),
+            Column(
+                "Script",
+                self.cell(_script_text),
+                width=100,
+                tip="The writing system of its letters, such as Latin or Han",
+                muted=True,
+            ),
+            Column(
+                "Score",
+                self.cell(_score_text),
+                width=84,
+                tip="The score in the tokenizer's file. Higher is preferred. For Unigram it is a log-probability.",
+                number=True,
+                falling=True,
+                value=self._exact_score,
+            ),
+            self.uses_column("How often this token occurs in the text on the Inspect page"),
+            self.bytes_column(width=100),
         ]
-        super().__init__(session, columns, list(Kind))
+        super().__init__(session, columns, _KINDS)
         session.tokenizer_changed.connect(self._choose_columns)
         self._choose_columns()
+
+    def _exact_score(self, token_id: int) -> float | str:
+        scores = _scores(self.listing) if self.listing else ()
+        return scores[token_id] if token_id < len(scores) else ""
 
     def _choose_columns(self) -> None:
         definition = self.session.definition
