@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from ollama_store import EOS, GO, JINJA, KNOWN, SHUT, TALK, add_model, gguf_bytes
 
 import inspector
 from inspector.cli import main
@@ -12,6 +11,7 @@ from inspector.library import catalog, found, ollama
 from inspector.progress import finish
 
 from helpers import byte_vocabulary, ids, write, write_gguf
+from ollama_store import EOS, GO, JINJA, KNOWN, SHUT, TALK, add_model, gguf_bytes
 
 
 def listed():

@@ -1,8 +1,8 @@
-from ollama_store import GO, JINJA, KNOWN, add_model, gguf_bytes
-
 from PySide6.QtCore import Qt
 
 import inspector
+
+from ollama_store import GO, JINJA, KNOWN, add_model, gguf_bytes
 
 
 def test_the_go_template_is_shown_beside_the_jinja_one(launch, tmp_path):
