@@ -1,8 +1,10 @@
 """The Tokenizer class, and opening one."""
 
 import logging
+import operator
 from collections.abc import Iterable
 from pathlib import Path
+from typing import SupportsIndex
 
 from inspector.analysis.explaining.explanation import explain
 from inspector.analysis.explaining.trace_report import Trace
@@ -44,6 +46,27 @@ class Tokenizer:
     def notes(self) -> tuple[str, ...]:
         """What was assumed where the files are silent, and anything else that a user should know."""
         return self._checkpoint.notes
+
+    def token_to_id(self, token: str) -> int | None:
+        """Return the ID of a token as its file spells it, such as "Ġthe", or None if there is no such token.
+
+        A rank file holds bytes, which are spelled as in GPT-2's vocab.json.
+
+        >>> load("starter").token_to_id(" the") is None
+        True
+        """
+        if not isinstance(token, str):
+            raise InspectorError(f"A token must be str, and this one is {type(token).__name__}.")
+        return self._pipeline.vocabulary.id_of.get(token)
+
+    def id_to_token(self, id: SupportsIndex) -> str | None:
+        """Return a token as its file spells it, or None if no token has this ID. `decode` gives its text."""
+        try:
+            token_id = operator.index(id)
+        except TypeError:
+            raise InspectorError(f"An ID must be an integer, and this one is {type(id).__name__}.") from None
+        vocabulary = self._pipeline.vocabulary
+        return vocabulary.spelling(token_id) if token_id in vocabulary else None
 
     def encode(self, text: str | bytes, *, parse_special: bool = True, add_special: bool = False) -> Encoding:
         """Return the tokens of a text. In bytes, each one that is not valid UTF-8 counts as a character.
@@ -120,7 +143,7 @@ def load(source: StrPath, *, preset: str | None = None) -> Tokenizer:
     """Open a tokenizer.
 
     Args:
-        source: A file, a folder, a library name or a hub ID.
+        source: A file, a folder, a library name, a hub ID such as "owner/model@revision", or a hub address.
         preset: "transformers", for the IDs that `AutoTokenizer` gives for a folder. Or what the files
             leave open: a split by name or pattern, "cased" or "uncased".
     """
