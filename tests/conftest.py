@@ -7,6 +7,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 _HUB_HOME = tempfile.TemporaryDirectory()
 os.environ |= {"HF_HOME": _HUB_HOME.name, "HF_TOKEN": ""}
 
+import hub_mock
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -43,6 +44,18 @@ def _no_leaked_threads():
     before = set(threading.enumerate())
     yield
     assert set(threading.enumerate()) <= before
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with hub_mock.serving(monkeypatch) as server:
+        yield server
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    with hub_mock.unreachable(monkeypatch):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -27,8 +27,8 @@ def _describe(finding: Finding) -> str:
 
 def run(arguments: argparse.Namespace) -> int:
     source = arguments.source or arguments.tokenizer or catalog.STARTER
-    terminal.download(source)
-    findings = finish(catalog.check(source, arguments.preset))
+    partial_notice = terminal.download(source)
+    findings = finish(catalog.check(source, arguments.preset, partial_notice=partial_notice))
     if arguments.json:
         print(json.dumps({"version": 1, "findings": [finding.as_json() for finding in findings]}))
     else:

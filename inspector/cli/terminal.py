@@ -57,23 +57,28 @@ def add_preset_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def download(source: str) -> None:
-    """Fetch a tokenizer that is given by name, unless there is a copy on this machine."""
-    if remote := catalog.to_download(source):
-        with_bars(catalog.download(remote))
+def download(source: str) -> str:
+    """Fetch a tokenizer that is given by name. If a partial copy has to stand in, tell and return its notice."""
+    remote = catalog.to_download(source)
+    partial_notice = with_bars(catalog.download(remote)) if remote else ""
+    if partial_notice:
+        tell(f"Note: {partial_notice}")
+    return partial_notice
 
 
 def read_tokenizer(source: str, preset: str | None = None, *, text: str | None = None) -> Checkpoint:
-    download(source)
-    return catalog.read(source, preset, text=text)
+    return catalog.read(source, preset, text=text, partial_notice=download(source))
 
 
 def open_tokenizer(arguments: argparse.Namespace) -> Checkpoint:
-    checkpoint = read_tokenizer(arguments.tokenizer or catalog.STARTER, arguments.preset)
+    source = arguments.tokenizer or catalog.STARTER
+    partial_notice = download(source)
+    checkpoint = catalog.read(source, arguments.preset, partial_notice=partial_notice)
     # The notes say what was assumed. They are for a person, so a script does not get them.
     if sys.stderr.isatty():
         for note in checkpoint.notes:
-            tell(f"Note: {note}")
+            if note != partial_notice:
+                tell(f"Note: {note}")
     if getattr(arguments, "add_special", False) and not checkpoint.definition.post_processor.ids:
         tell(
             f"Note: the files of {checkpoint.name} put nothing around an input, so --add-special adds nothing."

@@ -10,7 +10,7 @@ from inspector.display import harmless, shortened
 from inspector.gui import dialogs
 from inspector.gui.controls import basics
 from inspector.gui.session import Session
-from inspector.library import baselines, catalog, found, remotes, trained
+from inspector.library import baselines, catalog, found, hub_names, remotes, trained
 
 # It is called with the source that was chosen, and with a name for it if its files would give a poor one.
 Chosen = Callable[[str, str], object]
@@ -21,7 +21,9 @@ _MAX_RECENT_SHOWN = 6
 def short_path(source: str) -> str:
     """Return a source as a menu shows it. Of a long path, that is the last folder and the name."""
     parts = Path(source).parts
-    if len(parts) > 2:
+    if hub_names.is_address(source):
+        source = shortened(source.rpartition("://")[2], 60)
+    elif len(parts) > 2:
         source = shortened(str(Path(*parts[-2:])), 60)
     return basics.caption(harmless(source))
 
@@ -97,8 +99,11 @@ class LibraryMenu(QMenu):
             action.setToolTip(remote.repository or remote.url)
 
     def ask_for_hub_id(self) -> None:
-        question = "Type a model's ID on Hugging Face, such as openai-community/gpt2.\n"
-        question += "Only its tokenizer files are downloaded."
+        question = (
+            "Type a model's ID on Hugging Face, or paste the address of its page.\n"
+            "For example: openai-community/gpt2, owner/model@revision or hf.co/owner/model/subfolder.\n"
+            "Only its tokenizer files are downloaded."
+        )
         dialogs.ask_for_line(self._parent, "Open from the hub", question, self._choose)
 
     def _list_found(self, entries: list[found.FoundTokenizer]) -> None:

@@ -7,53 +7,86 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote
 
-from huggingface_hub import constants, get_session, get_token
+from huggingface_hub import constants, get_session
 from huggingface_hub.errors import OfflineModeIsEnabled
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from inspector import files, limits, outputs
-from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT, MODEL_CONFIGS, TOKENIZER_CONFIGS
-from inspector.display import file_size
+from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT, is_weights
+from inspector.display import file_size, listed, quoted
 from inspector.errors import InspectorError
-from inspector.formats.source import MORE_TEMPLATES
-from inspector.formats.table import USUAL_NAME_SETS
+from inspector.formats.source import Folder
+from inspector.library import hub_files
+from inspector.library.hub_names import MAIN, Place
 from inspector.library.remotes import Remote
 from inspector.progress import Progress, Work
 
-_NAMED_TEMPLATE = re.compile(rf"{MORE_TEMPLATES}/[\w-]+\.jinja")
 _TIMEOUT_SECONDS = 15
+_SIGN_IN = 'sign in with "hf auth login" or set HF_TOKEN'
 
 
 class Offline(InspectorError):
     """The server cannot be reached."""
 
 
-def _refusal(remote: Remote, response: Any) -> InspectorError:
+def _refusal(remote: Remote, response: Any, *, sent_token: bool) -> str:
+    """Say why the server refused. The hub's headers tell more than its status does."""
     status = response.status_code
     code = response.headers.get("X-Error-Code", "")
-    name = remote.repository or remote.url
-    if code == "GatedRepo" or (status == 403 and remote.repository):
-        return InspectorError(
-            f"{name} is gated. Accept its licence on its page at huggingface.co, then sign in on this machine "
-            'with "hf auth login" or by setting HF_TOKEN.'
+    message = response.headers.get("X-Error-Message", "")
+    answer = f"the server answered {status}" + (f", {quoted(message)}" if message else "")
+    model = remote.repository
+    sign_in = _SIGN_IN
+    if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN:
+        sign_in = "unset HF_HUB_DISABLE_IMPLICIT_TOKEN, which keeps your token from being sent"
+
+    if not model or code == "EntryNotFound" or status not in (401, 403, 404):
+        return f"{remote.name} could not be downloaded: {answer}. Try again later."
+    if status == 401 and sent_token and re.search("credentials|token", message, re.IGNORECASE):
+        return (
+            f"The hub did not accept your credentials for {model}: the token is wrong or has expired. "
+            'Replace or unset HF_TOKEN, or run "hf auth login" again.'
         )
-    if status in (401, 404):  # The hub answers 401 so as not to reveal which private repositories exist.
-        return InspectorError(
-            f"{name} was not found, here or on the hub. Check the spelling; if it is private, set HF_TOKEN."
+    if code == "GatedRepo" and sent_token:
+        return (
+            f"{model} is gated, and your account has no access yet. Ask for it on its page at huggingface.co."
         )
-    return InspectorError(f"{name} could not be downloaded: the server answered {status}. Try again later.")
+    if code == "GatedRepo":
+        return f"{model} is gated. Accept its licence on its page at huggingface.co, then {sign_in}."
+    if code == "RevisionNotFound":
+        return (
+            f"{model} has no revision {quoted(remote.revision)}. "
+            "Give a branch, a tag or a commit, with any / in its name written as %2F."
+        )
+    if status == 403:
+        return (
+            f"Access to {model} is forbidden: {answer}. "
+            "Check your token's permissions, and whether a proxy is in the way."
+        )
+    # The hub answers 401 so as not to reveal which private repositories exist. A mirror may give no code,
+    # and then either the model or its revision is missing.
+    missing = model if code else Place(model, remote.revision)
+    if_private = "use a token that may read it" if sent_token else sign_in
+    return f"{missing} was not found, here or on the hub. Check the spelling; if it is private, {if_private}."
 
 
 @contextmanager
 def _reply(remote: Remote, url: str) -> Iterator[Any]:
-    token = get_token() if remote.repository else None
-    headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers = build_hf_headers(library_name="token-inspector") if remote.repository else {}
+    headers["Accept-Encoding"] = "identity"
+    authorization = headers.get("authorization", "")
+    if not (authorization.isascii() and authorization.isprintable()):
+        raise InspectorError(
+            f"Your hub token has characters that no token has. Copy it again, and {_SIGN_IN}."
+        )
     try:
         with get_session().stream(
             "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
         ) as response:
             if response.status_code != 200:
-                raise _refusal(remote, response)
+                raise InspectorError(_refusal(remote, response, sent_token=bool(authorization)))
             yield response
     except Exception as error:
         # Which HTTP library raised it depends on the version of huggingface_hub.
@@ -99,38 +132,73 @@ def _fetch(remote: Remote, url: str, name: str, *, checked: bool = True) -> Work
     return bytes(data)
 
 
-def _urls(remote: Remote) -> Work[dict[str, str]]:
-    if remote.url:
-        return {remote.url.rpartition("/")[2]: remote.url}
-    hub = os.environ.get("HF_ENDPOINT", constants.ENDPOINT).rstrip("/")
-    listing = yield from _fetch(
-        remote, f"{hub}/api/models/{remote.repository}", "the list of files", checked=False
-    )
+def _listing(remote: Remote, hub: str) -> Work[tuple[str, list[str]]]:
+    """Return the commit that the revision stands for, and the paths of all its files."""
+    url = f"{hub}/api/models/{remote.repository}"
+    if remote.revision != MAIN:
+        url += f"/revision/{quote(remote.revision, safe='')}"
+    reply = yield from _fetch(remote, url, "the list of files", checked=False)
     try:
-        present = [str(entry["rfilename"]) for entry in json.loads(listing)["siblings"]]
+        model = json.loads(reply)
+        paths = [str(entry["rfilename"]) for entry in model["siblings"]]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InspectorError(
             f"{hub} did not answer as the hub does. Is a sign-in page or a proxy in the way?"
         ) from None
-    # Of the formats that the repository has in full, only the first is fetched.
-    main = next((names for names in USUAL_NAME_SETS if set(names) <= set(present)), None)
-    if main is None:
-        raise InspectorError(
-            f"{remote.repository} has no tokenizer files. For a GGUF or an adapter, name the model that it came from."
-        )
-    configs = [
-        name
-        for name in present
-        if name in (*TOKENIZER_CONFIGS, *MODEL_CONFIGS) or _NAMED_TEMPLATE.fullmatch(name)
+    return str(model.get("sha") or remote.revision), paths
+
+
+def _no_tokenizer(remote: Remote, paths: list[str]) -> InspectorError:
+    if remote.file:
+        return InspectorError(f"There is no file {remote.name} on the hub. Check the spelling.")
+    subfolders = sorted({path.rpartition("/")[0] for path in paths})
+    elsewhere = [
+        f"hf.co/{Place(remote.repository, remote.revision, subfolder)}"
+        for subfolder in subfolders
+        if hub_files.main_files(hub_files.inside(subfolder, paths))
     ]
-    return {name: f"{hub}/{remote.repository}/resolve/main/{name}" for name in [*main, *configs]}
+    advice = "For a GGUF or an adapter, name the model that it came from."
+    if elsewhere:
+        advice = f"These have: {listed(elsewhere)}."
+    return InspectorError(f"{remote.name} has no tokenizer files. {advice}")
+
+
+def _from_hub(remote: Remote) -> Work[dict[str, bytes]]:
+    if is_weights(remote.file):
+        raise InspectorError(
+            f"{remote.file} holds weights, which are never fetched. "
+            "Download it and open the file, or name the model that it came from."
+        )
+    hub = os.environ.get("HF_ENDPOINT", constants.ENDPOINT).rstrip("/")
+    commit, paths = yield from _listing(remote, hub)
+    present = hub_files.inside(remote.subfolder, paths)
+    main_files = hub_files.main_files(present, remote.file)
+    if not main_files:
+        raise _no_tokenizer(remote, paths)
+    # Asking by commit keeps the files in step, should the branch move meanwhile.
+    folder_url = f"{hub}/{remote.repository}/resolve/{quote(commit, safe='')}/{quote(remote.subfolder)}"
+    contents: dict[str, bytes] = {}
+
+    def fetch_all(names: list[str]) -> Work[None]:
+        for name in names:
+            if name not in contents:
+                contents[name] = yield from _fetch(remote, f"{folder_url.rstrip('/')}/{quote(name)}", name)
+
+    yield from fetch_all([*main_files, *hub_files.configs(present)])
+    yield from fetch_all(hub_files.class_files(present, Folder(remote.folder, {}).changed(contents)))
+    return contents
 
 
 def download(remote: Remote) -> Work[None]:
     yield Progress(f"Looking up {remote.name}", 0, 0)
-    contents = {}
-    for name, url in (yield from _urls(remote)).items():
-        contents[remote.folder / name] = yield from _fetch(remote, url, name)
-    receipt = files.json_bytes({"version": 1, "source": remote.repository or remote.url})
-    outputs.write_files(contents)
-    outputs.write_files({remote.folder / DOWNLOAD_RECEIPT: receipt})
+    if remote.url:
+        name = remote.url.rpartition("/")[2]
+        contents = {name: (yield from _fetch(remote, remote.url, name))}
+        source = remote.url
+    else:
+        contents = yield from _from_hub(remote)
+        source = str(Place(remote.repository, remote.revision, remote.subfolder))
+    outputs.write_files({remote.folder / name: data for name, data in contents.items()})
+    outputs.write_files(
+        {remote.folder / DOWNLOAD_RECEIPT: files.json_bytes({"version": 1, "source": source})}
+    )

@@ -1,14 +1,19 @@
 """Tokenizers that can be fetched by name, and where they are kept afterwards."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from inspector import paths
-from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT
+from inspector.checkpoint.file_names import DOWNLOAD_RECEIPT, is_weights
+from inspector.formats.table import TOKENIZER_JSON
 from inspector.formats.tiktoken.known_files import RANK_PRESETS
+from inspector.library import hub_files, hub_names
+from inspector.library.hub_names import MAIN, Place
 
-_HUB_ID = re.compile(r"(?:https://(?:huggingface\.co|hf\.co)/)?(\w[\w.-]{0,95}/\w[\w.-]{0,95})/?", re.ASCII)
+# A folder's name may have a dot too, so only these endings mark a file.
+_OTHER_FILE_ENDINGS = (".json", ".jinja", ".md", ".txt", ".py", ".yaml")
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,17 @@ class Remote:
     url: str = ""  # or else one file
     sha256: str = ""
     preset: str = ""
+    revision: str = MAIN
+    subfolder: str = ""
+    file: str = ""  # the one to open, if not the folder as a whole
 
     @property
     def folder(self) -> Path:
         key = self.repository.replace("/", "--") or self.url.rpartition("/")[2].partition(".")[0]
+        within = (self.revision, self.subfolder, self.file)
+        if within != (MAIN, "", ""):
+            # A hash is a valid file name, and keeps `v1` from `V1` on a disk that ignores case.
+            key += "@" + hashlib.sha256(repr(within).encode()).hexdigest()[:12]
         return paths.user_data() / "downloads" / key
 
     @property
@@ -61,9 +73,21 @@ def _plain(name: str) -> str:
 
 
 def named(name: str) -> Remote | None:
-    """Find a well-known name however it is written, or else read the name as a hub ID."""
+    """Find a well-known name however it is written, or else read the name as a hub ID or address."""
     for remote in (*WELL_KNOWN, *ENCODINGS):
         if _plain(name) in (_plain(remote.name), _plain(remote.repository.partition("/")[2] or remote.name)):
             return remote
-    match = _HUB_ID.fullmatch(name.strip())
-    return Remote(match[1], match[1]) if match else None
+    place = hub_names.parse(name)
+    return _at(place) if place else None
+
+
+def _at(place: Place) -> Remote:
+    """A file that is no tokenizer, such as a config or the model card, stands for its folder."""
+    subfolder, _, file = place.path.rpartition("/")
+    if not (hub_files.is_tokenizer(file) or is_weights(file) or file.endswith(_OTHER_FILE_ENDINGS)):
+        subfolder = place.path
+        file = ""
+    elif file == TOKENIZER_JSON.main_name or not hub_files.is_tokenizer(file):
+        file = ""
+    name = str(Place(place.repository, place.revision, f"{subfolder}/{file}".strip("/")))
+    return Remote(name, place.repository, revision=place.revision, subfolder=subfolder, file=file)
