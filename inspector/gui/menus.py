@@ -63,6 +63,7 @@ class MenuBar(QMenuBar):
         add_action(menu, "Open &Text…", self._opener.choose_text, "Ctrl+T")
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
+        add_action(menu, "R&eload", session.reload, "F5")
         menu.addSeparator()
         menu.addMenu(SaveMenu("&Save Tokenizer As", self._window, session, lambda: session.checkpoint))
         menu.addMenu(self._inspect.transfer.export_menu)

@@ -53,11 +53,12 @@ class SaveMenu(QMenu):
         what = WRITABLE[format_id].title if format_id else "the tokenizer"
         if checkpoint and (folder := dialogs.choose_folder(self._parent, f"Save {what} in")):
             self._session.told.emit("Checking that the files will hold the tokenizer…")
-            self._planning.start(_planned(checkpoint, folder, format_id), self._confirm)
+            self._planning.start(_planned(checkpoint, folder, format_id), partial(self._confirm, checkpoint))
 
-    def _confirm(self, plan: "SavePlan") -> None:
+    def _confirm(self, checkpoint: Checkpoint, plan: "SavePlan") -> None:
         self._session.told.emit("")
         if dialogs.may_replace(self._parent, plan.existing, "Any that change are kept in a backup."):
+            self._session.saving.emit(checkpoint, plan)
             self._session.one_job().start(in_one_step(lambda: _committed(plan)), partial(self._report, plan))
 
     def _report(self, plan: "SavePlan", notes: list[str]) -> None:

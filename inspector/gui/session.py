@@ -40,6 +40,7 @@ class Opened:
     checkpoint: Checkpoint
     graph: MergeGraph
     search: TokenSearch
+    given_name: str = ""  # in place of the one that its files give it
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, source: str, preset: str = "") -> "Opened":
@@ -68,15 +69,24 @@ def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "")
 
     `name` replaces the name that its files give it, and `text` is what a baseline is made from.
     """
+    partial_notice = ""
     if remote := catalog.to_download(source):
         from inspector.processes import in_process  # seldom needed
 
         # A stalled connection cannot be interrupted, but a process can be ended.
-        yield from in_process(catalog.download, remote)
+        partial_notice = yield from in_process(catalog.download, remote)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    checkpoint = catalog.read(source, preset or None, text=text)
+    checkpoint = catalog.read(source, preset or None, text=text, partial_notice=partial_notice)
     yield Progress(f"Opening {Path(source).name}", 0, 0)
-    return Opened.of(replace(checkpoint, name=name or checkpoint.name), source, preset)
+    opened = Opened.of(replace(checkpoint, name=name or checkpoint.name), source, preset)
+    return replace(opened, given_name=name)
+
+
+def _reload_in_steps(source: str, preset: str, name: str, text: str) -> Work[Opened]:
+    try:
+        return (yield from open_in_steps(source, preset, name=name, text=text))
+    except InspectorError as error:
+        raise InspectorError(f"Not reloaded, so the tokenizer is as it was. {error}") from None
 
 
 class Session(QObject):
@@ -86,6 +96,7 @@ class Session(QObject):
     appearance_changed = Signal()
     problem = Signal(object)  # an InspectorError
     told = Signal(str)  # a message for the user; an empty one takes the last away
+    saving = Signal(object, object)  # a Checkpoint, and the SavePlan that is about to be carried out
     draft_changed = Signal()
     lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
@@ -156,6 +167,27 @@ class Session(QObject):
             self.told.emit("")
         work = open_in_steps(source, preset, name=name, text=self.document.text)
         self.opening.start(work, self.use)
+
+    def reload(self) -> None:
+        """Read the open tokenizer's files again. If they no longer open, it stays as it is."""
+        opened = self.opened
+        if opened is None:
+            return
+        if not opened.source:
+            self.told.emit(f"{opened.checkpoint.name} was made here, so it has no files to reload.")
+            return
+
+        def use_and_tell(reloaded: Opened) -> None:
+            self.use(reloaded)
+            self.told.emit(f"Reloaded {reloaded.checkpoint.name}.")
+
+        # The remembered path is absolute, so a folder that is gone cannot be taken for a hub ID.
+        source = self.settings.tokenizer
+        self._requested_source = source
+        self._requested_preset = opened.preset
+        self.told.emit("")
+        work = _reload_in_steps(source, opened.preset, opened.given_name, self.document.text)
+        self.opening.start(work, use_and_tell)
 
     def _not_opened(self, error: InspectorError) -> None:
         if isinstance(error, NeedsPreset):

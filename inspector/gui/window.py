@@ -21,6 +21,7 @@ from inspector.gui.opener import Opener
 from inspector.gui.page import Page
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
+from inspector.gui.reload_offer import ReloadOffer
 from inspector.gui.restore import Restorer
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
@@ -114,8 +115,9 @@ class Window(QMainWindow):
         self._review.hide()
         notes_row = basics.row(self.notes, self._review)
         notes_row.setStretchFactor(self.notes, 1)
+        self.reload_offer = ReloadOffer(self.session)
         body = QWidget()
-        layout = basics.column(body, notes_row)
+        layout = basics.column(body, self.reload_offer, notes_row)
         layout.addWidget(self._stack, stretch=1)
         layout.setContentsMargins(14, 8, 14, 12)
         return body
@@ -152,6 +154,7 @@ class Window(QMainWindow):
             self._first_opening is not None
             or any(jobs.busy for jobs in self.findChildren(Jobs))
             or self.status.busy
+            or self.reload_offer.busy
             or any(page.busy for page in self._pages.values())
         )
 
