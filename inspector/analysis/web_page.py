@@ -79,4 +79,4 @@ def as_html(checkpoint: Checkpoint, text: str, encoding: Encoding) -> Iterator[s
         look = _stripes(tokens) if len(ids) > 1 else f'class="{colour}"'
         tooltip = "&#10;".join(map(title, ids))
         yield f'<span {look} title="{tooltip}">{shown}</span>'
-    yield f"</pre>\n<p>{counted(len(encoding), 'token')} by {name}. {notices}</p>\n"
+    yield f"</pre>\n<p>{counted(len(encoding), 'token')} by <bdi>{name}</bdi>. {notices}</p>\n"

@@ -19,6 +19,7 @@ from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
+from inspector.gui.controls.bidi import isolated
 
 
 def choose_file(parent: QWidget, title: str) -> Path | None:
@@ -55,7 +56,7 @@ def _message_box(parent: QWidget, title: str, text: str) -> QMessageBox:
     box = QMessageBox(parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setWindowTitle(title)
-    box.setText(text)
+    box.setText(isolated(text))
     return box
 
 

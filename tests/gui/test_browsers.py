@@ -117,3 +117,46 @@ def test_the_vocabulary_sorts_by_every_column(app, vocabulary):
         vocabulary.table.horizontalHeader().setSortIndicator(column, Qt.SortOrder.DescendingOrder)
         app.settle()
         assert len(vocabulary.table.rows.keys) == 264
+
+
+def test_export_writes_the_rows_that_are_listed(app, choose, tmp_path):
+    for name, last_line in (
+        ("merges", "3,·,the,·the,258,1,0x20746865"),
+        ("vocabulary", "258,·the,merged,4,Latin,1,0x20746865"),
+    ):
+        app.session.page_requested.emit(name)
+        page = app.window.page(name)
+        page.only_used.click()
+        app.settle()
+        choose(tmp_path / f"{name}.csv")
+        page.export()
+        app.settle()
+        _, *lines = (tmp_path / f"{name}.csv").read_text("utf-8").splitlines()
+        assert (len(lines), lines[-1]) == (len(rows(page)), last_line)
+
+
+def test_every_option_has_a_tooltip(vocabulary):
+    for box in (vocabulary.mode, vocabulary.group, vocabulary.order):
+        assert all(box.itemData(index, Qt.ItemDataRole.ToolTipRole) for index in range(1, box.count()))
+    assert all(option.toolTip() for option in (vocabulary.search, vocabulary.only_used, vocabulary.spelled))
+
+
+def test_looking_at_a_token_leaves_no_banner_on_inspect(app):
+    app.session.token_requested.emit(257)
+    app.settle()
+    assert len(app.window.page("vocabulary").usage.places.rows.keys) == 1
+    app.session.page_requested.emit("inspect")
+    app.settle()
+    assert not app.inspect.marks.isVisible()
+
+
+def test_the_places_fill_the_panel_and_show_the_whole_match(launch):
+    app = launch(tokenizer="word")
+    app.show("एक अधिकार " * 60)
+    app.session.open_tokenizer("word")
+    app.settle()
+    app.session.token_requested.emit(app.ids[2])
+    app.settle()
+    places = app.window.page("vocabulary").usage.places
+    assert places.rowAt(places.viewport().height() - 1) > 8
+    assert places.columnWidth(1) >= places.cells.width_needed(places.rows.columns[1], 0)

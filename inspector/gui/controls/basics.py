@@ -24,11 +24,13 @@ from PySide6.QtWidgets import (
 )
 
 from inspector.gui import theme
+from inspector.gui.controls.bidi import isolated
+from inspector.gui.controls.label import Label
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     """Return a label of plain text. `role` picks its look in the style sheet, such as "muted" or "title"."""
-    widget = QLabel()
+    widget = Label()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
     widget.setProperty("role", role)
@@ -50,12 +52,12 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 def tooltip(text: str) -> str:
     """Escape a text for a tooltip, which would read a token such as `<s>` as HTML."""
-    return f'<div style="white-space:pre-wrap">{html.escape(text)}</div>' if text else ""
+    return f'<div style="white-space:pre-wrap">{html.escape(isolated(text))}</div>' if text else ""
 
 
 def caption(text: str) -> str:
     """Return the text for a button or a menu, where & would mark a shortcut."""
-    return text.replace("&", "&&")
+    return isolated(text).replace("&", "&&")
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
@@ -169,7 +171,7 @@ def paint_message(widget: QWidget, text: str, *, bad: bool = False) -> None:
     with QPainter(widget) as painter:
         painter.setPen(theme.colour(colours.bad if bad else colours.muted))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        painter.drawText(widget.rect().adjusted(24, 0, -24, 0), flags, text)
+        painter.drawText(widget.rect().adjusted(24, 0, -24, 0), flags, isolated(text))
 
 
 class Panel(QFrame):
@@ -216,7 +218,9 @@ class Elided(QLabel):
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+            painter.drawText(
+                self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, isolated(shown)
+            )
 
 
 def tab_bar(name: str) -> QTabBar:

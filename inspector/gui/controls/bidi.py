@@ -5,12 +5,17 @@ Left alone, an Arabic or Hebrew token draws the signs and numbers beside it into
 added at the last moment, where text is drawn, so that no data, file or command ever holds them.
 """
 
+import html
+
 import regex
 
 _LEFT_TO_RIGHT_ISOLATE = "\u2066"
 _RIGHT_TO_LEFT_ISOLATE = "\u2067"
 _END_OF_ISOLATE = "\u2069"
-_WITHOUT_ISOLATES = str.maketrans("", "", _LEFT_TO_RIGHT_ISOLATE + _RIGHT_TO_LEFT_ISOLATE + _END_OF_ISOLATE)
+_LEFT_TO_RIGHT_MARK = "\u200e"
+_WITHOUT_ISOLATES = dict.fromkeys(
+    map(ord, (_LEFT_TO_RIGHT_ISOLATE, _RIGHT_TO_LEFT_ISOLATE, _END_OF_ISOLATE, _LEFT_TO_RIGHT_MARK))
+)
 
 _LETTER = r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}]"
 _CHARACTER_LABEL = r"‹[0-9A-FU+]+›"
@@ -23,8 +28,9 @@ _QUOTED = r'(?<!\w)(?P<open>")(?P<quoted>[^"\n]*)(?P<close>")|(?P<open>“)(?P<q
 
 _HAS_RIGHT_TO_LEFT = regex.compile(_LETTER)
 _STARTS_RIGHT_TO_LEFT = regex.compile(rf"(?:{_CHARACTER_LABEL}|(?!{_LETTER})\P{{Bidi_Class=L}})*+{_LETTER}")
-_ONE_TOKEN = regex.compile(r'[^\s│"“]+')
+_ONE_TOKEN = regex.compile(r"[^\s│]+")
 _STRETCH = regex.compile(f"{_QUOTED}|{_PHRASE}")
+_BETWEEN_TAGS = regex.compile(r"(?<=^|>)[^<>]+")
 
 # Every call passes `concurrent=False`. Otherwise `regex` gives up the GIL, and a paint waits to get it back.
 
@@ -43,7 +49,8 @@ def as_one_piece(text: str) -> str:
     if not _has_right_to_left(text):
         return text
     start = _RIGHT_TO_LEFT_ISOLATE if runs_right_to_left(text) else _LEFT_TO_RIGHT_ISOLATE
-    return start + text + _END_OF_ISOLATE
+    # Qt takes a paragraph's direction from its first letter, even one inside an isolate. The mark comes first.
+    return _LEFT_TO_RIGHT_MARK + start + text + _END_OF_ISOLATE
 
 
 def _isolate_match(match: regex.Match[str]) -> str:
@@ -62,6 +69,16 @@ def isolated(text: str) -> str:
     if _ONE_TOKEN.fullmatch(text, concurrent=False):
         return as_one_piece(text)
     return _STRETCH.sub(_isolate_match, text, concurrent=False)
+
+
+def isolated_html(markup: str) -> str:
+    """Like `isolated`, for each text between the tags of this HTML."""
+
+    def isolate_text(match: regex.Match[str]) -> str:
+        text = match[0]
+        return html.escape(isolated(html.unescape(text))) if _has_right_to_left(text) else text
+
+    return _BETWEEN_TAGS.sub(isolate_text, markup, concurrent=False) if _has_right_to_left(markup) else markup
 
 
 def without_isolates(text: str) -> str:

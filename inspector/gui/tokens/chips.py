@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from inspector.display import shortened
 from inspector.gui import theme
 from inspector.gui.controls import basics
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.tokens import painting
 
 _GAP = 3
@@ -105,10 +106,10 @@ class Chips(QWidget):
         painter.setPen(ink)
         text_rect = rect.adjusted(0, 0, 0, self._text_height - self._height)
         painter.setFont(self._text_font)
-        painter.drawText(text_rect, painting.CENTRED, shortened(chip.text, _MAX_CHARACTERS))
+        painter.drawText(text_rect, painting.CENTRED, isolated(shortened(chip.text, _MAX_CHARACTERS)))
         caption_rect = rect.adjusted(0, self._text_height - 4, 0, 0)
         painter.setFont(self._caption_font)
-        painter.drawText(caption_rect, painting.CENTRED, shortened(chip.caption, _MAX_CHARACTERS))
+        painter.drawText(caption_rect, painting.CENTRED, isolated(shortened(chip.caption, _MAX_CHARACTERS)))
         if chip.ringed:
             painting.outline(painter, rect, strong=True, radius=_RADIUS)
 

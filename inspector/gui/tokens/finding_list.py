@@ -18,6 +18,7 @@ from inspector.display import harmless
 from inspector.findings import Finding
 from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.tokens import painting
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignTop
@@ -55,7 +56,7 @@ class _FindingDelegate(QStyledItemDelegate):
         return paragraphs
 
     def _paragraph(self, text: str, ink: str, *, bold: bool = False) -> _Paragraph:
-        text = harmless(text)
+        text = isolated(harmless(text))
         font = QFont(self._view.font())
         if bold:
             font.setBold(True)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from inspector.gui import theme
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.tokens import painting
 
 _GAP = 3
@@ -102,7 +103,7 @@ class _Canvas(QWidget):
         caption_height = rect.height() * _CAPTION_SHARE if cell.caption else 0
         if cell.label:
             painter.setFont(self._label_font)
-            painter.drawText(rect.adjusted(0, 0, 0, -caption_height), painting.CENTRED, cell.label)
+            painter.drawText(rect.adjusted(0, 0, 0, -caption_height), painting.CENTRED, isolated(cell.label))
         if cell.caption:
             caption_rect = rect.adjusted(0, rect.height() - caption_height - 3, 0, 0)
             painter.setFont(self._caption_font)
@@ -113,7 +114,7 @@ class _Canvas(QWidget):
         painter.setFont(self._label_font)
         painter.setPen(theme.colour(colours.accent if rung.link else colours.muted))
         rect = QRectF(self._notes_left, y, _MAX_NOTE_WIDTH, self._cell_height)
-        painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, rung.note)
+        painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, isolated(rung.note))
 
     def _row_at(self, event: QMouseEvent) -> int:
         row = int(event.position().y() // self._rung_height)

@@ -15,12 +15,9 @@ _MERGE_NUMBER = re.compile(r"(#\d+)(?= \()")
 
 
 def link(target: str, text: str, ink: str = "") -> str:
-    """Return the HTML of a link. A `linked_label` follows the targets "merge:RULE" and "token:ID".
-
-    A left-to-right mark follows it, so that a right-to-left token does not reorder what comes next.
-    """
+    """Return the HTML of a link. A `linked_label` follows the targets "merge:RULE" and "token:ID"."""
     style = f"text-decoration:none;color:{ink or theme.current().accent}"
-    return f'<a href="{target}" style="{style}">{html.escape(text)}</a>&lrm;'
+    return f'<a href="{target}" style="{style}">{html.escape(text)}</a>'
 
 
 def with_merge_links(text: str, *rules: int | None) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.display import shortened
 from inspector.gui import theme
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
@@ -127,7 +128,7 @@ class _Canvas(QWidget):
         painting.chip(painter, rect, theme.colour(ground))
         painter.setFont(self._label_font)
         painter.setPen(theme.colour(colours.text))
-        painter.drawText(label_rect, painting.CENTRED, node.label)
+        painter.drawText(label_rect, painting.CENTRED, isolated(node.label))
         painter.setFont(self._caption_font)
         painter.setPen(theme.colour(colours.accent))
         painter.drawText(rect.adjusted(0, self._label_height, 0, -2), painting.CENTRED, node.caption)

@@ -22,6 +22,7 @@ from inspector.display import hex_bytes, shortened
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
 from inspector.gui.controls import basics
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.document import Document
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
@@ -211,7 +212,9 @@ class TokenCards(QAbstractScrollArea):
         y = rect.top() + self._top_padding
         for text, font, metrics in zip(self._face(token_id).lines, self._fonts, self._metrics, strict=True):
             painter.setFont(font)
-            painter.drawText(QRectF(rect.left(), y, rect.width(), metrics.height()), painting.CENTRED, text)
+            painter.drawText(
+                QRectF(rect.left(), y, rect.width(), metrics.height()), painting.CENTRED, isolated(text)
+            )
             y += metrics.height()
         if self.source.looks and self.source.looks.stops[index]:
             painting.stop_sign(painter, rect)

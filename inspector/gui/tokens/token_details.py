@@ -11,7 +11,6 @@ from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui import theme
 from inspector.gui.controls import basics
-from inspector.gui.editor.line_geometry import RIGHT_TO_LEFT
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.links import link, linked_label
 from inspector.gui.tokens.merge_tree import MergeTree
@@ -45,8 +44,7 @@ def _made_by(opened: Opened, token_id: int, rule: int | None) -> str:
     parts = [
         link(f"token:{part}", shortened(vocabulary.label(part), 20)) for part in opened.graph.parts(rule)
     ]
-    # The left-to-right mark keeps two parts in a right-to-left script from changing places.
-    return link(f"merge:{rule}", f"merge #{rule + 1}") + " &nbsp;" + "&lrm; + ".join(parts)
+    return link(f"merge:{rule}", f"merge #{rule + 1}") + " &nbsp;" + " + ".join(parts)
 
 
 def _link_with_id(vocabulary: Vocabulary, token_id: int) -> str:
@@ -149,6 +147,6 @@ class TokenDetails(QWidget):
         self.chip.setStyleSheet(
             f"background:{ground.name()};color:{ink.name()};border-radius:8px;padding:6px 16px"
         )
-        self.chip.setText("\u200e" + label if RIGHT_TO_LEFT.search(label) else label)
+        self.chip.setText(label)
         self.token_id.setFont(theme.mono(18, bold=True))
         self.token_id.setText(link(f"token:{token_id}", str(token_id)))

@@ -13,6 +13,7 @@ from inspector.engine.arrays import Indices
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
 from inspector.gui.controls import basics
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
@@ -188,7 +189,7 @@ class Grid(QAbstractScrollArea):
         text = self._cell_text(sheet.vocabulary, token_id, is_padding)
         elided = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()) - 4)
         painter.setPen(ink)
-        painter.drawText(rect, painting.CENTRED, elided)
+        painter.drawText(rect, painting.CENTRED, isolated(elided))
 
     def _cell_text(self, vocabulary: Vocabulary, token_id: int, is_padding: bool) -> str:
         if self.view == "IDs":

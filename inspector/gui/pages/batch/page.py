@@ -197,7 +197,7 @@ class BatchPage(Page):
         label = shortened(sheet.vocabulary.label(token_id), 30)
         facts = [
             # U+200E keeps a right-to-left token from reordering what follows it.
-            f"Row {number + 1:,}, place {column + 1:,}: {label}\u200e, ID {token_id}",
+            f"Row {number + 1:,}, place {column + 1:,}: {label}, ID {token_id}",
             "mask 1" if row.mask[column] else "padding, mask 0",
         ]
         if row.chunk:

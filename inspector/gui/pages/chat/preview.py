@@ -22,8 +22,7 @@ _LEGENDS = {
 _GREEN = 3
 _GREY = -1
 _MAX_UNDERLINED_FINDINGS = 200
-# The left-to-right mark keeps a right-to-left token from reordering the facts after it.
-_FACT_SEPARATOR = "\u200e  ·  "
+_FACT_SEPARATOR = "  ·  "
 
 
 class Preview(basics.Panel):

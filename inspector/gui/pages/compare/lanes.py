@@ -13,6 +13,7 @@ from inspector.display import harmless, shortened
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui import theme
 from inspector.gui.controls import basics
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
@@ -199,7 +200,7 @@ class Lanes(QAbstractScrollArea):
             ground, ink = theme.current().token_colours(colour, special)
             painting.token_ground(painter, rect.adjusted(0, 0, -1, 0), ground, 4)
             painter.setPen(ink)
-            painter.drawText(rect, painting.CENTRED, chip.label)
+            painter.drawText(rect, painting.CENTRED, isolated(chip.label))
 
     def set_hover(self, stretch: int | None) -> None:
         if stretch != self.hover:

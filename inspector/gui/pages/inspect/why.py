@@ -122,5 +122,4 @@ def _boundary_html(explanation: Explanation, index: int) -> str:
     )
     boundary = explanation.boundary(index)
     reason = with_merge_links(boundary.reason, boundary.rule, boundary.taken_by)
-    # The left-to-right marks keep two Arabic or Hebrew tokens from swapping places.
-    return f'<p style="margin:0 0 4px"><b>{left}&lrm; | {right}&lrm;</b> &nbsp;{reason}</p>'
+    return f'<p style="margin:0 0 4px"><b>{left} | {right}</b> &nbsp;{reason}</p>'
