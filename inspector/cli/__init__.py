@@ -13,7 +13,19 @@ from inspector.errors import InspectorError
 BAD_INPUT = 2
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
 
-_COMMANDS = ("gui", "encode", "decode", "train", "explain", "chat", "compare", "check", "convert", "batch")
+_COMMANDS = (
+    "gui",
+    "encode",
+    "decode",
+    "train",
+    "lesson",
+    "explain",
+    "chat",
+    "compare",
+    "check",
+    "convert",
+    "batch",
+)
 
 
 class _Version(argparse.Action):

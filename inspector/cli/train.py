@@ -148,7 +148,9 @@ def _save(learned: TrainingResult, arguments: argparse.Namespace, inputs: list[P
         for note in commit(plan):
             terminal.tell(note)
     except InspectorError as error:
-        kept_in = trained.keep(learned, arguments.output.name)
+        kept_in = trained.keep(
+            learned, trained.default_name(arguments.output.name, learned.options, learned.size)
+        )
         raise InspectorError(f"{error} The run is not lost: it is in {kept_in}.") from None
 
 

@@ -30,6 +30,7 @@ class Settings:
     parse_special: bool = True
     add_special: bool = False
     keep_text: bool = True
+    training_run: str = ""  # the name of the saved run that the Train page shows
     recent_tokenizers: list[str] = field(default_factory=list)
     recent_texts: list[str] = field(default_factory=list)
     compared: list[str] = field(default_factory=list)  # the sources on the Compare page

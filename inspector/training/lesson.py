@@ -1,21 +1,25 @@
 """The real trainers on a tiny corpus, one step at a time, with everything that they weigh up."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import dropwhile
+from typing import NamedTuple
 
 import numpy as np
 
 from inspector.corpus.reading import Corpus
 from inspector.display import counted, text_label
 from inspector.engine.arrays import Indices
+from inspector.engine.definition import Definition
 from inspector.engine.models.unigram.lattice import Scores
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError
 from inspector.progress import finish
 from inspector.training.counts.corpus_counts import Counted, count_corpus
-from inspector.training.merges.bpe import learn_merges
+from inspector.training.merges.bpe import Merge, learn_merges
 from inspector.training.merges.pairs import Pairs, symbols_of
 from inspector.training.merges.queues import LikelihoodQueue
 from inspector.training.options import Options
@@ -23,11 +27,21 @@ from inspector.training.result import Learning, Round, TrainingResult
 from inspector.training.run import prepare_merging, queue_for
 from inspector.training.unigram.pruning import pruning
 
+
+class Example(NamedTuple):
+    """A classic corpus, with a word that is not in it."""
+
+    corpus: str
+    unseen: str
+
+
 EXAMPLES = {
-    "low, lower, newest, widest": "low×5 lower×2 newest×6 widest×3",
-    "hug, pug, pun, hugs": "hug×10 pug×5 pun×12 hugs×5",
-    "low, lower, lowest": "low low low lower lowest",
+    "low, lower, newest, widest": Example("low×5 lower×2 newest×6 widest×3", "lowest"),
+    "hug, pug, pun, hugs": Example("hug×10 pug×5 pun×12 hugs×5", "pugs"),
+    "low, lower, lowest": Example("low low low lower lowest", "slower"),
 }
+FIRST_EXAMPLE = next(iter(EXAMPLES.values()))
+MODELS = {"BPE": "char-bpe", "WordPiece": "wordpiece", "Unigram": "unigram"}  # by title
 _WORD_AND_COUNT = re.compile(
     r"""
     (\S+?) (?: \s*[×*]\s* | :?[ \t]+x? ) (\d{1,9}) (?: , | (?!\S) )  # a word and its count
@@ -53,6 +67,19 @@ class Candidate:
     chosen: bool  # to be merged or pruned in this step
 
 
+class LessonMerge(NamedTuple):
+    """A merge, with its tokens as people read them."""
+
+    left: str
+    right: str
+    token: str
+    frequency: int
+
+    @property
+    def label(self) -> str:
+        return f"{in_sentence(self.left)} + {in_sentence(self.right)} → {in_sentence(self.token)}"
+
+
 @dataclass(frozen=True)
 class LessonStep:
     """The state of training before one merge or one round of pruning, and why the trainer chooses as it does."""
@@ -61,11 +88,20 @@ class LessonStep:
     vocabulary: list[str]
     candidates: list[Candidate]
     verdict: str
+    definition: Definition  # the tokenizer so far
+    next_merge: LessonMerge | None = None
 
     @property
     def length(self) -> int:
         """The length of the whole corpus, in tokens."""
         return sum(len(word) * count for word, count in self.words)
+
+
+def in_sentence(label: str) -> str:
+    """Fence in a token that runs from right to left, so that it does not reorder the words around it."""
+    if any(unicodedata.bidirectional(character) in ("R", "AL", "AN") for character in label):
+        return f"\N{LEFT-TO-RIGHT MARK}{label}\N{LEFT-TO-RIGHT MARK}"
+    return label
 
 
 def _corpus(text: str) -> Corpus:
@@ -76,6 +112,8 @@ def _corpus(text: str) -> Corpus:
         )
     words = [(word or alone, int(count or 1)) for word, count, alone in _WORD_AND_COUNT.findall(text)]
     total_words = sum(count for _, count in words)
+    if not total_words:
+        raise InspectorError("The corpus is empty. Give it some words, such as: low×5 lower×2")
     distinct_words = {word for word, _ in words}
     if total_words > _MAX_WORDS or sum(map(len, distinct_words)) > _MAX_CHARACTERS:
         raise InspectorError(
@@ -118,44 +156,67 @@ def _best_first(pairs: Pairs, values: Indices | Scores) -> list[int]:
 
 def _merge_candidates(
     pairs: Pairs, labels: list[str], scores: Scores | None
-) -> tuple[list[Candidate], Candidate]:
-    """Return the pairs in the trainer's order, and the one that would win by frequency."""
-    by_count = _best_first(pairs, pairs.counts)
-    ranked = by_count if scores is None else _best_first(pairs, scores)
+) -> dict[tuple[int, int], Candidate]:
+    """Return a candidate for each pair of symbols, in the trainer's order."""
+    ranked = _best_first(pairs, pairs.counts if scores is None else scores)
     total = int(pairs.counts[ranked].sum())
     candidates = {}
     for row in ranked:
         left, right = symbols_of(int(pairs.keys[row]))
-        candidates[row] = Candidate(
-            label=f"{labels[left]} + {labels[right]}",
+        candidates[left, right] = Candidate(
+            label=f"{in_sentence(labels[left])} + {in_sentence(labels[right])}",
             count=int(pairs.counts[row]),
             share=pairs.counts[row] / total,
             score=None if scores is None else float(scores[row]),
-            chosen=row == ranked[0],
+            chosen=False,
         )
-    return list(candidates.values()), candidates[by_count[0]]
+    return candidates
 
 
 def _merging_steps(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
     pairs, spellings = finish(prepare_merging(counted_corpus, options))
     queue = queue_for(pairs, options)
+    learned = TrainingResult(options)
+    learned.start_from(counted_corpus.corpus_counts)
     word_counts = counted_corpus.own.counts.tolist()
-    for step in range(_MAX_STEPS + 1):
+    for number in range(_MAX_STEPS + 1):
         labels = [text_label(token) for token in spellings.tokens]
         words = [
             ([labels[symbol] for symbol in word], count)
             for word, count in zip(pairs.words(), word_counts, strict=True)
         ]
-        if step == _MAX_STEPS:
-            yield LessonStep(words, labels, [], "The lesson stops here.")
-            return
-        if not len(queue.best()):  # Asking also brings the queue's scores up to date.
-            yield LessonStep(words, labels, [], "Every word is one token now, so nothing is left to merge.")
-            return
+        step = LessonStep(words, labels, candidates=[], verdict="", definition=learned.definition())
+        queue.best()  # Asking brings the queue's scores up to date.
         scores = queue.scores if isinstance(queue, LikelihoodQueue) else None
-        candidates, most_frequent = _merge_candidates(pairs, labels, scores)
-        yield LessonStep(words, labels, candidates, _merge_verdict(candidates, most_frequent))
-        next(learn_merges(pairs, queue, spellings, wanted=1), None)
+        candidates = _merge_candidates(pairs, labels, scores)
+        merges = next(learn_merges(pairs, queue, spellings, wanted=1), None)
+        if not merges:
+            yield replace(step, verdict="Nothing is left to merge.")
+            return
+        if number == _MAX_STEPS:
+            yield replace(step, verdict=f"The lesson stops here, after {_MAX_STEPS} merges.")
+            return
+        learned.take(Learning("", 0, 0, merges=tuple(merges)))
+        yield _before_merge(step, candidates, merges[0], text_label(spellings.tokens[-1]))
+
+
+def _before_merge(
+    step: LessonStep, candidates: dict[tuple[int, int], Candidate], merge: Merge, token: str
+) -> LessonStep:
+    """Add to a step the merge that the trainer went on to make, and the pairs that it was chosen from."""
+    winner = (merge.left, merge.right)
+    candidates[winner] = replace(candidates[winner], chosen=True)
+    # The trainer passes over a pair whose result would be spelled like a token that it has already.
+    pairs = list(dropwhile(lambda pair: pair != winner, candidates))
+    most_frequent = min(pairs, key=lambda pair: (-candidates[pair].count, pair))
+    ranked = [candidates[pair] for pair in pairs]
+    labels = step.vocabulary
+    return replace(
+        step,
+        candidates=ranked,
+        verdict=_merge_verdict(ranked, candidates[most_frequent]),
+        next_merge=LessonMerge(labels[merge.left], labels[merge.right], token, merge.frequency),
+    )
 
 
 def _pruning_steps(counted_corpus: Counted, options: Options) -> Iterator[LessonStep]:
@@ -197,10 +258,10 @@ def _pruning_step(learned: TrainingResult, counted_corpus: Counted, next_round: 
     verdict = f"EM has estimated each token's probability, at a log-likelihood of {likelihood:,.1f}. "
     if next_round:
         pruned = counted(len(candidates) - kept, "token")
-        verdict += f"Next it prunes the least useful {pruned}. Single characters always stay."
+        verdict += f"It prunes the least useful {pruned}. Single characters always stay."
     else:
         verdict += "The size is reached, so there is no more to prune."
-    return LessonStep(words, vocabulary, candidates, verdict)
+    return LessonStep(words, vocabulary, candidates, verdict, pipeline.definition)
 
 
 def lesson(text: str, model: str, end_of_word: str = "none") -> list[LessonStep]:

@@ -106,6 +106,14 @@ class Options:
         """The definition that is being extended, if one is."""
         return self.extend.definition if self.extend else None
 
+    @property
+    def wanted_size(self) -> int:
+        """About how many tokens a run ends with, if the corpus has enough to learn from."""
+        if not self.base:
+            return self.vocab_size
+        added_only = sum(added.text not in self.base.tokens for added in self.base.added_tokens)
+        return len(self.base.tokens) + added_only + self.new_merges
+
     def _out_of_range(self) -> Iterator[str]:
         smallest = len(self.reserved) + (256 if self.family.byte_level else 1)
         if self.family.byte_fallback:

@@ -23,6 +23,7 @@ from inspector.training.merges.bpe import Merge
 from inspector.training.options import Options
 
 _RECORD_VERSION = 1
+NOT_RECORDED = -1  # in place of a merge's parts, in a WordPiece run that is read back from its files
 # Where each of a merge's counts lies in `TrainingResult._merge_counts`.
 _FREQUENCY = 0
 _FIRED = 1
@@ -109,6 +110,7 @@ class TrainingResult:
     required: int = 0  # how many of the first merges every size must keep
     base_size: int = 0  # the size before anything is learned
     ran_to_the_end: bool = False
+    recorded_shortfall: str | None = None  # of a run that is read back, which may be a smaller size of itself
     # Each merge's three counts once more, since the charts read them all several times a second.
     _merge_counts: "array[int]" = field(default_factory=lambda: array("q"))
 
@@ -152,6 +154,13 @@ class TrainingResult:
         if learning.round:
             self.rounds.append(learning.round)
 
+    def add_merges(self, merges: Sequence[Merge], spellings: Sequence[str]) -> None:
+        """Take in the merges of a run that is read back, with the tokens that they made."""
+        self.spellings += spellings
+        for merge in merges:
+            self._merge_counts.extend((merge.frequency, merge.fired, merge.fired_held_out))
+        self.merges += merges
+
     @property
     def gained(self) -> int:
         """How many tokens have been learned."""
@@ -179,6 +188,8 @@ class TrainingResult:
         if not self.merges:
             return label(self.ranking.spellings[rank]), self.ranking.counts[rank]
         merge = self.merges[rank]
+        if merge.left == NOT_RECORDED:
+            return label(self.spellings[len(self.corpus_counts.alphabet) + rank]), merge.frequency
         left = label(self.spellings[merge.left])
         right = label(self.spellings[merge.right])
         return f"{left} + {right}", merge.frequency
@@ -186,6 +197,8 @@ class TrainingResult:
     @property
     def shortfall(self) -> str:
         """Why the vocabulary is smaller than was asked for, if it is."""
+        if self.recorded_shortfall is not None:
+            return self.recorded_shortfall
         options = self.options
         wanted = self.base_size + options.new_merges if options.base else options.vocab_size
         if self.rounds and not self.ran_to_the_end:

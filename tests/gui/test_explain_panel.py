@@ -107,33 +107,3 @@ def test_every_lesson_has_a_caption_and_fills_every_tab(app):
         ringed = [chip.text for _, view in details.stages.shown for chip in view.chips if chip.ringed]
         assert str(token) in ringed
         assert "U+" in details.characters.text.text()
-
-
-@pytest.fixture
-def lesson(app):
-    app.menu("Training, step by step")
-    return app.window.page("train").lesson
-
-
-def test_the_training_lesson_steps_forward_and_back(lesson):
-    assert "e + s" in lesson.verdict.text()
-    assert "tie" in lesson.verdict.text()
-    lesson.stepper.forward.click()
-    assert "es + t" in lesson.verdict.text()
-    assert "n│e│w│es│t" in [chip.text for chip in lesson.corpus.chips]
-    lesson.stepper.back.click()
-    assert "n│e│w│e│s│t" in [chip.text for chip in lesson.corpus.chips]
-
-
-def test_the_training_lesson_speaks_of_the_chosen_model(app, lesson):
-    for model, words in (("wordpiece", "frequency"), ("unigram", "prune")):
-        lesson.model.choose(model)
-        app.settle()
-        assert words in lesson.verdict.text()
-
-
-def test_the_training_lesson_says_when_its_text_is_empty(app, lesson):
-    lesson.model.choose("unigram")
-    lesson.text.setPlainText("")
-    app.settle()
-    assert "empty" in lesson.verdict.text()

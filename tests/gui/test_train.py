@@ -44,14 +44,16 @@ def test_a_dropped_folder_becomes_the_current_saved_tokenizer(app, page, tmp_pat
     train(app, page, SAMPLES / "corpus")
     app.settle()
     (folder,) = trained.folders()
-    assert app.window.picker.name == folder.name == "corpus-400"
+    assert app.window.picker.name == folder.name == "corpus-bpe-400"
     assert app.ids == ids(inspector.load(folder), app.document.text)
-    assert len(page.progress.merges.rows.keys) == len(page.progress.frequencies.series[0].y) == 143
+    assert (
+        len(page.progress.views.merges.rows.keys) == len(page.progress.views.frequencies.series[0].y) == 143
+    )
     page.progress.size_slider.setValue(300)
     app.settle()
     assert len(app.document.pipeline.vocabulary) == 300
     choose(tmp_path)
-    page.progress.export.actions()[0].trigger()
+    page.progress.save_menu.actions()[0].trigger()
     app.settle()
     assert ids(inspector.load(tmp_path), app.document.text) == app.ids
     app.menu("Merges")
@@ -154,8 +156,8 @@ def test_the_other_models_train_and_report_each_source(app, page, model):
     train(app, page, SAMPLES / "corpus")
     app.settle()
     assert app.ids == ids(inspector.load(trained.folders()[0]), app.document.text)
-    assert len(page.progress.sources.rows.keys) == (5 if model == "extend" else 2)
-    assert bool(page.progress.likelihood.series) == (model == "unigram")
+    assert len(page.progress.views.sources.rows.keys) == (5 if model == "extend" else 2)
+    assert bool(page.progress.views.likelihood.series) == (model == "unigram")
 
 
 def test_a_baseline_is_fitted_to_the_text(app):

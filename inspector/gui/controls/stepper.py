@@ -12,7 +12,7 @@ _PLAY_MS = 900  # for each step
 class Stepper(QWidget):
     """A row of buttons: back, forward and play. The arrow keys, Home and End work on any of them.
 
-    Step 0 is the state before the first step.
+    So do Page Up and Page Down, which a presenter's remote control sends. Step 0 is the state before the first step.
     """
 
     moved = Signal()
@@ -70,6 +70,8 @@ class Stepper(QWidget):
         steps: dict[int, int] = {
             Qt.Key.Key_Left: -1,
             Qt.Key.Key_Up: -1,
+            Qt.Key.Key_PageUp: -1,
+            Qt.Key.Key_PageDown: 1,
             Qt.Key.Key_Right: 1,
             Qt.Key.Key_Down: 1,
             Qt.Key.Key_Home: -self.last,

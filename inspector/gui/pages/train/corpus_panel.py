@@ -53,9 +53,13 @@ class CorpusPanel(basics.Panel):
         delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.path = QLineEdit(placeholderText="Type a path or a glob, like ~/notes/**/*.md")
         self.path.setAccessibleName("Path or glob to add")
+        self.path.setToolTip("Press Enter to add it. * stands for any name, and ** for any folders.")
         self.path.editingFinished.connect(self._add_typed)
         self.use_pane = basics.check_box(
-            "Include the text on the Inspect page", False, lambda _: self._changed()
+            "Include the text on the Inspect page",
+            False,
+            lambda _: self._changed(),
+            "Train on that text too, as it is when you press Start training",
         )
         self.summary = basics.label(role="muted", wrap=True)
         self.problem = basics.Notice()
@@ -99,6 +103,10 @@ class CorpusPanel(basics.Panel):
     def busy(self) -> bool:
         return self._timer.isActive()
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(self._sources)
+
     def corpus(self) -> Corpus:
         self._add_typed()
         return Corpus(
@@ -108,6 +116,17 @@ class CorpusPanel(basics.Panel):
             encoding=self.encoding.value,
             weights=tuple(self._source_weights()),
         )
+
+    def show_corpus(self, corpus: Corpus) -> None:
+        """Put a saved run's corpus in place of the one that is chosen."""
+        self._sources = list(corpus.sources)
+        self._weights = dict(zip(corpus.names, corpus.weights, strict=False))
+        # The field is offered by itself until the files have been looked at.
+        self.field.offer({harmless(corpus.field): corpus.field} if corpus.field else {})
+        self.encoding.choose(corpus.encoding)
+        self._form.show_row(self.encoding, corpus.encoding is not None)
+        self.use_pane.setChecked(bool(corpus.texts))
+        self._changed()
 
     def _names(self) -> list[str]:
         texts = ("",) if self.use_pane.isChecked() else ()  # A text's name does not depend on what it says.

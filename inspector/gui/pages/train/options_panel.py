@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 from inspector import limits
 from inspector.engine.stages.patterns import NAMED
@@ -14,11 +14,24 @@ from inspector.training.options import Options, usual_split
 
 _EXTEND = "extend"
 _MODELS = {family.title: name for name, family in FAMILIES.items()} | {"Extend the open tokenizer": _EXTEND}
-_SPLITS = {name: name for name in [*NAMED, "bert", "words", "none"]} | {"A pattern of my own": ""}
+_SPLIT_TITLES = {
+    "whitespace": "At whitespace",
+    "bert": "Words and punctuation, as BERT",
+    "words": "Words and runs of punctuation",
+    "none": "No split",
+    "": "A pattern of my own",
+}
+_SPLITS = {f"As {name}": name for name in NAMED if name not in _SPLIT_TITLES}
+_SPLITS |= {title: name for name, title in _SPLIT_TITLES.items()}
 _SCORES = {"Likelihood": "likelihood", "Frequency, as Hugging Face": "frequency"}
-MARKS = {"None": "none", "</w> as its own symbol": "separate", "</w> attached": "attached"}
-_DIGITS = {"As the split has them": None, "One by one": 1, "In threes": 3}
-_UNICODE_FORMS = {"None": "", "NFC": "nfc", "NFKC": "nfkc"}
+MARKS = {"Not marked": "none", "</w> as its own symbol": "separate", "</w> on the last letter": "attached"}
+MARKS_TIP = (
+    "A mark lets a token at the end of a word differ from the same letters inside one. "
+    "The first BPE paper has it as its own symbol, and subword-nmt 0.2 on the last letter."
+)
+_DIGITS = {"Left to the split": None, "One by one": 1, "In threes": 3}
+_UNICODE_FORMS = {"Left as it is": "", "NFC: join accents": "nfc", "NFKC: also plain forms": "nfkc"}
+_LARGEST_NUMBER = 10**9
 
 
 class OptionsPanel(basics.Panel):
@@ -31,6 +44,7 @@ class OptionsPanel(basics.Panel):
         self._session = session
         self._usual = self._usual_form()
         self._more = self._further_form()
+        self._more.rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)  # for a narrow window
         self.more_button = forms.fold("More options", self._more)
         content = QWidget()
         basics.column(content, self._usual, self.more_button, self._more, None).setContentsMargins(0, 0, 4, 0)
@@ -47,18 +61,28 @@ class OptionsPanel(basics.Panel):
         self.special = QLineEdit("<|endoftext|>")
         for field in (self.pattern, self.special):
             field.textChanged.connect(changed)
-        form.add("Model", self.model, "Byte-level and SentencePiece-style models can encode any text.")
+        form.add(
+            "Model",
+            self.model,
+            "The kind of tokenizer to train. Byte-level and SentencePiece-style models can encode any text.",
+        )
         self.score = forms.Choice(_SCORES, changed)
         self.new_merges = forms.Number(Options().new_merges, (1, limits.VOCABULARY_TOKENS), changed)
         form.add(
-            "Merge by", self.score, "Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs"
+            "Merge by",
+            self.score,
+            "Which pair is merged next. Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs.",
         )
         form.add(
             "New merges",
             self.new_merges,
             "They come after all the old ones, and every old ID keeps its meaning",
         )
-        form.add("Vocabulary size", self.vocab_size, "Base symbols and special tokens included")
+        form.add(
+            "Vocabulary size",
+            self.vocab_size,
+            "How many tokens to end with, counting the single bytes or characters and the special tokens",
+        )
         form.add("Split", self.split, "How text is cut into pieces first. No token crosses a piece's edge.")
         form.add(
             "Pattern",
@@ -66,55 +90,93 @@ class OptionsPanel(basics.Panel):
             "A regular expression. Each match is a piece, and so is the text between.",
         )
         form.add(
-            "Special tokens", self.special, "With spaces between them. In the corpus they are boundaries."
+            "Special tokens",
+            self.special,
+            "Tokens to reserve, with spaces between them. No merge crosses one in the corpus.",
         )
         return form
 
     def _further_form(self) -> forms.Form:
         form = forms.Form()
         changed = self._changed
-        self.min_frequency = forms.Number(Options().min_frequency, (1, 10**9), changed)
+        self.min_frequency = forms.Number(Options().min_frequency, (1, _LARGEST_NUMBER), changed)
         self.longest = forms.Number(0, (0, 10**6), changed, lowest="No limit")
         self.end_of_word = forms.Choice(MARKS, changed)
         self.digits = forms.Choice(_DIGITS, changed)
         self.unicode_form = forms.Choice(_UNICODE_FORMS, changed)
         self.indentation = basics.check_box("Tokens for indentation", False, lambda _: changed())
-        self.lowercase = basics.check_box("Lower case", False, lambda _: changed())
-        self.collapse = basics.check_box("Collapse whitespace", False, lambda _: changed())
+        self.lowercase = basics.check_box(
+            "Lower case", False, lambda _: changed(), "Make all text lower case first. Capitals are lost."
+        )
+        self.collapse = basics.check_box(
+            "Collapse whitespace",
+            False,
+            lambda _: changed(),
+            "Replace each run of spaces, tabs and line ends with one space first",
+        )
         self.held_out = forms.Number(2, (0, 50), changed, suffix="%", lowest="None")
         self.memory = forms.Number(0, (0, 10**6), changed, suffix=" MB", lowest="No limit")
         form.add("Min. frequency", self.min_frequency, "A pair that occurs less often is never merged")
-        form.add("Longest token", self.longest, "In bytes, or for character-level BPE in characters")
         form.add(
-            "End of word", self.end_of_word, "subword-nmt 0.2 attaches the mark to a word's last character"
+            "Longest token",
+            self.longest,
+            "No token is longer: in bytes for byte-level BPE, and otherwise in characters",
         )
-        form.add("Digits", self.digits)
+        form.add("End of word", self.end_of_word, MARKS_TIP)
+        form.add(
+            "Digits",
+            self.digits,
+            "How numbers are cut before training. No token is longer than such a group.",
+        )
         form.add("Code", self.indentation, "Runs of up to 32 spaces or 8 tabs each become one token")
-        form.add("Normalization", self.unicode_form)
+        form.add(
+            "Unicode form",
+            self.unicode_form,
+            "NFC makes a letter and its accent one character. NFKC also turns ﬁ into fi, and ² into 2.",
+        )
         form.rows.addRow("", self.lowercase)
         form.rows.addRow("", self.collapse)
         self.coverage = QDoubleSpinBox(decimals=2, maximum=100, suffix="%")
-        self.coverage.setSpecialValueText("As usual")
+        self.coverage.setSpecialValueText("Model's default")
         self.coverage.valueChanged.connect(changed)
-        self.characters = QLineEdit()
+        self.characters = QLineEdit(placeholderText="€→ñ")
         self.scripts = QLineEdit(placeholderText="Devanagari, Han")
         self.delimiter = QLineEdit(placeholderText="/ or | or a space")
         for field in (self.characters, self.scripts, self.delimiter):
             field.textChanged.connect(changed)
         form.add(
-            "Coverage",
+            "Whole characters",
             self.coverage,
-            "The most frequent characters, up to this share of the text, are single tokens",
+            "Character coverage: the most frequent characters, up to this share of the text, each get a token. "
+            "The default is 100%, or 99.95% for SentencePiece-style models. "
+            "Byte-level BPE by default has only those that its merges happen to make.",
         )
-        form.add("Characters", self.characters, "These are sure to be single tokens")
-        form.add("Scripts", self.scripts, "The characters of these scripts are sure to be single tokens")
         form.add(
-            "Delimiter",
-            self.delimiter,
-            "For text that a segmenter has cut. No merge crosses it, and it is not learned.",
+            "Also these",
+            self.characters,
+            "Each character that you type here gets a token, however rare it is",
         )
-        form.add("Held out", self.held_out, "This share of the text is only measured, not learned from")
-        form.add("Memory budget", self.memory, "Past it the rarest pieces are dropped, and the run says so")
+        form.add(
+            "Also scripts",
+            self.scripts,
+            "Each character of these scripts gets a token. Put commas between the names.",
+        )
+        form.add(
+            "Segment mark",
+            self.delimiter,
+            "For text that is cut into words already: what stands between them. "
+            "No merge crosses it, and it is not learned.",
+        )
+        form.add(
+            "Text for testing",
+            self.held_out,
+            "This share is held out: it is not learned from, so its curve shows how new text will fare",
+        )
+        form.add(
+            "Memory budget",
+            self.memory,
+            "For counting the corpus. Past it the rarest pieces are dropped, and the run says so.",
+        )
         return form
 
     def _model_changed(self) -> None:
@@ -155,6 +217,40 @@ class OptionsPanel(basics.Panel):
         if self.collapse.isChecked():
             names.append("whitespace")
         return tuple(names)
+
+    def show_options(self, options: Options) -> None:
+        """Fill the form with a saved run's options."""
+        with QSignalBlocker(self):
+            self.model.choose(_EXTEND if options.extend else options.model)
+            is_listed = options.split in _SPLITS.values()
+            self.split.choose(options.split if is_listed else "")
+            if not is_listed:
+                self.pattern.setText(options.split)
+            for number, value in (
+                (self.vocab_size, options.vocab_size),
+                (self.new_merges, options.new_merges),
+                (self.min_frequency, options.min_frequency),
+                (self.longest, options.max_token_length or 0),
+                (self.held_out, options.held_out * 100),
+                (self.memory, options.memory_mb or 0),
+            ):
+                number.setValue(round(min(value, _LARGEST_NUMBER)))
+            if not options.extend:  # An extension has the old tokenizer's, and the field is hidden.
+                self.special.setText(" ".join(options.special_tokens))
+            self.score.choose(options.wordpiece_score)
+            self.end_of_word.choose(options.end_of_word)
+            self.digits.choose(options.digits)
+            self.indentation.setChecked(options.indentation)
+            self.unicode_form.choose(
+                next((form for form in ("nfkc", "nfc") if form in options.normalization), "")
+            )
+            self.lowercase.setChecked("lowercase" in options.normalization)
+            self.collapse.setChecked("whitespace" in options.normalization)
+            self.coverage.setValue((options.coverage or 0) * 100)
+            self.characters.setText(options.characters)
+            self.scripts.setText(",".join(options.scripts))
+            self.delimiter.setText(options.delimiter)
+        self.changed.emit()
 
     def options(self, temperature: float) -> Options:
         common = Options(

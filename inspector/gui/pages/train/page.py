@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
+from inspector.corpus.reading import Corpus
+from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics
@@ -13,15 +15,18 @@ from inspector.gui.pages.train.corpus_panel import CorpusPanel
 from inspector.gui.pages.train.lesson_view import LessonView
 from inspector.gui.pages.train.options_panel import OptionsPanel
 from inspector.gui.pages.train.preview_panel import PreviewPanel
-from inspector.gui.pages.train.run import Run
+from inspector.gui.pages.train.run import Run, corpus_name
 from inspector.gui.pages.train.run_panel import RunPanel
 from inspector.gui.session import Session
+from inspector.library import trained
 from inspector.training.options import Options
 
 _KEEP = "Stop and keep"
 _DISCARD = "Discard"
 _CORPUS_TAB = 0
 _LESSON_TAB = 1
+_MODE_DRAFT = "train mode"
+_NAME_WIDTH = 230
 
 
 class TrainPage(Page):
@@ -37,30 +42,104 @@ class TrainPage(Page):
         self.options = OptionsPanel(session)
         self.preview = PreviewPanel()
         self.progress = RunPanel(session, self.run)
+        self.lesson = LessonView(session)
+        self._edited_while_reading = False
+        self.run_name = QLineEdit(maxLength=trained.MAX_NAME_BYTES)
+        self.run_name.setAccessibleName("Name of the next run")
+        self.run_name.setToolTip("The next run is saved under this name. Leave it empty for the one in grey.")
         self.start_button = basics.button("Start training", self.start, "primary")
         self.start_button.setToolTip("Ctrl+Enter")
         basics.add_action(self.start_button, "Start training", self.start_button.click, "Ctrl+Return")
+        self._lay_out()
+        self._connect()
+        self._preview()
+        self._restore()
+
+    def _lay_out(self) -> None:
         left = QWidget()
         right = QWidget()
-        basics.column(left, self.corpus, self.options, self.start_button, spacing=10).setStretch(1, 1)
+        basics.column(left, self.corpus, self.options, spacing=10).setStretch(1, 1)
         basics.column(right, self.preview, self.progress, spacing=10).setStretch(1, 1)
-        self.lesson = LessonView(session)
         self.modes = basics.tab_bar("Ways to train")
-        stack = QStackedWidget()
+        self._stack = QStackedWidget()
         training = basics.splitter(self.name, Qt.Orientation.Horizontal, (left, 33), (right, 67))
         for title, view in (("Train on a corpus", training), ("Step by step", self.lesson)):
             self.modes.addTab(title)
-            stack.addWidget(view)
-        self.modes.currentChanged.connect(stack.setCurrentIndex)
-        basics.column(self, self.modes, stack, spacing=4)
-        session.tokenizer_changed.connect(self._preview)
+            self._stack.addWidget(view)
+        # The main buttons are at the top, where none of the window's messages covers them.
+        self.run_name.setMinimumWidth(_NAME_WIDTH)
+        self._tools = (
+            basics.stack(basics.row(basics.label("Name", "muted"), self.run_name, self.start_button)),
+            basics.stack(basics.row(self.lesson.show_setup, self.lesson.export_button)),
+        )
+        basics.column(self, basics.row(self.modes, None, *self._tools), self._stack, spacing=6).setStretch(
+            1, 1
+        )
+        self._tools[_LESSON_TAB].hide()
+
+    def _connect(self) -> None:
+        self.modes.currentChanged.connect(self._show_mode)
+        self.session.tokenizer_changed.connect(self._preview)
         for changed in (self.corpus.changed, self.options.changed):
             changed.connect(self._preview)
-        self.options.changed.connect(lambda: self.preview.show_sample(True))
-        self.corpus.edited.connect(lambda: self.preview.show_sample(True))
+        for edited in (self.corpus.edited, self.options.changed):
+            edited.connect(self._form_edited)
         self.run.changed.connect(lambda: self.start_button.setEnabled(not self.run.active))
-        self.run.failed.connect(self.corpus.offer_remedy)
-        self._preview()
+        self.run.failed.connect(self._run_failed)
+        self.run.reopened.connect(self._show_saved_choices)
+        self.run.kept.connect(self._run_kept)
+
+    def _restore(self) -> None:
+        settings = self.session.settings
+        if settings.drafts.get(_MODE_DRAFT) == "lesson":
+            self.modes.setCurrentIndex(_LESSON_TAB)
+        for folder in trained.folders():
+            if folder.name == settings.training_run:
+                self.run.reopen(folder)
+
+    def _show_mode(self, mode: int) -> None:
+        self._stack.setCurrentIndex(mode)
+        self._tools[_CORPUS_TAB if mode == _LESSON_TAB else _LESSON_TAB].hide()
+        self._tools[mode].show()
+        self.session.keep_draft(_MODE_DRAFT, "lesson" if mode == _LESSON_TAB else "corpus")
+
+    def _form_edited(self) -> None:
+        self.preview.show_sample(True)
+        self._edited_while_reading = (
+            self.run.working and not self.run.finished and self.run.folder is not None
+        )
+
+    def _show_saved_choices(self) -> None:
+        """Put the corpus and the options of the run that has been read back into the form."""
+        if not self._edited_while_reading:  # What the user has just entered is worth more.
+            options = self.run.learned.options
+            if self.run.corpus:
+                self.corpus.show_corpus(self.run.corpus)
+            self.corpus.temperature.setValue(options.temperature)
+            self.options.show_options(options)
+            self.preview.hide()
+        self._edited_while_reading = False
+
+    def _run_failed(self, error: InspectorError) -> None:
+        self._edited_while_reading = False
+        self.corpus.offer_remedy(error)
+
+    def _run_kept(self, folder: Path) -> None:
+        if folder.name == self.run_name.text().strip():
+            self.run_name.clear()
+        if self.preview.sample.isHidden():  # Its warnings were forecasts, and the run has its own notes now.
+            self.preview.hide()
+
+    def export(self) -> None:
+        """Export the lesson, or the tokenizer of the run on show."""
+        if self.modes.currentIndex() == _LESSON_TAB:
+            self.lesson.export()
+        elif self.run.finished:
+            self.progress.export_button.showMenu()
+        else:
+            self.session.told.emit(
+                "There is nothing to export yet. Train a tokenizer, or choose a saved run."
+            )
 
     def _options(self) -> Options:
         return self.options.options(self.corpus.temperature.value())
@@ -71,9 +150,13 @@ class TrainPage(Page):
 
     def _preview(self) -> None:
         try:
-            self.preview.show_options(self._options(), self.corpus.survey)
+            options = self._options()
         except InspectorError as error:
             self.preview.show_error(error)
+            return
+        self.preview.show_options(options, self.corpus.survey)
+        name = corpus_name(Corpus(sources=self.corpus.sources))
+        self.run_name.setPlaceholderText(harmless(trained.default_name(name, options, options.wanted_size)))
 
     def start(self) -> None:
         try:
@@ -83,13 +166,15 @@ class TrainPage(Page):
                 raise InspectorError(
                     "There is nothing to train on. Drop files or a folder here, or add them."
                 )
+            if name := self.run_name.text().strip():
+                trained.check_name(name)
         except InspectorError as error:
             self.session.problem.emit(error)
             return
         if self.may_close():  # A new run replaces the last one, which may not be saved.
             self.session.told.emit("")
             self.preview.show_sample(False)
-            name = Path(corpus.sources[0]).stem if corpus.sources else "text"
+            self._edited_while_reading = False
             self.run.start(corpus, options, name)
 
     def take_files(self, paths: list[Path]) -> bool:
@@ -104,12 +189,7 @@ class TrainPage(Page):
                 self, "Training is running", "Closing the window ends the training run.", *choices
             )
             return answer == _DISCARD or (answer == _KEEP and self.run.keep_before_closing())
-        if self.run.unsaved:
-            question = (
-                "The last trained tokenizer could not be saved. Unless you exported it, it will be lost."
-            )
-            return bool(dialogs.ask(self, "Not saved", question, _DISCARD))
-        return True
+        return self.run.may_be_replaced(self)
 
     def focus_main(self) -> None:
         if self.modes.currentIndex() == _LESSON_TAB:

@@ -31,6 +31,7 @@ class PreviewPanel(basics.Panel):
         )
         super().__init__("How the text will be split", self.sample)
         self.sample.setAccessibleName("Sample to split")
+        self.sample.setToolTip("It is only shown here, and is not trained on")
         self.sample.setMinimumWidth(260)
         self._options = Options()
         self._survey = Survey()

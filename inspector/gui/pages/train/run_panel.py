@@ -2,25 +2,24 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from inspector.display import counted, harmless
 from inspector.errors import InspectorError
-from inspector.gui import samples, theme
+from inspector.gui import samples
 from inspector.gui.controls import basics, forms
-from inspector.gui.controls.chart import Chart, Series
 from inspector.gui.controls.progress_row import ProgressRow
-from inspector.gui.controls.table import Column, Table
 from inspector.gui.jobs import in_one_step
 from inspector.gui.pages.train.run import Run
+from inspector.gui.pages.train.run_picker import RunPicker
+from inspector.gui.pages.train.run_views import RunViews
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 from inspector.gui.sources import list_skipped
 from inspector.progress import Progress
-from inspector.training.report import SourceRow, by_source
-from inspector.training.result import SourceSample
+from inspector.training.report import by_source
+from inspector.training.result import SourceSample, TrainingResult
 
 _REDRAW_MS = 250
 _SLIDER_REST_MS = 150
@@ -37,20 +36,27 @@ class RunPanel(basics.Panel):
         self.skipped = basics.tool_button(
             "", lambda: list_skipped(self, run.learned.corpus_counts.skipped), "warning"
         )
-        super().__init__("Run", self.skipped, self.pause, self.stop, self.cancel)
+        self.stop.setToolTip("End the run now, and save what it has learned")
+        self.cancel.setToolTip("End the run, and save nothing")
+        super().__init__("", self.skipped, self.pause, self.stop, self.cancel)
+        self.picker = RunPicker(session, run)
+        self.title.hide()
+        self.heading.setStretch(1, 0)  # The list of runs takes the spare room, in place of the gap.
+        self.heading.insertWidget(0, self.picker, stretch=1)
         self._session = session
         self._run = run
+        self._shown: TrainingResult | None = None  # the ended run that the slider is set for
+        self._folder: Path | None = None  # the saved run that a problem on show is about
         self._drawn = (0, 0, 0)  # what the charts show now; see `_draw`
         self.row = ProgressRow()
         self.problem = basics.Notice()
         self._redraw = basics.delayed(self, _REDRAW_MS, self._draw)
         self._slider_rest = basics.delayed(self, _SLIDER_REST_MS, self._settle_on_size)
         self._measuring = session.new_jobs()
-        self._rows: list[SourceRow] = []
         self.outcome = self._make_outcome()
-        views = self._make_views()
-        results = basics.scrolled(basics.stack(self.outcome, views, stretch=views))
-        basics.fill(self.body, self.row, self.problem).addWidget(results, 1)
+        self.views = RunViews(session, run)
+        basics.fill(self.body, self.row, self.problem, self.outcome).addWidget(self.views, 1)
+        run.kept.connect(self._tell_kept)
         run.changed.connect(self._show_state)
         run.progressed.connect(self._show_progress)
         run.failed.connect(self._show_error)
@@ -65,91 +71,28 @@ class RunPanel(basics.Panel):
         self.size_box.setAccessibleName("Vocabulary size")
         self.size_box.setKeyboardTracking(False)
         self.keep = basics.button("Keep this size", lambda: run.keep(self.size_slider.value()))
-        self.export = SaveMenu(
+        self.save_menu = SaveMenu(
             "Export", self, self._session, lambda: run.learned.checkpoint("trained", self.size_slider.value())
         )
-        export = QPushButton("Export")
-        export.setProperty("role", "menu")
-        export.setMenu(self.export)
+        self.export_button = QPushButton("Export")
+        self.export_button.setProperty("role", "menu")
+        self.export_button.setMenu(self.save_menu)
+        self.export_button.setToolTip(
+            "Save the tokenizer at this size in a folder and a format of your choice"
+        )
+        self.keep.setToolTip("Save this size as a run of its own")
+        for field in (self.size_slider, self.size_box):
+            field.setToolTip(
+                "Try a smaller vocabulary without training again. It becomes the current tokenizer."
+            )
         self.summary = basics.label(role="muted", wrap=True)
-        columns = [
-            Column(
-                "Source (measured on a sample)",
-                lambda row: harmless(Path(self._rows[row].source.name).name),
-                220,
-                tip="A file or folder of the corpus. Its figures come from a sample of its text.",
-            ),
-            Column(
-                "Share",
-                lambda row: f"{self._rows[row].source.share:.1%}",
-                70,
-                tip="Its share of the corpus, after weighting",
-                number=True,
-            ),
-            Column(
-                "Tokens/word",
-                lambda row: f"{self._rows[row].fertility:.2f}",
-                104,
-                tip="How many tokens a word takes on average. Fewer is better.",
-                value=lambda row: self._rows[row].fertility,
-                number=True,
-            ),
-            Column(
-                "Change",
-                lambda row: self._rows[row].change,
-                130,
-                tip="The number of tokens, against that of the tokenizer that was extended",
-                number=True,
-            ),
-        ]
-        self.sources = Table(self._session, "Fertility by source", columns)
         outcome = QWidget()
         basics.column(
             outcome,
-            basics.row(basics.label("Size"), self.size_slider, self.size_box, self.keep, export),
+            basics.row(basics.label("Size"), self.size_slider, self.size_box, self.keep, self.export_button),
             self.summary,
-            self.sources,
         )
         return outcome
-
-    def _make_views(self) -> QWidget:
-        columns = [
-            Column(
-                "Rank",
-                lambda rank: f"{rank + 1:,}",
-                66,
-                tip="The order in which the tokens were learned or ranked",
-                number=True,
-                muted=True,
-            ),
-            Column(
-                "Token",
-                lambda rank: self._run.learned.describe(rank)[0],
-                170,
-                tip="The two tokens that were joined, or the token that was kept",
-                chip=lambda rank: theme.current().token_colours(rank),
-            ),
-            Column(
-                "Count",
-                lambda rank: f"{self._run.learned.describe(rank)[1]:,}",
-                84,
-                tip="How often it occurred in the corpus",
-                number=True,
-            ),
-        ]
-        self.merges = Table(self._session, "Newest merges", columns)
-        self.frequencies = Chart(self._session, "Frequency", "rank", logarithmic=True)
-        self.compression = Chart(self._session, "Bytes per token", "vocabulary size")
-        views = QWidget()
-        charts = QWidget()
-        self.likelihood = Chart(self._session, "Log-likelihood per byte", "step of EM")
-        basics.column(charts, self.compression, self.frequencies, self.likelihood)
-        both = basics.row(self.merges, charts)
-        both.setSpacing(14)
-        both.setStretch(0, 9)
-        both.setStretch(1, 11)
-        basics.column(views, both)
-        return views
 
     @property
     def busy(self) -> bool:
@@ -163,17 +106,22 @@ class RunPanel(basics.Panel):
         self.pause.setText("Resume" if run.paused else "Pause")
         self.stop.setEnabled(bool(learned.gained))
         self.row.restart_clock()
-        if run.active:
+        if run.active or run.folder != self._folder:
             self.problem.say("")
+        self._folder = run.folder
+        if run.active:
             self.row.phase.setText("Paused" if run.paused else "Starting")
         self.skipped.setText(f"{len(learned.corpus_counts.skipped):,} skipped…")
         self.skipped.setVisible(bool(learned.corpus_counts.skipped))
-        if run.finished and self.outcome.isHidden():
+        ended = learned if run.finished else None
+        if ended is not self._shown:
+            self._shown = ended
+            self._slider_rest.stop()
+            self._measuring.cancel()
             self._reset_size()
-            self._show_sources([])
+            self.views.show_sources([])
         self.outcome.setVisible(run.finished)
-        self.likelihood.setVisible(learned.options.family.trainer == "unigram")
-        self.frequencies.setVisible(learned.options.family.trainer != "unigram")
+        self.views.arrange()
         self._describe()
         self._draw()
 
@@ -190,7 +138,7 @@ class RunPanel(basics.Panel):
         if not self._run.paused:
             self.row.show_progress(progress)
         self.stop.setEnabled(bool(self._run.learned.gained))
-        self._list_merges(self._run.learned.gained)
+        self.views.list_tokens(self._run.learned.gained)
         if not self._redraw.isActive():
             self._redraw.start()
 
@@ -199,11 +147,15 @@ class RunPanel(basics.Panel):
             self._session.told.emit("")  # It need not be on screen twice.
         self.problem.say(harmless(str(error)), error=True)
 
+    def _tell_kept(self, folder: Path) -> None:
+        if not self.isVisible():  # Here the summary says so, and a message would cover the charts.
+            self._session.told.emit(f"{folder.name} is saved, and is now the current tokenizer.")
+
     def _settle_on_size(self) -> None:
         self._run.use(self.size_slider.value())
 
     def _measure(self) -> None:
-        if not self._run.finished:
+        if not self._run.finished or self._run.is_read_back:  # No sample of a corpus is saved.
             return
         learned = self._run.learned
         size = self.size_slider.value()
@@ -215,16 +167,7 @@ class RunPanel(basics.Panel):
                 "The Inspect page's text": self._session.document.text[:_SAMPLE_CHARACTERS],
             }
             others = [SourceSample(name, share=0, text=text) for name, text in texts.items() if text]
-        self._measuring.start(in_one_step(lambda: by_source(learned, size, others)), self._show_sources)
-
-    def _show_sources(self, rows: list[SourceRow]) -> None:
-        self._rows = rows
-        self.sources.show_rows(range(len(rows)))
-        self.sources.setVisible(bool(rows))
-        self.sources.show_column("Change", self._run.learned.options.base is not None)
-        self.sources.setFixedHeight(
-            (min(len(rows), 4) + 1) * self.sources.verticalHeader().defaultSectionSize() + 2
-        )
+        self._measuring.start(in_one_step(lambda: by_source(learned, size, others)), self.views.show_sources)
 
     def _size_changed(self) -> None:
         self.size_box.setValue(self.size_slider.value())
@@ -235,26 +178,18 @@ class RunPanel(basics.Panel):
     def _describe(self) -> None:
         run = self._run
         if not run.finished:
-            self.title.setText("Run")
             return
         learned = run.learned
         size = self.size_slider.value()
         folder = run.folders.get(size)
-        where = f"Saved in {folder}." if folder else "This size is not kept in the library yet."
-        self.summary.setText(harmless(" ".join([learned.compression(size), *learned.notes, where])))
-        self.keep.setEnabled(folder is None)
-        self.title.setText(f"Learned {counted(learned.gained, 'merge' if learned.merges else 'token')}")
-
-    def _list_merges(self, count: int) -> None:
-        idle = "Press Start training, and the merges appear here as they are learned."
-        empty_message = "Tokens appear once the corpus is counted." if self._run.active else idle
-        # Merges come newest first, and a ranking best first.
-        keys = range(count)[::-1] if self._run.learned.merges else range(count)
-        if (keys, empty_message) != (self.merges.given_keys, self.merges.empty_message):
-            self.merges.show_rows(
-                keys, "Nothing was learned beyond the base symbols." if self._run.finished else empty_message
-            )
-        self.merges.viewport().update()
+        gained = counted(size - learned.base_size, "merge" if learned.merges else "token")
+        state = f"Saved as {folder.name}." if folder else "This size is not saved yet."
+        sentences = [f"Learned {gained}.", learned.compression(size), *learned.notes, state]
+        if not run.corpus:
+            sentences.append("Its corpus was not recorded.")
+        self.summary.setText(harmless(" ".join(filter(None, sentences))))
+        self.summary.setToolTip(basics.tooltip(harmless(str(folder or ""))))
+        self.keep.setEnabled(folder is None and not run.working)
 
     def showEvent(self, _event: QShowEvent) -> None:
         if self._run.active:
@@ -266,27 +201,8 @@ class RunPanel(basics.Panel):
         learned = self._run.learned
         size = self.size_slider.value() if self._run.finished else None
         kept = learned.gained if size is None else size - learned.base_size
-        self._list_merges(kept)
+        self.views.list_tokens(kept)
         state = (id(learned), learned.gained + len(learned.rounds), kept)
         if self.isVisible() and state != self._drawn:
             self._drawn = state
-            self._draw_charts(kept)
-
-    def _draw_charts(self, kept: int) -> None:
-        """Draw the whole run, with a mark at the chosen size if that keeps only some of the learned tokens."""
-        learned = self._run.learned
-        is_cut = kept < learned.gained
-
-        counts = np.array(learned.counts)
-        ranks = np.arange(len(counts)) + 1
-        self.frequencies.show_series([Series("", ranks, counts)], kept if is_cut else None)
-
-        text_bytes = learned.corpus_counts.learned_from.bytes
-        likelihoods = np.array([value / text_bytes for each in learned.rounds for value in each.likelihoods])
-        self.likelihood.show_series([Series("", np.arange(len(likelihoods)), likelihoods)])
-
-        curves = [
-            Series("training", *learned.bytes_per_token()),
-            Series("held out", *learned.bytes_per_token(held_out=True)),
-        ]
-        self.compression.show_series(curves, learned.base_size + kept if is_cut else None)
+            self.views.draw_charts(kept)
