@@ -3,7 +3,7 @@
 from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.comparing.on_text import Comparison
 from inspector.analysis.explaining.trace_report import Trace
-from inspector.api import Chat, Tokenizer, batch, check, compare, load, render_chat, train
+from inspector.api import Chat, Editor, Tokenizer, batch, check, compare, edit, load, render_chat, train
 from inspector.engine.encoding import Encoding
 from inspector.errors import InspectorError
 from inspector.findings import Finding
@@ -12,6 +12,7 @@ __all__ = [
     "Batch",
     "Chat",
     "Comparison",
+    "Editor",
     "Encoding",
     "Finding",
     "InspectorError",
@@ -20,6 +21,7 @@ __all__ = [
     "batch",
     "check",
     "compare",
+    "edit",
     "load",
     "render_chat",
     "train",

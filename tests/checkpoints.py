@@ -3,10 +3,12 @@
 import json
 from functools import cache
 
+import gguf
+import numpy as np
 import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
-from helpers import SAMPLES, write
+from helpers import SAMPLES, byte_vocabulary, write
 
 TEXTS = ["Hello world", "trailing ", "a\n\n1. b", "naïve ½ 你好 😀", "def f(x):\n    return 2024\n"]
 TEMPLATE = (
@@ -130,6 +132,36 @@ def _wordpiece():
 
 def bert_model(folder):
     return _named_only_by_model_type(_with_pair(folder, _wordpiece()), "bert", 200)
+
+
+GGUF_TOKENS = [*byte_vocabulary("th", "the"), *CHAT_TOKENS]
+
+
+def gguf_model(path, *, template=TEMPLATE, rows=len(GGUF_TOKENS), order=gguf.GGUFEndian.LITTLE, **more):  # noqa: B008
+    """A chat model with two tensors, or with no rows none. `more` names the writer's methods, less their `add_`."""
+    writer = gguf.GGUFWriter(path, "llama", endianess=order)
+    keys = {
+        "tokenizer_model": "gpt2",
+        "tokenizer_pre": "gpt-2",
+        "token_list": GGUF_TOKENS,
+        "token_types": [3 if text in CHAT_TOKENS else 1 for text in GGUF_TOKENS],
+        "token_merges": ["t h", "th e"],
+        "bos_token_id": GGUF_TOKENS.index("<|im_start|>"),
+        "eos_token_id": GGUF_TOKENS.index("<|im_end|>"),
+        "chat_template": template,
+    }
+    for name, value in (keys | more).items():
+        getattr(writer, f"add_{name}")(value)
+    if rows:
+        chance = np.random.default_rng(0)
+        writer.add_tensor("token_embd.weight", chance.normal(size=(rows, 6)).astype(np.float32))
+        writer.add_tensor("output_norm.weight", np.arange(6, dtype=np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    if rows:
+        writer.write_tensors_to_file()
+    writer.close()
+    return path
 
 
 MODELS = {"chat": chat_model, "gpt2": gpt2_model, "roberta": roberta_model, "bert": bert_model}

@@ -8,7 +8,8 @@ from inspector.api.batching import batch
 from inspector.api.chat import Chat, render_chat
 from inspector.api.checking import check
 from inspector.api.comparing import compare
+from inspector.api.editing import Editor, edit
 from inspector.api.tokenizer import Tokenizer, load
 from inspector.api.training import train
 
-__all__ = ["Chat", "Tokenizer", "batch", "check", "compare", "load", "render_chat", "train"]
+__all__ = ["Chat", "Editor", "Tokenizer", "batch", "check", "compare", "edit", "load", "render_chat", "train"]

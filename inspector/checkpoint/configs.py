@@ -183,6 +183,7 @@ class Configs:
             stop_ids=self._stop_ids(),
             templates=self._templates(),
             tokenizer_class=self.tokenizer_class,
+            padding_side=str(self.tokenizer.get("padding_side") or ""),
             context_length=_first_count(
                 self.tokenizer.get("model_max_length"),
                 self.text_model.get("max_position_embeddings"),

@@ -87,6 +87,7 @@ def read_in(
         documents=dict(_contents(folder, documents)),
         owns_folder=owns_folder,
         by_folder=named is None,
+        preset=preset or "",
         weights=(main.path,) if format.holds_weights else _weights_in(folder, owns_folder),
     )
     return replace(checkpoint, origin=origin, merge_counts=counts)

@@ -26,6 +26,7 @@ class Origin:
     documents: Mapping[str, bytes]
     owns_folder: bool  # The rest of the folder belongs with it, as opposed to lying beside it.
     by_folder: bool = False  # The folder was opened, so its class had a say in what the files leave open.
+    preset: str = ""  # with which it was read
     weights: tuple[Path, ...] = ()
 
     @property
@@ -54,6 +55,7 @@ class Checkpoint:
     ollama: OllamaSettings | None = None  # if it is one of Ollama's models
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
+    padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None
     # What the file stores and counting ignores: truncation, padding and dropout.
@@ -68,6 +70,13 @@ class Checkpoint:
     def pipeline(self) -> Pipeline:
         """The running tokenizer. It is built on first use, so that a broken checkpoint can still be checked."""
         return Pipeline(self.definition)
+
+    def running_as(self, other: "Checkpoint") -> "Checkpoint":
+        """Return a copy that shares the definition and the pipeline of another, whose definition is equal."""
+        copy = replace(self, definition=other.definition)
+        if "pipeline" in vars(other):
+            vars(copy)["pipeline"] = other.pipeline
+        return copy
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process builds its own pipeline sooner than it could be sent one."""
@@ -87,6 +96,11 @@ class Checkpoint:
 
     def role_id(self, role: str) -> int | None:
         return self.definition.id_of(self.roles.get(role))
+
+    def adds(self, role: str) -> bool:
+        """Say whether encoding with special tokens puts "bos" before each text, or "eos" after it."""
+        before, after = self.definition.post_processor.sides
+        return self.role_id(role) in (before if role == "bos" else after)
 
     @property
     def ending_ids(self) -> set[int]:

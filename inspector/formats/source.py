@@ -21,6 +21,10 @@ class Source:
         self.name = path.name
         self._content = content
 
+    @property
+    def is_in_memory(self) -> bool:
+        return self._content is not None
+
     @cached_property
     def head(self) -> bytes:
         if self._content is not None:

@@ -14,16 +14,15 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from inspector import outputs
+from inspector.checkpoint.saving import backups
+from inspector.checkpoint.saving.backups import OWN_FOLDER, names_in
 from inspector.checkpoint.saving.plan import SavePlan
 from inspector.display import listed
 from inspector.errors import InspectorError
 
-OWN_FOLDER = ".token-inspector"
 _SECONDS_TO_WAIT = 10  # for another save to the same folder
 
 
@@ -34,12 +33,13 @@ def commit(plan: SavePlan) -> list[str]:
     with outputs.writing(plan.folder), _locked(plan.folder):
         transaction = _Transaction(plan.folder)
         transaction.settle()
+        plan.refuse_if_changed()
         try:
             transaction.prepare(plan)
             transaction.switch(plan)
         finally:
             backup = transaction.settle()
-    if backup is None:
+    if backup is None or not any(names_in(backup)):
         return list(plan.notes)
     moved = (
         f" Among them, {listed(plan.retired)} would have contradicted the new ones." if plan.retired else ""
@@ -81,6 +81,7 @@ class _Transaction:
         self._new = self._work / "new"
         self._links = self._work / "links"  # the user's own symbolic links, while ours stand in for them
         self._current = self._work / "current"
+        self._record = self._work / "record.json"  # what undoing this save needs to know
 
     def prepare(self, plan: SavePlan) -> None:
         for side in (self._old, self._new):
@@ -96,6 +97,10 @@ class _Transaction:
             old = self._old / name
             is_own_file = old.exists() and not _leads_to_cache(self._folder / name)
             _write(self._new / name, data, old.stat().st_mode if is_own_file else plan.modes.get(name))
+        # An edit that only adds files replaces none, and can be undone all the same.
+        is_edit = bool(plan.expected and (plan.writes or plan.retired))
+        if not plan.restores and (is_edit or any(names_in(self._old))):
+            _write(self._record, backups.record_of({**dict.fromkeys(plan.retired), **plan.writes}), None)
 
     def switch(self, plan: SavePlan) -> None:
         try:
@@ -146,9 +151,10 @@ class _Transaction:
         went_through = self._work.joinpath("switched").exists()
         if self._current.is_symlink():
             went_through = self._current.readlink() == Path(self._new.name)
-            for name in {*_names_in(self._old), *_names_in(self._new), *self._names_linked()}:
+            for name in {*names_in(self._old), *names_in(self._new), *self._names_linked()}:
                 self._settle_file(name, self._new if went_through else self._old)
-        backup = self._keep_backup() if went_through and any(_names_in(self._old)) else None
+        is_worth_keeping = self._old.exists() and (self._record.exists() or any(names_in(self._old)))
+        backup = self._keep_backup() if went_through and is_worth_keeping else None
         shutil.rmtree(self._work)
         return backup
 
@@ -174,12 +180,10 @@ class _Transaction:
             content.replace(path)
 
     def _keep_backup(self) -> Path:
-        stem = f"backup-{datetime.now():%Y-%m-%d-%H%M%S}"
-        candidates = (
-            self._work.with_name(stem if number == 1 else f"{stem}-{number}") for number in count(1)
-        )
-        backup = next(path for path in candidates if not path.exists())
-        return self._old.replace(backup)
+        backup = self._old.replace(backups.free_path(self._folder))
+        if self._record.exists():
+            self._record.replace(backups.record_path(backup))
+        return backup
 
 
 def _write(path: Path, data: bytes, mode: int | None) -> None:
@@ -193,10 +197,6 @@ def _write(path: Path, data: bytes, mode: int | None) -> None:
 
 def _leads_to_cache(path: Path) -> bool:
     return path.is_symlink() and outputs.file_behind(path) == path
-
-
-def _names_in(side: Path) -> Iterator[str]:
-    return (path.relative_to(side).as_posix() for path in side.rglob("*") if path.is_file())
 
 
 def _holds(path: Path, data: bytes) -> bool:

@@ -36,7 +36,7 @@ class Patcher:
             self._parsed[name] = copy.deepcopy(source.json) if source else {}
         return self._parsed[name]
 
-    def _existing(self, *wanted: str) -> Iterator[Json]:
+    def existing(self, *wanted: str) -> Iterator[Json]:
         """Yield those of these configs that are there and can be parsed."""
         for name in wanted:
             try:
@@ -65,7 +65,7 @@ class Patcher:
         config = self.config(names.TOKENIZER_CONFIG)
         if "added_tokens_decoder" not in config and list_all:
             # Once there is this list, `transformers` no longer reads special_tokens_map.json.
-            for special_tokens_map in self._existing(names.SPECIAL_TOKENS_MAP):
+            for special_tokens_map in self.existing(names.SPECIAL_TOKENS_MAP):
                 config |= {key: _without_flags(value) for key, value in special_tokens_map.items()}
             config["added_tokens_decoder"] = {}
         if "added_tokens_decoder" in config:
@@ -73,7 +73,7 @@ class Patcher:
             config["added_tokens_decoder"] = {
                 str(token.id): _entry(token, old.get(str(token.id))) for token in tokens
             }
-        for listed in self._existing(names.ADDED_TOKENS):
+        for listed in self.existing(names.ADDED_TOKENS):
             own_tokens = checkpoint.definition.tokens
             now = {
                 token.text: token.id
@@ -86,7 +86,7 @@ class Patcher:
 
     def set_role(self, role: str, text: str | None) -> None:
         key = f"{role}_token"
-        for config in (self.config(names.TOKENIZER_CONFIG), *self._existing(names.SPECIAL_TOKENS_MAP)):
+        for config in (self.config(names.TOKENIZER_CONFIG), *self.existing(names.SPECIAL_TOKENS_MAP)):
             for group in map(config.get, GROUPS):
                 if isinstance(group, dict) and key in group:
                     group[key] = text
@@ -96,8 +96,8 @@ class Patcher:
 
     def set_role_id(self, role: str, token_id: int | None) -> None:
         """Change the ID wherever the model's configs have it, in their sections too."""
-        for config in self._existing(*names.MODEL_CONFIGS):
-            for section in _text_sections(config):
+        for config in self.existing(*names.MODEL_CONFIGS):
+            for section in text_sections(config):
                 if f"{role}_token_id" in section:
                     section[f"{role}_token_id"] = token_id
 
@@ -108,13 +108,13 @@ class Patcher:
             # `transformers` takes all of these from this file, once there is one.
             ids = {f"{role}_token_id": checkpoint.role_id(role) for role in ("bos", "pad")}
             self.config(names.GENERATION_CONFIG).update({key: i for key, i in ids.items() if i is not None})
-        for in_force in self._existing(names.GENERATION_CONFIG, names.MODEL_CONFIG):
+        for in_force in self.existing(names.GENERATION_CONFIG, names.MODEL_CONFIG):
             in_force["eos_token_id"] = value
             break
         else:
             self.config(names.GENERATION_CONFIG)["eos_token_id"] = value
-        for model in self._existing(names.MODEL_CONFIG):
-            for section in _text_sections(model):
+        for model in self.existing(names.MODEL_CONFIG):
+            for section in text_sections(model):
                 if "eos_token_id" in section:
                     section["eos_token_id"] = value
 
@@ -127,7 +127,7 @@ class Patcher:
             self._texts[names.TEMPLATE_FILE if name == "default" else f"{MORE_TEMPLATES}/{name}.jinja"] = text
         holders = [
             config
-            for config in self._existing(names.TOKENIZER_CONFIG, names.TEMPLATE_JSON)
+            for config in self.existing(names.TOKENIZER_CONFIG, names.TEMPLATE_JSON)
             if config.get("chat_template")
         ]
         if not in_files and not self.config(names.TOKENIZER_CONFIG).get("chat_template"):
@@ -148,12 +148,12 @@ def _without_flags(value: Any) -> Any:
     return value["content"] if isinstance(value, dict) and "content" in value else value
 
 
-def _text_sections(config: Json) -> Iterator[Json]:
+def text_sections(config: Json) -> Iterator[Json]:
     """Yield a config, and its sections that are about text. Those for sound or images have IDs of their own."""
     yield config
     for key in ("text_config", "llm_config", "language_config", "thinker_config", "decoder"):
         if isinstance(config.get(key), dict):
-            yield from _text_sections(config[key])
+            yield from text_sections(config[key])
 
 
 def _with_template(config: Mapping[str, Any], name: str, text: str) -> Any:

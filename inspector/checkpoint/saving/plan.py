@@ -31,6 +31,9 @@ class SavePlan:
     retired: tuple[str, ...]  # files that would shadow or contradict the result, and so go to the backup
     modes: Mapping[str, int] = field(default_factory=dict)  # for new files that are copies
     notes: tuple[str, ...] = ()
+    # For an edit in place: each file as it was read, or None for one that was not there.
+    expected: Mapping[str, bytes | None] = field(default_factory=dict)
+    restores: bool = False  # It undoes an earlier save.
 
     @property
     def existing(self) -> list[Path]:
@@ -45,18 +48,39 @@ class SavePlan:
         names = listed(list(self.writes or self.saved), most=12)
         return f"Saved {names} in {self.folder}. Read back, it gives the same IDs on sample text."
 
+    def refuse_if_changed(self) -> None:
+        """Refuse to save over what another program has done since the files were read."""
+        changed = [
+            name
+            for name, data in self.expected.items()
+            if ((self.folder / name).exists() if data is None else not _is_there(name, data, self.folder))
+        ]
+        if changed:
+            raise InspectorError(
+                f"Something has changed {listed(changed)} in {self.folder} since it was opened, so nothing was "
+                "saved. Save in a new place, or open it again and redo the edits."
+            )
+
     def refuse_inputs(self, inputs: list[Path]) -> None:
         outputs.refuse_inputs((self.folder / name for name in (*self.writes, *self.retired)), inputs)
 
 
 def plan_save(
-    checkpoint: Checkpoint, path: Path, format_id: str | None = None, record: bytes | None = None
+    checkpoint: Checkpoint,
+    path: Path,
+    format_id: str | None = None,
+    record: bytes | None = None,
+    *,
+    keep_formats: bool = False,
 ) -> Work[SavePlan]:
-    """With no format, a file's name decides. `record` is the training.json of the run that made the tokenizer."""
+    """With no format, a file's name decides. `record` is the training.json of the run that made the tokenizer.
+
+    With `keep_formats`, a folder gets the formats that the checkpoint has, and no others.
+    """
     yield Progress("Preparing the files", 0, 0)
     target = target_for(checkpoint, path.expanduser(), format_id)
     baseline = _baseline(checkpoint)
-    tokenizer_files = Chooser(checkpoint, baseline, target).choose()
+    tokenizer_files = Chooser(checkpoint, baseline, target).choose(keep_formats=keep_formats)
     yield Progress("Opening the files again", 0, 0)
     stager = Stager(checkpoint, baseline, target, tokenizer_files, record)
     found = stager.patch_configs()

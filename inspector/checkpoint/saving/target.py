@@ -49,7 +49,7 @@ def target_for(checkpoint: Checkpoint, path: Path, format_id: str | None) -> Tar
         file_name = path.name if _takes_any_name(format) else format.main_name
         _refuse_other_kinds(folder.path / file_name, checkpoint, format)
     target = Target(folder=folder, format=format, file_name=file_name)
-    if target.has_own_name and _belongs_to_another(folder, file_name):
+    if target.has_own_name and belongs_to_another(folder, file_name):
         return Target(folder=folder, format=format, file_name=file_name, alone=True)
     return Target(
         folder=folder, format=format, file_name=file_name, in_place=_is_in_place(checkpoint, folder)
@@ -87,7 +87,7 @@ def _refuse_other_kinds(path: Path, checkpoint: Checkpoint, format: Format) -> N
         outputs.refuse_inputs([path], (file for file in checkpoint.origin.files if file not in own))
 
 
-def _belongs_to_another(folder: Folder, file_name: str) -> bool:
+def belongs_to_another(folder: Folder, file_name: str) -> bool:
     others = folder.changed({}, removed=[file_name, f"{file_name}.json"])
     if any(_is_tokenizer(source) for source in detect.leading_files(others)):
         return True

@@ -60,11 +60,23 @@ class Chooser:
                 groups.setdefault(format.id, []).append(source)
         return groups
 
-    def choose(self) -> TokenizerFiles:
+    def choose(self, *, keep_formats: bool = False) -> TokenizerFiles:
         format = self._target.format
+        if keep_formats and not format and (as_they_are := self._as_they_are()):
+            return as_they_are
         result = self._in_force(format) if format else self._in_usual_format()
         if not self._target.alone:
             self._add_other_formats(result)
+        return result
+
+    def _as_they_are(self) -> TokenizerFiles | None:
+        """Return all the tokenizer's files unchanged, if they give it and a folder would open by them."""
+        is_unchanged = self._baseline and same_definition(self._baseline.definition, self._definition)
+        result = self._in_own_format() if is_unchanged else None
+        if result is None or not names.is_tokenizer_file(result.main_name.lower()):
+            return None
+        for sources in self._own.values():
+            result.contents |= self._bytes_of(detect.format_of(sources[0]))
         return result
 
     def _in_usual_format(self) -> TokenizerFiles:

@@ -29,6 +29,12 @@ class PostProcessor:
         """The IDs that it adds."""
         return [token_id for token_id in self.template if token_id is not None]
 
+    @property
+    def sides(self) -> tuple[list[int], list[int]]:
+        """The IDs that it adds before the text, and those after it."""
+        place = self.template.index(None) if None in self.template else len(self.template)
+        return self.ids[:place], self.ids[place:]
+
     def then(self, outer: "PostProcessor") -> "PostProcessor":
         """Return one post-processor that does what this one and then the other would do."""
         template: list[int | None] = []

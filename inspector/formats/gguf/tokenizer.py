@@ -15,7 +15,7 @@ from inspector.errors import InspectorError
 from inspector.formats.base import Hints, TokenizerFile
 from inspector.formats.fields import Fields
 from inspector.formats.gguf import bpe
-from inspector.formats.gguf.header import MAGIC, read_header
+from inspector.formats.gguf.header import MAGIC, read_values
 from inspector.formats.gguf.named_tokens import NamedTokens
 from inspector.formats.gguf.special_ids import wrong_ids
 from inspector.formats.sentencepiece.scored_pieces import PieceType, ScoredPieces, Spacing
@@ -24,10 +24,10 @@ from inspector.formats.templates import ChatTemplate
 from inspector.formats.token_lists import numbered
 from inspector.formats.vocab_txt import as_bert
 
-_PREFIX = "tokenizer.ggml."
-_TEMPLATE = "tokenizer.chat_template"
+PREFIX = "tokenizer.ggml."
+TEMPLATE_KEY = "tokenizer.chat_template"
 # For each role, its word in the header's keys. The misspelling is the format's own.
-_ROLES = {
+ROLE_WORDS = {
     "bos": "bos",
     "eos": "eos",
     "unk": "unknown",
@@ -105,7 +105,7 @@ _READERS = {
 
 def _roles(fields: Fields, texts: list[str]) -> dict[str, str]:
     usual = _USUAL_IDS.get(fields.get("model", str), {})
-    ids = {role: fields.get(f"{key}_token_id", int, usual.get(role, -1)) for role, key in _ROLES.items()}
+    ids = {role: fields.get(f"{key}_token_id", int, usual.get(role, -1)) for role, key in ROLE_WORDS.items()}
     return {role: texts[token_id] for role, token_id in ids.items() if 0 <= token_id < len(texts)}
 
 
@@ -123,9 +123,9 @@ def _post_processor(file: TokenizerFile, fields: Fields) -> PostProcessor:
 
 def _templates(header: dict[str, Any], name: str) -> dict[str, ChatTemplate]:
     return {
-        key.removeprefix(_TEMPLATE).lstrip(".") or "default": ChatTemplate(text, f"{name}, {key}")
+        key.removeprefix(TEMPLATE_KEY).lstrip(".") or "default": ChatTemplate(text, f"{name}, {key}")
         for key, text in header.items()
-        if key.startswith(_TEMPLATE) and isinstance(text, str)
+        if key.startswith(TEMPLATE_KEY) and isinstance(text, str)
     }
 
 
@@ -134,14 +134,14 @@ def looks_like(source: Source) -> bool:
 
 
 def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
-    header = read_header(source.path)
-    if _PREFIX + "tokens" not in header:
+    header = read_values(source)
+    if PREFIX + "tokens" not in header:
         raise InspectorError(
             f"{source.name} holds no tokenizer. Open the model's main file, or the first of its parts."
         )
     whole = Fields(header, source.name)
     fields = Fields(
-        {key.removeprefix(_PREFIX): value for key, value in header.items()}, f"{source.name}, tokenizer.ggml"
+        {key.removeprefix(PREFIX): value for key, value in header.items()}, f"{source.name}, tokenizer.ggml"
     )
     kind = fields.get("model", str)
     if kind not in _READERS:

@@ -17,19 +17,19 @@ from inspector.formats.source import Folder, Source
 from inspector.formats.token_lists import check_size
 
 # Field numbers from sentencepiece_model.proto: of the model,
-_PIECES = 1
-_TRAINER = 2
+PIECES = 1
+TRAINER = 2
 _NORMALIZER = 3
 _DENORMALIZER = 5
 # of a piece,
-_TEXT = 1
+TEXT = 1
 _SCORE = 2
-_TYPE = 3
+TYPE = 3
 # of the trainer's settings, with each role's usual piece,
 _MODEL_TYPE = 3
 _SPACE_AS_SUFFIX = 24
 _UNKNOWN_SURFACE = 44
-_ROLES = {"unk": (45, b"<unk>"), "bos": (46, b"<s>"), "eos": (47, b"</s>"), "pad": (48, b"<pad>")}
+ROLE_PIECES = {"unk": (45, b"<unk>"), "bos": (46, b"<s>"), "eos": (47, b"</s>"), "pad": (48, b"<pad>")}
 # and of the normalizer's.
 _CHARSMAP = 2
 _DUMMY_PREFIX = 3
@@ -95,22 +95,22 @@ def _pieces_and_sections(source: Source) -> tuple[ScoredPieces, dict[int, Messag
     types = []
     sections = {}
     for number, value in protobuf.fields(source.data):
-        if number == _PIECES:
+        if number == PIECES:
             piece = Message(value)
-            texts.append(to_text(piece.data(_TEXT)))
+            texts.append(to_text(piece.data(TEXT)))
             scores.append(struct.unpack("<f", piece.data(_SCORE, bytes(4)))[0])
-            types.append(piece.number(_TYPE, PieceType.NORMAL))
+            types.append(piece.number(TYPE, PieceType.NORMAL))
             check_size(len(texts), source.name)
-        elif number in (_TRAINER, _NORMALIZER, _DENORMALIZER):
+        elif number in (TRAINER, _NORMALIZER, _DENORMALIZER):
             sections[number] = Message(value)
-    if _TRAINER not in sections or _NORMALIZER not in sections:
+    if TRAINER not in sections or _NORMALIZER not in sections:
         raise Malformed(f"its settings are missing after {len(texts):,} pieces")
     return ScoredPieces(texts, scores, types, source.name), sections
 
 
 def _model_file(source: Source) -> ModelFile:
     pieces, sections = _pieces_and_sections(source)
-    trainer = sections[_TRAINER]
+    trainer = sections[TRAINER]
     normalizer = sections[_NORMALIZER]
     spacing = Spacing(
         dummy_prefix=bool(normalizer.number(_DUMMY_PREFIX, True)),
@@ -124,7 +124,7 @@ def _model_file(source: Source) -> ModelFile:
         kind=trainer.number(_MODEL_TYPE, _UNIGRAM),
         spacing=spacing,
         unknown_text=to_text(trainer.data(_UNKNOWN_SURFACE, " ⁇ ".encode())),
-        roles={role: to_text(trainer.data(*field)) for role, field in _ROLES.items()},
+        roles={role: to_text(trainer.data(*field)) for role, field in ROLE_PIECES.items()},
         has_denormalizer=_DENORMALIZER in sections and bool(sections[_DENORMALIZER].data(_CHARSMAP)),
     )
 

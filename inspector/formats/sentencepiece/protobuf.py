@@ -1,4 +1,4 @@
-"""Just enough of Protocol Buffers to read a SentencePiece model. Every read is checked against the end."""
+"""Just enough of Protocol Buffers to read and patch a SentencePiece model. Every read is checked against the end."""
 
 from collections.abc import Iterator
 
@@ -30,13 +30,19 @@ def fields(data: bytes) -> Iterator[tuple[int, int | bytes]]:
     >>> list(fields(b"\\x08\\x96\\x01\\x12\\x02hi"))
     [(1, 150), (2, b'hi')]
     """
+    return ((number, value) for number, value, _ in raw_fields(data))
+
+
+def raw_fields(data: bytes) -> Iterator[tuple[int, int | bytes, bytes]]:
+    """Yield each field's number, its value, and all its bytes, tag included."""
     place = 0
     while place < len(data):
+        start = place
         tag, place = _varint(data, place)
         number, wire_type = divmod(tag, 8)
         if wire_type == _VARINT:
             value, place = _varint(data, place)
-            yield number, value
+            yield number, value, data[start:place]
             continue
         if wire_type == _SIZED:
             size, place = _varint(data, place)
@@ -44,10 +50,33 @@ def fields(data: bytes) -> Iterator[tuple[int, int | bytes]]:
             size = _FIXED_SIZES[wire_type]
         else:
             raise Malformed(f"the field at byte {place:,} is of no known type")
-        if place + size > len(data):
+        end = place + size
+        if end > len(data):
             raise Malformed(f"the field at byte {place:,} runs past the end")
-        yield number, data[place : place + size]
-        place += size
+        yield number, data[place:end], data[start:end]
+        place = end
+
+
+def _written_varint(value: int) -> bytes:
+    written = bytearray()
+    while value >= 0x80:
+        written.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*written, value])
+
+
+def number(field: int, value: int) -> bytes:
+    """Return a field that holds a whole number.
+
+    >>> list(fields(number(1, 150) + sized(2, b"hi")))
+    [(1, 150), (2, b'hi')]
+    """
+    return _written_varint(field * 8 + _VARINT) + _written_varint(value)
+
+
+def sized(field: int, data: bytes) -> bytes:
+    """Return a field that holds text or a message."""
+    return _written_varint(field * 8 + _SIZED) + _written_varint(len(data)) + data
 
 
 class Message:

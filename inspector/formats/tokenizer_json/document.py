@@ -136,6 +136,13 @@ def written_stages(definition: Definition, *, exact: bool = False) -> Json:
     }
 
 
+def written_post_processor(definition: Definition, *, is_version_2: bool) -> Json | None:
+    if is_version_2:
+        return version_2.written_post_processor(definition)
+    written: Json | None = post_processors.written(definition.post_processor, definition.spelling_of)
+    return written
+
+
 def _written_added_tokens(definition: Definition) -> list[Json]:
     in_order = sorted(definition.added_tokens, key=lambda token: token.id)
     return [{"id": token.id, **written_added_token(token)} for token in in_order]
@@ -169,7 +176,7 @@ def patch(
 def _patched(old: Json, before: Definition, after: Definition, *, is_version_2: bool) -> Json:
     model = json_files.with_changes(old["model"], models.written(before), models.written(after))
     if model.get("merges") is not old["model"].get("merges"):
-        model["merges"] = _in_same_style(model["merges"], old["model"].get("merges"))
+        model["merges"] = in_same_style(model["merges"], old["model"].get("merges"))
     if is_version_2:
         root = old | version_2.changed_stages(before, after)
         if isinstance(after.model, BpeSettings):
@@ -187,7 +194,7 @@ def _patched(old: Json, before: Definition, after: Definition, *, is_version_2: 
     return root
 
 
-def _in_same_style(merges: list[tuple[str, str]], old_merges: list[object] | None) -> list[object]:
+def in_same_style(merges: list[tuple[str, str]], old_merges: list[object] | None) -> list[object]:
     """Older programs read a merge only as one string, so a file that has them so keeps them so."""
     were_strings = bool(old_merges) and all(isinstance(merge, str) for merge in old_merges or ())
     if were_strings and not any(" " in left + right for left, right in merges):

@@ -192,7 +192,7 @@ def _written_splitting(definition: Definition) -> Json:
     }
 
 
-def _written_post_processor(definition: Definition) -> Json | None:
+def written_post_processor(definition: Definition) -> Json | None:
     processor = definition.post_processor
     if processor.original and processor.original.get("type") != "TemplateProcessing":
         processor = replace(processor, original=None)
@@ -218,7 +218,7 @@ def changed_stages(before: Definition, after: Definition) -> Json:
         changes["normalizer"] = components.written_normalizers(after.normalizers, _as_fancy_regex)
     if before.pre_tokenizers != after.pre_tokenizers:
         changes |= _written_splitting(after)
-    if (processor := _written_post_processor(after)) != _written_post_processor(before):
+    if (processor := written_post_processor(after)) != written_post_processor(before):
         changes["post_processor"] = processor
     if before.decoders != after.decoders:
         changes["decoder"] = components.written_decoders(after.decoders, _as_fancy_regex)

@@ -1,0 +1,174 @@
+"""Editing a checkpoint, and saving the edits."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.api.tokenizer import Tokenizer
+from inspector.display import harmless
+from inspector.editing import edits
+from inspector.library import catalog
+from inspector.paths import StrPath
+from inspector.progress import finish
+
+if TYPE_CHECKING:
+    from inspector.editing.changes import Change
+    from inspector.editing.history import History
+
+
+class Editor:
+    """A checkpoint that is being edited. Get one from `edit`. Nothing is written before `save`.
+
+    Each edit reaches every file that holds its fact, or raises InspectorError and changes nothing. A token is
+    given by its text, as the file spells it, or by its ID.
+
+    >>> editor = edit("starter")
+    >>> editor.set_role("pad", "<|im_start|>")
+    >>> print(editor.changes[0])
+    tokenizer_config.json, pad_token, ... → "<|im_start|>"
+    """
+
+    def __init__(self, history: "History") -> None:
+        self._history = history
+
+    def __repr__(self) -> str:
+        return f"<Editor of {self._history.checkpoint.name!r}: {len(self.changes):,} unsaved changes>"
+
+    def _apply(self, *changes: edits.Edit) -> None:
+        self._history = finish(self._history.edited(changes))
+
+    @property
+    def changes(self) -> Sequence["Change"]:
+        """What differs from the files on disk. Each has a `file`, a `key`, and its `old` and `new` as text."""
+        return self._history.changes
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The tokenizer as it now is, to encode with or to check."""
+        return Tokenizer(self._history.checkpoint)
+
+    def set_role(self, role: str, token: str | int | None) -> None:
+        """Give a role to a token, which makes it special.
+
+        Args:
+            role: "bos", "eos", "pad", "unk", "sep", "cls" or "mask", or a model's own key, such as "image_token".
+            token: One that the tokenizer has, or None to clear the role.
+        """
+        self._apply(edits.SetRole(role, token))
+
+    def add_stop(self, token: str | int) -> None:
+        """Make generation stop at `token` too."""
+        self._apply(edits.AddStop(token))
+
+    def remove_stop(self, token: str | int) -> None:
+        """Let generation go on past `token`."""
+        self._apply(edits.RemoveStop(token))
+
+    def set_automatic(self, *, bos: bool | None = None, eos: bool | None = None) -> None:
+        """Switch what encoding with special tokens adds.
+
+        Args:
+            bos: Whether BOS goes before each text. None leaves it as it is.
+            eos: Whether EOS goes after each text. None leaves it as it is.
+        """
+        switches = {"bos": bos, "eos": eos}
+        self._apply(*(edits.SetAutomatic(role, bool(on)) for role, on in switches.items() if on is not None))
+
+    def set_padding_side(self, side: str) -> None:
+        """Pad batches on this `side`: "left" or "right"."""
+        self._apply(edits.SetPaddingSide(side))
+
+    def set_template(self, text: str, *, name: str = "default") -> None:
+        """Replace a chat template in every file that has a copy, or add one.
+
+        Args:
+            text: The Jinja template.
+            name: Which of several, such as "tool_use".
+        """
+        self._apply(edits.SetTemplate(text, name))
+
+    def rename(self, old: str | int, new: str) -> None:
+        """Give a reserved or an added token another text. It keeps its ID, and templates that write it follow.
+
+        Args:
+            old: The token.
+            new: A text that is no token yet.
+        """
+        self._apply(edits.Rename(old, new))
+
+    def set_flags(self, token: str | int, **flags: bool) -> None:
+        """Change how an added token is matched.
+
+        Args:
+            token: The token.
+            flags: Any of special, lstrip, rstrip, single_word and normalized.
+        """
+        self._apply(edits.SetFlags(token, flags))
+
+    def add_token(self, text: str, *, special: bool = True) -> None:
+        """Add a token, with the next free ID.
+
+        Args:
+            text: A text that is no token yet.
+            special: Whether it is a control token, as opposed to a word.
+        """
+        self._apply(edits.AddToken(text, special))
+
+    def remove_token(self, token: str | int) -> None:
+        """Remove `token`, which must be the added one with the highest ID."""
+        self._apply(edits.RemoveToken(token))
+
+    def clear_stored(self, *settings: str) -> None:
+        """Take `settings` out of tokenizer.json: "truncation", "padding" or "dropout". With none, all three."""
+        self._apply(*map(edits.ClearStored, settings or edits.STORED_SETTINGS))
+
+    def set_split_name(self, name: str) -> None:
+        """In a GGUF, set the `name` by which llama.cpp splits text, such as "llama-bpe"."""
+        self._apply(edits.SetSplitName(name))
+
+    def set_token_type(self, token: str | int, type: str) -> None:
+        """In a GGUF, change a token's type.
+
+        Args:
+            token: The token.
+            type: "normal", "unknown", "control", "user_defined", "unused" or "byte".
+        """
+        self._apply(edits.SetTokenType(token, type))
+
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        self._history = self._history.undone()
+
+    def redo(self) -> None:
+        """Make again the edit that was last undone, if there is one."""
+        self._history = self._history.redone()
+
+    def save(self, path: StrPath) -> None:
+        """Write the edited checkpoint. Whatever is replaced goes to a backup, which the logger "inspector" names.
+
+        Args:
+            path: A folder, or for a GGUF a file. If it is the source itself, only the files that change are
+                written, and nothing at all if any has changed on disk since it was opened.
+        """
+        from inspector.editing import saving
+
+        saved = finish(saving.carry_out(finish(saving.plan(self._history, Path(path)))))
+        self._history = saved.history
+        for note in saved.messages[1:]:
+            logging.getLogger("inspector").warning("%s", harmless(note))
+
+
+def edit(source: Tokenizer | StrPath, *, preset: str | None = None) -> Editor:
+    """Open a checkpoint for editing, even one with a broken merge.
+
+    Args:
+        source: A Tokenizer, or a file, a folder, a library name or a hub ID.
+        preset: As in `load`. A Tokenizer keeps the one that it was opened with.
+    """
+    from inspector.editing import history
+
+    checkpoint = (
+        source._checkpoint if isinstance(source, Tokenizer) else catalog.read(source, preset, lenient=True)
+    )
+    return Editor(finish(history.begin(checkpoint)))

@@ -1,0 +1,50 @@
+"""What an edit can ask of the files that hold a checkpoint."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from inspector.editing.changes import Documents
+from inspector.engine.stages.added_tokens import AddedToken
+
+
+class Draft(Protocol):
+    """A checkpoint's documents while one edit changes them. Each method reaches every place that holds its fact.
+
+    A method raises InspectorError if the files have no place for the fact.
+    """
+
+    def documents(self) -> Documents:
+        """Return the documents as they now are. One that has not changed keeps its bytes."""
+
+    def set_role(self, role: str, token: AddedToken | None) -> None: ...
+
+    def add_stop(self, token_id: int) -> None: ...
+
+    def remove_stop(self, token_id: int) -> None: ...
+
+    def set_automatic(self, role: str, *, on: bool) -> None:
+        """Put the role's token before every text if it is BOS, or after it if it is EOS. Or stop doing so."""
+
+    def set_padding_side(self, side: str) -> None: ...
+
+    def set_template(self, name: str, text: str) -> None: ...
+
+    def rename(self, token_id: int, old: str, new: str) -> None: ...
+
+    def set_added(self, token: AddedToken) -> None:
+        """List a token as added, with these flags. Its ID is one of the vocabulary's, or the next free one."""
+
+    def remove_added(self, token: AddedToken) -> None: ...
+
+    def clear_stored(self, setting: str) -> None: ...
+
+    def set_merges(self, merges: Sequence[tuple[str, str]]) -> None: ...
+
+    def set_split_name(self, name: str) -> None: ...
+
+    def set_token_type(self, token_id: int, type_name: str) -> None: ...
+
+    def set_key(self, file: str, key: Sequence[str], value: Any) -> None:
+        """Set one value in one file, and nowhere else. `key` leads to it through the file's sections."""
+
+    def remove_file(self, file: str) -> None: ...

@@ -1,0 +1,123 @@
+"""Writing a GGUF with an edited header. The tensors are copied as a stream, byte for byte."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from inspector import files, outputs
+from inspector.checkpoint.saving import backups
+from inspector.display import file_size
+from inspector.editing.history import History
+from inspector.errors import InspectorError
+from inspector.formats.gguf.header import parse, read_header
+from inspector.progress import Progress, Work
+
+_BLOCK_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class GgufPlan:
+    """What a save will do to one GGUF."""
+
+    source: Path
+    main: Path  # the file to write
+    old_header: bytes  # as the source had it when it was read
+    header: bytes
+    notes: tuple[str, ...] = ()
+
+    @property
+    def existing(self) -> list[Path]:
+        return [self.main] if self.main.exists() else []
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.main == self.source and self.header == self.old_header
+
+    def describe(self) -> str:
+        if self.changes_nothing:
+            return f"{self.main} already holds this tokenizer, so nothing was changed."
+        return f"Saved {self.main}. Its tensors are the same, byte for byte."
+
+    def refuse_if_changed(self) -> None:
+        if read_header(self.source)[1] != self.old_header:
+            raise InspectorError(
+                f"{self.source} has changed since it was opened, so nothing was saved. "
+                "Open it again, and redo the edits."
+            )
+
+
+def plan_gguf(history: History, target: Path | None) -> GgufPlan:
+    """A target that is a folder, or has no ending, gets the file under its own name."""
+    source = history.origin.main
+    main = target or source
+    if target and (target.is_dir() or not target.suffix):
+        main = target / (source.name if source.suffix else "model.gguf")
+    elif target and target.suffix.lower() != ".gguf":
+        raise InspectorError(
+            f"{target.name} does not end in .gguf. Give such a name, or convert the tokenizer to another format."
+        )
+    outputs.refuse_hub_cache(main.parent)
+    header = history.current.documents[source.name]
+    parts = parse(header, source.name).values.get("split.count", 0)
+    is_one_of_several = isinstance(parts, int) and parts > 1 and main != source
+    note = f"It is the first of {parts} parts. Put copies of the others beside it, with names to match."
+    result = GgufPlan(
+        source=source,
+        main=main,
+        old_header=history.saved.documents[source.name],
+        header=header,
+        notes=(note,) if is_one_of_several else (),
+    )
+    result.refuse_if_changed()
+    return result
+
+
+def write_gguf(plan: GgufPlan) -> Work[list[str]]:
+    """Return all that the user should be told. The file that is replaced goes to the backup."""
+    if plan.changes_nothing:
+        return []
+    plan.refuse_if_changed()
+    with files.reading(plan.source):
+        size = plan.source.stat().st_size
+    _refuse_if_no_room(plan.main, size - len(plan.old_header) + len(plan.header))
+    backup = None
+    with outputs.replacing(plan.main) as file:
+        yield from _copy(plan, size, file)
+        outputs.to_disk(file)
+        plan.refuse_if_changed()
+        if plan.main.exists():
+            backup = backups.keep_large_file(plan.main, plan.header)
+    if backup is None:
+        return list(plan.notes)
+    return [
+        *plan.notes,
+        f"The file that was replaced is in {backup}. Delete it there to free {file_size(size)}.",
+    ]
+
+
+def _refuse_if_no_room(path: Path, size: int) -> None:
+    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+    with outputs.writing(path):
+        free = shutil.disk_usage(folder).free
+    if free < size:
+        raise InspectorError(
+            f"{path} needs {file_size(size)}, and its disk has {file_size(free)} free. "
+            "Free some space, or choose another place."
+        )
+
+
+def _copy(plan: GgufPlan, size: int, file: IO[bytes]) -> Work[None]:
+    start = parse(plan.old_header, plan.source.name).padded(len(plan.old_header))
+    file.write(plan.header)
+    if size < start:  # A file with no tensors may end without padding.
+        return
+    new_start = parse(plan.header, plan.source.name).padded(len(plan.header))
+    file.write(bytes(new_start - len(plan.header)))
+    block = memoryview(bytearray(_BLOCK_BYTES))
+    with plan.source.open("rb", buffering=0) as source:
+        source.seek(start)
+        while count := source.readinto(block):
+            file.write(block[:count])
+            yield Progress("Copying the tensors", source.tell(), size, "bytes")
