@@ -2,17 +2,27 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from inspector import outputs
-from inspector.analysis.comparing.figures import MEASURES
+from inspector.analysis.comparing.charts import DISTRIBUTIONS, measure_plot
+from inspector.analysis.comparing.figures import (
+    COST_FORMAT,
+    FERTILITY,
+    Figures,
+    Measure,
+    cost_of,
+    measures_at,
+)
 from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.analysis.comparing.on_text import Comparison, check_count, compare_in_steps
 from inspector.analysis.comparing.sameness import Verdict, are_they_the_same, headline
+from inspector.analysis.plots import Plot, figure_ending
 from inspector.analysis.table_files import records_file
 from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
@@ -56,6 +66,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="with --corpus: also save the table; as Markdown or LaTeX if FILE ends in .md or .tex",
     )
+    add(
+        "--figure",
+        type=Path,
+        metavar="FILE",
+        help="also save an .svg, .pdf or .png: a chart with --corpus, and the tokens side by side with a text",
+    )
+    charted = [*(measure.key for measure in measures_at(price=1)), *DISTRIBUTIONS]
+    add(
+        "--measure",
+        choices=charted,
+        metavar="NAME",
+        help=f"with --corpus: what --figure charts (default: fertility). One of {', '.join(charted)}",
+    )
+    add("--price", type=float, help="also show the cost, at this price per million tokens")
     add("--force", action="store_true", help="replace a file that is already there")
     terminal.add_corpus_arguments(parser)
     add("--json", action="store_true", help="print the result as JSON")
@@ -92,14 +116,18 @@ def _sameness(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) 
     return 0 if same else 1
 
 
+def _print_counts(comparison: Comparison, price: float | None) -> None:
+    rows = [["Tokenizer", "Tokens"] if price is None else ["Tokenizer", "Tokens", "Cost"]]
+    for name, count in zip(comparison.names, comparison.counts, strict=True):
+        rows.append([name, f"{count:,}"])
+        if price is not None:
+            rows[-1].append(format(cost_of(count, price), COST_FORMAT))
+    terminal.print_table(rows)
+
+
 def _print_costs(costs: list[dict[str, str | float]]) -> None:
     rows = ([cell if isinstance(cell, str) else f"{cell:,}" for cell in cost.values()] for cost in costs)
     terminal.print_table([("Tokenizer", "V", "V × d", "T", "T²"), *rows])
-
-
-def _print_counts(comparison: Comparison) -> None:
-    rows = ((name, f"{count:,}") for name, count in zip(comparison.names, comparison.counts, strict=True))
-    terminal.print_table([("Tokenizer", "Tokens"), *rows])
 
 
 def _print_differences(comparison: Comparison) -> None:
@@ -112,52 +140,98 @@ def _print_differences(comparison: Comparison) -> None:
     print("The IDs are the same." if comparison.same else "The IDs differ.")
 
 
+def _check_outputs(
+    checkpoints: Sequence[Checkpoint], text_files: Iterable[Path], arguments: argparse.Namespace
+) -> None:
+    targets = [path for path in (arguments.csv, arguments.figure) if path]
+    tokenizer_files = [path for checkpoint in checkpoints for path in checkpoint.files]
+    outputs.refuse_inputs(targets, chain(text_files, tokenizer_files))
+    terminal.refuse_to_replace(targets, arguments.force)
+
+
 def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.Namespace) -> int:
+    _check_outputs(checkpoints, [arguments.file] if arguments.file else [], arguments)
     comparison = finish(compare_in_steps(checkpoints, text))
+    if arguments.figure:
+        from inspector.gui import headless  # Qt is slow to import.
+
+        content = headless.lanes_file(comparison, checkpoints, figure_ending(arguments.figure))
+        outputs.write_files({arguments.figure: content})
     costs = []
     if arguments.width:
         costs = [cost.record(arguments.width) for cost in finish(baselines.beside(checkpoints, text))]
     if arguments.json:
-        results = [
+        results: list[dict[str, Any]] = [
             {"name": name, "count": len(encoding), "ids": encoding.ids.tolist()}
             for name, encoding in zip(comparison.names, comparison.encodings, strict=True)
         ]
+        if arguments.price is not None:
+            for result, count in zip(results, comparison.counts, strict=True):
+                result["cost"] = cost_of(count, arguments.price)
         differences = [asdict(difference) for difference in comparison.differences]
         _print_json(same=comparison.same, tokenizers=results, differences=differences, costs=costs)
     else:
         if costs:
             _print_costs(costs)
-        else:
-            _print_counts(comparison)
+        if arguments.price is not None or not costs:
+            _print_counts(comparison, arguments.price)
         _print_differences(comparison)
     return 0 if comparison.same else 1
 
 
-def _print_figures(records: list[dict[str, str | float]]) -> None:
-    rows = [["Row", "Tokenizer", *(measure.title for measure in MEASURES)]]
+def _print_figures(records: list[dict[str, str | float]], measures: Sequence[Measure]) -> None:
+    rows = [["Row", "Tokenizer", *(measure.title for measure in measures)]]
     for record in records:
-        numbers = (format(record[measure.key], measure.format) for measure in MEASURES)
+        numbers = (format(record[measure.key], measure.format) for measure in measures)
         rows.append([str(record["row"]), str(record["tokenizer"]), *numbers])
     terminal.print_table(rows, texts=2)
 
 
+def _plot(figures: Figures, name: str, measures: Sequence[Measure], base: int) -> Plot:
+    if name in DISTRIBUTIONS:
+        return DISTRIBUTIONS[name](figures)
+    return measure_plot(figures, next(each for each in measures if each.key == name), base)
+
+
 def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
     corpus = Corpus(tuple(arguments.corpus), field=arguments.field, encoding=arguments.encoding)
-    if arguments.csv:
-        tokenizer_files = [path for checkpoint in checkpoints for path in checkpoint.files]
-        outputs.refuse_inputs([arguments.csv], [*files_of(corpus), *tokenizer_files])
-        terminal.refuse_to_replace([arguments.csv], arguments.force)
+    _check_outputs(checkpoints, files_of(corpus), arguments)
     figures = terminal.with_bars(figures_for(checkpoints, corpus, by_folder=arguments.by == "folder"))
     terminal.tell_reading(figures.reading, arguments.field)
     base = figures.base_row(arguments.relative_to)
-    records = list(figures.records(base))
+    measures = measures_at(arguments.price)
+    records = list(figures.records(base, measures))
+    contents = {}
     if arguments.csv:
-        outputs.write_files({arguments.csv: records_file(records, arguments.csv)})
+        contents[arguments.csv] = records_file(records, arguments.csv)
+    if arguments.figure:
+        from inspector.gui import headless  # Qt is slow to import.
+
+        plot = _plot(figures, arguments.measure or FERTILITY.key, measures, base)
+        contents[arguments.figure] = headless.chart_file(plot, figure_ending(arguments.figure))
+    outputs.write_files(contents)
     if arguments.json:
         _print_json(relative_to=figures.rows[base].name, rows=records)
     else:
-        _print_figures(records)
+        _print_figures(records, measures)
     return 0
+
+
+def _check_figure_and_price(arguments: argparse.Namespace, *, has_text: bool) -> None:
+    if (arguments.figure or arguments.price is not None) and not (has_text or arguments.corpus):
+        raise InspectorError("--figure and --price need something to measure: add --text, -f or --corpus.")
+    if arguments.price is not None and not 0 <= arguments.price < math.inf:
+        raise InspectorError("--price is what a million tokens cost: a number from 0 up, such as 2.50.")
+    if arguments.measure and not (arguments.figure and arguments.corpus):
+        raise InspectorError("--measure chooses what a chart of files shows. It needs --corpus and --figure.")
+    if arguments.measure == "cost" and arguments.price is None:
+        raise InspectorError("--measure cost needs the price per million tokens: add --price.")
+    if arguments.figure:
+        figure_ending(arguments.figure)
+        if arguments.figure == arguments.csv:
+            raise InspectorError(
+                f"--csv and --figure both name {arguments.csv}. Give each a file of its own."
+            )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -171,6 +245,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if arguments.width is not None and not (has_text and arguments.width > 0):
         raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
+    _check_figure_and_price(arguments, has_text=bool(has_text))
     text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None
     entries = [source_and_preset(source, arguments.preset) for source in sources]
     checkpoints = [terminal.read_tokenizer(source, preset, text=text) for source, preset in entries]

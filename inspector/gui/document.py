@@ -1,7 +1,7 @@
 """A text, its tokens and the one selection that links every view of them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from PySide6.QtCore import QObject, Signal
@@ -56,6 +56,7 @@ class Looks:
 
     colours: Indices | None  # a token colour's number, or -1 for grey
     stops: Mask  # the tokens that end generation
+    meanings: Mapping[str, int] = field(default_factory=dict)  # the colours' names, for a figure's legend
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,6 +98,7 @@ class Session(QObject):
     told = Signal(str)  # a message for the user; an empty one takes the last away
     saving = Signal(object, object)  # a Checkpoint, and the SavePlan that is about to be carried out
     draft_changed = Signal()
+    price_changed = Signal()
     lesson_requested = Signal()
     preset_needed = Signal(str)  # a source
     target_needed = Signal(
@@ -107,6 +108,7 @@ class Session(QObject):
     comparison_requested = Signal(str)  # with a source
     merge_requested = Signal(int)
     token_requested = Signal(int)
+    figure_requested = Signal(object)  # a Figure to export
     activity_changed = Signal(str, str)  # a page, and what it is doing in the background
 
     def __init__(self, parent: QObject, settings: Settings) -> None:
@@ -146,12 +148,20 @@ class Session(QObject):
         return self.opened.checkpoint if self.opened else None
 
     @property
+    def tokenizer_name(self) -> str:
+        return self.opened.checkpoint.name if self.opened else ""
+
+    @property
     def definition(self) -> Definition | None:
         return self.opened.pipeline.definition if self.opened else None
 
     def keep_draft(self, name: str, text: str) -> None:
         self.settings.drafts[name] = text
         self.draft_changed.emit()
+
+    def set_price(self, price: float) -> None:
+        self.settings.price = price
+        self.price_changed.emit()
 
     def zoomed(self, pixels: int) -> int:
         return round(pixels * (1 + _ZOOM_STEP * _within_zoom_range(self.settings.zoom)))

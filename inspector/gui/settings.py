@@ -31,6 +31,7 @@ class Settings:
     add_special: bool = False
     keep_text: bool = True
     training_run: str = ""  # the name of the saved run that the Train page shows
+    price: float = 0.0  # of a million tokens, in the user's currency. 0 is none.
     recent_tokenizers: list[str] = field(default_factory=list)
     recent_texts: list[str] = field(default_factory=list)
     compared: list[str] = field(default_factory=list)  # the sources on the Compare page

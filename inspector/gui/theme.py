@@ -1,5 +1,7 @@
 """The light and dark palettes. They are explicit because bare X11 offers Qt no dark one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -93,6 +95,18 @@ _current = LIGHT
 
 def current() -> Theme:
     return _current
+
+
+@contextmanager
+def using(theme: Theme) -> Iterator[None]:
+    """Paint in another theme's colours for a moment, as a figure for paper is."""
+    global _current
+    previous = _current
+    _current = theme
+    try:
+        yield
+    finally:
+        _current = previous
 
 
 @cache

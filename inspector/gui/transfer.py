@@ -16,10 +16,10 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
-from inspector.gui.controls import basics, clipboard
+from inspector.gui.controls import basics, clipboard, exporting
 from inspector.gui.jobs import in_one_step
 from inspector.gui.session import Session
-from inspector.gui.tokens import painting
+from inspector.gui.tokens.card_style import cards_figure
 from inspector.gui.tokens.token_text import TokenText
 
 _FORMATS: dict[str, Callable[[Checkpoint, str, Encoding], Iterator[str]]] = {
@@ -58,7 +58,6 @@ class Transfer(QObject):
         super().__init__(parent)
         self._widget = parent
         self._session = session
-        self._pane = pane
         self._document = pane.source
         self._jobs = session.new_jobs()
 
@@ -69,7 +68,9 @@ class Transfer(QObject):
         self.export_menu = QMenu("&Export", parent)
         for name in _FORMATS:
             basics.add_action(self.export_menu, f"&{name}…", partial(self._export, name))
-        basics.add_action(self.export_menu, "&PNG of the text in view…", self._export_picture)
+        self.export_menu.addSeparator()
+        basics.add_action(self.export_menu, "&Figure of the Text…", pane.export)
+        basics.add_action(self.export_menu, "Figure of the C&ards…", self._export_cards)
 
     def _checkpoint_if_ready(self) -> Checkpoint | None:
         """Return the tokenizer if its tokens are complete, and otherwise say why not."""
@@ -114,12 +115,9 @@ class Transfer(QObject):
             content = (part.encode("utf-8", "backslashreplace") for part in parts)
             self._session.write({path: content}, f"Exported {counted(len(encoding), 'token')} to {path}.")
 
-    def _export_picture(self) -> None:
-        if self._checkpoint_if_ready() is None:
-            return
-        if path := dialogs.choose_target(self._widget, "Export PNG", "tokens.png"):
-            picture = painting.png(self._pane.picture())
-            self._session.write({path: picture}, f"Exported the text in view to {path}.")
+    def _export_cards(self) -> None:
+        figure = cards_figure(self._document, self._session.tokenizer_name, ids_only=False)
+        exporting.request(self._session, figure)
 
     def ask_for_ids(self) -> None:
         explanation = (

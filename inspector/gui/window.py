@@ -15,6 +15,7 @@ from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
+from inspector.gui.figure_dialog import FigureDialog
 from inspector.gui.jobs import Jobs
 from inspector.gui.menus import MenuBar
 from inspector.gui.opener import Opener
@@ -137,6 +138,7 @@ class Window(QMainWindow):
         self.session.comparison_requested.connect(self._compare_with)
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
+        self.session.figure_requested.connect(lambda figure: FigureDialog(self, self.session, figure).open())
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.activity_changed.connect(self._show_activity)
         self.session.lesson_requested.connect(lambda: self.page("train").reveal(0))

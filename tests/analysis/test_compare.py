@@ -104,7 +104,18 @@ def test_a_gguf_is_the_same_as_its_source_until_its_split_is_wrong(tmp_path, cap
 def test_a_template_alone_is_a_difference(tmp_path, capsys):
     write(tmp_path, {"a/chat_template.jinja": "x\ny", "b/chat_template.jinja": "x\r\nz"})
     assert main(["compare", write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b")]) == 1
-    assert 'line 2: "y" against "z"' in capsys.readouterr().out
+    assert 'line 2: "y" in a, but "z" in b' in capsys.readouterr().out
+
+
+def test_settings_that_differ_are_given_in_words(tmp_path, capsys):
+    whole = {"type": "BPE", "vocab": WORDS, "merges": MERGES, "ignore_merges": True}
+    around = {"type": "BertProcessing", "cls": ["th", 256], "sep": ["the", 257]}
+    main(
+        ["compare", write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b", model=whole, post_processor=around)]
+    )
+    printed = capsys.readouterr().out
+    assert "Taking a piece whole if it is a token in b: yes" in printed
+    assert "Put around every text: nothing in a, but th … the in b" in printed
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import QApplication
 from shiboken6 import Shiboken
 
+from inspector.gui.figure_dialog import FigureDialog
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
 from inspector.gui.window import Window
@@ -47,6 +48,15 @@ class Driver:
             a for a in self.window.findChildren(QAction) if a.text().replace("&", "").split("\t")[0] == title
         ]
         next(action for action in actions if not action.menu()).trigger()
+        self.settle()
+
+    @property
+    def figure_dialog(self):
+        return next(each for each in self.window.findChildren(FigureDialog) if each.isVisible())
+
+    def save_figure(self):
+        """Press Save in the export dialog that is open."""
+        self.figure_dialog.accept()
         self.settle()
 
     @property

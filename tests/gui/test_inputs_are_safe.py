@@ -18,10 +18,9 @@ def app(launch, tmp_path):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("export", ["JSON…", "PNG of the text in view…"], ids=["JSON", "PNG"])
-def test_an_export_refuses_an_input(app, tmp_path, choose, export, name):
+def test_an_export_refuses_an_input(app, tmp_path, choose, name):
     choose(tmp_path / name)
-    app.menu(export)
+    app.menu("JSON…")
     assert f"{tmp_path / name} is also an input" in app.message
     assert (tmp_path / name).read_text() == FILES[name]
 

@@ -2,7 +2,6 @@ import json
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from inspector.gui.dialogs import TextDialog
@@ -115,13 +114,6 @@ def test_tokens_are_exported_in_each_format(app, tmp_path, choose, title, openin
     app.menu(title)
     assert (tmp_path / "out.file").read_bytes().startswith(opening)
     assert f"Exported {len(app.ids)} tokens" in app.message
-
-
-def test_the_png_export_shows_the_colours(app, tmp_path, choose):
-    choose(tmp_path / "out")
-    app.menu("PNG of the text in view…")
-    image = QImage(str(tmp_path / "out.png"))
-    assert "#ffe3a8" in {image.pixelColor(x, 30).name() for x in range(image.width())}
 
 
 def test_an_empty_text_asks_for_some(app):

@@ -20,7 +20,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QDialog,
-    QGraphicsScene,
     QLineEdit,
     QPlainTextEdit,
     QSlider,
@@ -147,12 +146,12 @@ class Monkey:
             slider.setValue(self.chance.randint(slider.minimum(), slider.maximum()))
 
     def use_menu(self):
-        """The library's entries would download, and pyqtgraph's own menus are never shown."""
+        """The library's entries would download."""
         actions = [
             each
             for each in self.app.window.findChildren(QAction)
             if each.isEnabled()
-            and not isinstance(each.parent(), LibraryMenu | QGraphicsScene)
+            and not isinstance(each.parent(), LibraryMenu)
             and each.text() not in ("&Quit", "&Library")
         ]
         self.chance.choice(actions).trigger()

@@ -1,6 +1,7 @@
 """Two tokenizers' contents side by side, one aspect at a time, whatever files they came from."""
 
 from collections.abc import Container, Iterable, Mapping
+from dataclasses import is_dataclass
 from itertools import islice, zip_longest
 from os.path import commonprefix
 from typing import NamedTuple
@@ -19,6 +20,19 @@ _EXAMPLES = 3  # differing tokens that are named
 _MAX_LINES = 6  # about special tokens
 # A model's tables are compared as merges or scores, and not as settings.
 _NOT_SETTINGS = ("merges", "ties", "scores", "hidden", "derived_from")
+_OPTION_TITLES = {
+    "whole_pieces": "Taking a piece whole if it is a token",
+    "unknown": "The unknown token",
+    "unknown_id": "The unknown token's ID",
+    "unknown_score": "The score of an unknown character",
+    "fuse_unknown": "One token for a run of unknown characters",
+    "byte_fallback": "Spelling unknown characters in bytes",
+    "prefix": "The mark on a token that continues a word",
+    "suffix": "The mark at a word's end",
+    "suffix_apart": "The end mark as a symbol of its own",
+    "longest_word": "The most characters in a word",
+    "single_precision": "Adding scores in 32 bits",
+}
 
 Key = tuple[bytes, str]  # a token's bytes, and what else tells it from others with the same
 Rule = tuple[Key, ...]  # a merge's two parts, or only its result if the merges were derived
@@ -67,6 +81,10 @@ def _examples(items: Iterable[str], count: int) -> str:
     return f"{listed} …" if count > _EXAMPLES else listed
 
 
+def _contrast(a: Side, mine: str, b: Side, theirs: str) -> str:
+    return f"{mine} in {a.name}, but {theirs} in {b.name}"
+
+
 def _is_filler(token_id: int, side: Side, other: Side) -> bool:
     """Whether a token is a placeholder that only fills a vocabulary up to the size of the embedding."""
     vocabulary = side.pipeline.vocabulary
@@ -111,7 +129,7 @@ def _without_merges(a: Side, b: Side) -> Aspect:
     """Compare two models of which at least one is not BPE."""
     mine, theirs = (side.pipeline.definition.model.describe() for side in (a, b))
     if mine != theirs:
-        return Aspect("Merges", False, f"{mine} against {theirs}")
+        return Aspect("Merges", False, _contrast(a, mine, b, theirs))
     if _scores(a) != _scores(b):
         return Aspect("Merges", False, "Unigram has none, but the tokens' scores differ.")
     return Aspect("Merges", True, f"{mine} has none.")
@@ -164,17 +182,18 @@ def of_merges(a: Side, b: Side) -> tuple[Aspect, list[str]]:
     if not differing:
         return Aspect("Merges", True, agreement), []
     rank, mine, theirs = differing[0]
-    detail = (
-        f"They differ at {counted(len(differing), 'rank')}, first at #{rank}: "
-        f"{_rule_label(a, mine)} against {_rule_label(b, theirs)}"
+    detail = f"They differ at {counted(len(differing), 'rank')}, first at #{rank}: " + _contrast(
+        a, _rule_label(a, mine), b, _rule_label(b, theirs)
     )
     texts = [_rule_text(rule) for _, *rules in differing[:MAX_PROBED] for rule in rules if rule]
     return Aspect("Merges", False, detail), texts
 
 
-def _mismatches(mine: Mapping[str, str], theirs: Mapping[str, str], absent: str) -> list[str]:
+def _mismatches(
+    a: Side, mine: Mapping[str, str], b: Side, theirs: Mapping[str, str], absent: str
+) -> list[str]:
     return [
-        f"{name}: {mine.get(name, absent)} against {theirs.get(name, absent)}"
+        f"{name}: {_contrast(a, mine.get(name, absent), b, theirs.get(name, absent))}"
         for name in {**mine, **theirs}
         if mine.get(name) != theirs.get(name)
     ]
@@ -192,12 +211,20 @@ def _added_tokens(side: Side, other: Side) -> dict[str, str]:
     return described
 
 
+def _surroundings(side: Side) -> str:
+    """Return what the post-processor adds to an input, such as `[CLS] … [SEP]`."""
+    post_processor = side.pipeline.definition.post_processor
+    if not post_processor.ids:
+        return "nothing"
+    return " ".join("…" if each is None else side.label(each) for each in post_processor.template)
+
+
 def _uses(side: Side, other: Side) -> dict[str, str]:
     """Some formats cannot name roles or stops, so between formats only those that both name are compared."""
     mine = side.checkpoint
     theirs = other.checkpoint
     same_format = mine.format == theirs.format
-    uses = {"Each input becomes": summary.input_template(side.pipeline)}
+    uses = {"Put around every text": _surroundings(side)}
     for role, text in mine.roles.items():
         if role in theirs.roles or (same_format and theirs.roles):
             uses[role] = quoted(text)
@@ -212,8 +239,8 @@ def _uses(side: Side, other: Side) -> dict[str, str]:
 def of_special_tokens(a: Side, b: Side) -> Aspect:
     added = _added_tokens(a, b)
     found = [
-        *_mismatches(_uses(a, b), _uses(b, a), "none"),
-        *_mismatches(added, _added_tokens(b, a), "not matched"),
+        *_mismatches(a, _uses(a, b), b, _uses(b, a), "none"),
+        *_mismatches(a, added, b, _added_tokens(b, a), "not matched"),
     ]
     if not found:
         return Aspect("Special tokens", True, counted(len(added), "token"))
@@ -223,16 +250,36 @@ def of_special_tokens(a: Side, b: Side) -> Aspect:
     return Aspect("Special tokens", False, "\n".join(lines))
 
 
-def _settings(side: Side) -> dict[str, str]:
+def _model_options(settings: object) -> dict[str, str]:
+    """Return each option of a model in words."""
+    options: dict[str, str] = {}
+    for name, value in vars(settings).items():
+        if is_dataclass(value):
+            options |= _model_options(value)
+        elif name not in _NOT_SETTINGS and value is not None:
+            title = _OPTION_TITLES.get(name, name.replace("_", " ").capitalize())
+            options[title] = _in_words(value)
+    return options
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return quoted(value) if value else "none"
+    return str(value)
+
+
+def _settings(side: Side, other: Side) -> dict[str, str]:
     settings = {
         part: "; ".join(steps) or "none"
         for part, steps in summary.stages(side.pipeline)
         if part in ("Normalizer", "Split", "Decoder")
     }
-    options = vars(side.pipeline.definition.model)
-    settings["Model"] = ", ".join(
-        f"{name}={value}" for name, value in options.items() if name not in _NOT_SETTINGS
-    )
+    model = side.pipeline.definition.model
+    settings["Model"] = model.describe()
+    if model.describe() == other.pipeline.definition.model.describe():  # Otherwise they have other options.
+        settings |= _model_options(model)
     for name, value in side.checkpoint.stored_settings.items():
         settings[f"Stored {name}"] = value
     return settings
@@ -240,8 +287,8 @@ def _settings(side: Side) -> dict[str, str]:
 
 def of_stages(a: Side, b: Side, *, probes_agree: bool) -> Aspect:
     """Two formats can write one behaviour in different ways, so between them the probe decides."""
-    mine = _settings(a)
-    theirs = _settings(b)
+    mine = _settings(a, b)
+    theirs = _settings(b, a)
     lines = []
     for part in mine | theirs:
         if mine.get(part) != theirs.get(part):
@@ -277,6 +324,6 @@ def of_templates(a: Side, b: Side) -> Aspect:
             at = len(commonprefix([mine[name], theirs[name]]))
             line = mine[name].count("\n", 0, at) + 1
             found.append(
-                f"{name}, line {line}: {quoted(mine[name][at:])} against {quoted(theirs[name][at:])}"
+                f"{name}, line {line}: {_contrast(a, quoted(mine[name][at:]), b, quoted(theirs[name][at:]))}"
             )
     return Aspect("Chat template", not found, "\n".join(found))

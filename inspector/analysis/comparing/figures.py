@@ -1,6 +1,6 @@
 """The figures that tokenizers are compared by on a corpus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -54,40 +54,110 @@ class Cell(NamedTuple):
         return _ratio(amount, self.counts.tokens)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Measure:
     """One kind of figure: a column of the table."""
 
     key: str  # in JSON and CSV
     title: str
+    unit: str  # an axis's title. {word} stands for the row's unit, and {base} for the base row's name.
     format: str
     value: Callable[[Cell], float]
 
 
-MEASURES = (
-    Measure("tokens", "Tokens", ",.0f", lambda cell: cell.counts.tokens),
-    Measure("bytes_per_token", "Bytes per token", ".2f", lambda cell: cell.per_token(cell.row.bytes)),
-    Measure(
-        "characters_per_token",
-        "Characters per token",
-        ".2f",
-        lambda cell: cell.per_token(cell.row.characters),
-    ),
-    Measure("fertility", "Fertility", ".2f", lambda cell: _ratio(cell.counts.tokens, cell.row.words)),
-    Measure(
-        "relative_cost", "Relative cost", ".2f", lambda cell: _ratio(cell.counts.tokens, cell.base.tokens)
-    ),
-    Measure("unknown_rate", "Unknown", ".2%", lambda cell: cell.per_token(cell.counts.unknown)),
-    Measure("byte_fallback_rate", "Byte fallback", ".2%", lambda cell: cell.per_token(cell.counts.fallback)),
-    Measure(
-        "partial_character_rate",
-        "Parts of characters",
-        ".2%",
-        lambda cell: cell.per_token(cell.counts.partial),
-    ),
-    Measure("vocabulary_used", "Vocabulary used", ".2%", lambda cell: cell.counts.used),
-    Measure("round_trip_failures", "Round-trip failures", ",.0f", lambda cell: cell.counts.failures),
+FERTILITY = Measure(
+    key="fertility",
+    title="Fertility",
+    unit="tokens per {word}",
+    format=".2f",
+    value=lambda cell: _ratio(cell.counts.tokens, cell.row.words),
 )
+MEASURES = (
+    Measure(
+        key="tokens",
+        title="Tokens",
+        unit="tokens",
+        format=",.0f",
+        value=lambda cell: cell.counts.tokens,
+    ),
+    Measure(
+        key="bytes_per_token",
+        title="Bytes per token",
+        unit="bytes per token",
+        format=".2f",
+        value=lambda cell: cell.per_token(cell.row.bytes),
+    ),
+    Measure(
+        key="characters_per_token",
+        title="Characters per token",
+        unit="characters per token",
+        format=".2f",
+        value=lambda cell: cell.per_token(cell.row.characters),
+    ),
+    FERTILITY,
+    Measure(
+        key="relative_cost",
+        title="Relative cost",
+        unit="tokens, relative to {base}",
+        format=".2f",
+        value=lambda cell: _ratio(cell.counts.tokens, cell.base.tokens),
+    ),
+    Measure(
+        key="unknown_rate",
+        title="Unknown",
+        unit="share of tokens",
+        format=".2%",
+        value=lambda cell: cell.per_token(cell.counts.unknown),
+    ),
+    Measure(
+        key="byte_fallback_rate",
+        title="Byte fallback",
+        unit="share of tokens",
+        format=".2%",
+        value=lambda cell: cell.per_token(cell.counts.fallback),
+    ),
+    Measure(
+        key="partial_character_rate",
+        title="Parts of characters",
+        unit="share of tokens",
+        format=".2%",
+        value=lambda cell: cell.per_token(cell.counts.partial),
+    ),
+    Measure(
+        key="vocabulary_used",
+        title="Vocabulary used",
+        unit="share of the vocabulary",
+        format=".2%",
+        value=lambda cell: cell.counts.used,
+    ),
+    Measure(
+        key="round_trip_failures",
+        title="Round-trip failures",
+        unit="documents",
+        format=",.0f",
+        value=lambda cell: cell.counts.failures,
+    ),
+)
+COST_FORMAT = ",.6f"
+
+
+def cost_of(tokens: int, price: float) -> float:
+    """Return what tokens cost at a price for a million of them."""
+    return tokens * price / 1_000_000
+
+
+def measures_at(price: float | None) -> tuple[Measure, ...]:
+    """Return the measures, with the cost among them if there is a price."""
+    if price is None:
+        return MEASURES
+    cost = Measure(
+        key="cost",
+        title="Cost",
+        unit=f"cost at {price:,.10g} per million tokens",
+        format=COST_FORMAT,
+        value=lambda cell: cost_of(cell.counts.tokens, price),
+    )
+    return (*MEASURES, cost)
 
 
 @dataclass(frozen=True)
@@ -114,10 +184,10 @@ class Figures:
         own = self.rows[row]
         return measure.value(Cell(own, own.counts[lane], self.rows[base].counts[lane]))
 
-    def records(self, base: int) -> Iterator[dict[str, str | float]]:
+    def records(self, base: int, measures: Sequence[Measure] = MEASURES) -> Iterator[dict[str, str | float]]:
         """Yield every figure for each row and tokenizer, as JSON and CSV give them."""
         for number, row in enumerate(self.rows):
             for lane, name in enumerate(self.names):
                 sizes = {"bytes": row.bytes, "characters": row.characters, "words": row.words}
-                values = {measure.key: self.value(measure, number, lane, base) for measure in MEASURES}
+                values = {measure.key: self.value(measure, number, lane, base) for measure in measures}
                 yield {"row": row.name, "tokenizer": name, **sizes, "fertility_per": row.unit, **values}

@@ -99,7 +99,7 @@ def _explain_example(one: Checkpoint, other: Checkpoint, example: str) -> Work[t
     """Say what each makes of the example. If neither refuses it, also find the first difference."""
     results = [outcome(each.pipeline, example, add_special=False) for each in (one, other)]
     mine, theirs = ("an error" if ids is None else shortened(str(ids), 60) for ids in results)
-    detail = f"{quoted(example)} gives {mine} against {theirs}."
+    detail = f"{quoted(example)} gives {mine} in the first, but {theirs} in the second."
     if None in results:
         return detail, None
     comparison = yield from compare_in_steps([one, other], example)

@@ -1,197 +1,117 @@
-"""A chart in the window's colours. pyqtgraph takes 0.4 s to import, so that happens in the background."""
+"""A chart in the window. It is drawn by the same code that exports it."""
 
-import html
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from inspector.gui import theme
-from inspector.gui.controls import basics
-from inspector.gui.jobs import in_one_step
+from inspector.analysis.plots import Axis, Kind, Panel, Plot, Series
+from inspector.display import harmless
+from inspector.gui.controls import basics, exporting
+from inspector.gui.figures import charts
 from inspector.gui.session import Session
 
-_MAX_POINTS = 200  # of one curve
-_SIDES = ("left", "bottom", "top")
-_UNITS = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-_BAR_FILL = 0.9  # The rest of a bar's width is the gap to the next.
-_FIRST_SPARE_HUE = 185  # Cyan, then pink, lime and indigo: the hues that the theme leaves free.
-_GOLDEN_ANGLE = 137.5  # Hues that are this many degrees apart stay spread out, however many there are.
+__all__ = ["Chart", "Series"]
+
+_MIN_WIDTH = 160
+_MIN_HEIGHT = 116
 
 
-@dataclass(frozen=True)
-class Series:
-    """One curve, or one set of bars."""
+class _Canvas(QWidget):
+    """The part of a Chart under its heading."""
 
-    name: str
-    x: NDArray[Any]
-    y: NDArray[Any]
-    bar_width: float = 0  # With one, the series is drawn as bars.
+    def __init__(self, session: Session, plot: Plot) -> None:
+        super().__init__()
+        self._session = session
+        self.plot = plot
 
+    @property
+    def zoom(self) -> float:
+        return self._session.zoomed(100) / 100
 
-def _thinned(series: Series) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Keep points at even and at geometric steps, since these curves bend most at their start."""
-    count = len(series.x)
-    if count <= _MAX_POINTS:
-        return series.x, series.y
-    even = np.linspace(1, count, _MAX_POINTS // 2)
-    geometric = np.geomspace(1, count, _MAX_POINTS // 2)
-    kept = np.unique(np.concatenate([even, geometric]).round().astype(int)) - 1
-    return series.x[kept], series.y[kept]
-
-
-def _short_number(value: float) -> str:
-    for scale, unit in _UNITS:
-        if abs(value) >= scale:
-            return f"{value / scale:.4g}{unit}"
-    return f"{value:.4g}"
-
-
-def _inks(count: int) -> list[str]:
-    """Return a colour for each series: the theme's own, and then other hues as light as its accent."""
-    colours = theme.current()
-    inks = [colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted]
-    accent = theme.colour(colours.accent)
-    for number in range(count - len(inks)):
-        hue = round(_FIRST_SPARE_HUE + number * _GOLDEN_ANGLE) % 360
-        inks.append(QColor.fromHsl(hue, accent.hslSaturation(), accent.lightness()).name())
-    return inks[:count]
-
-
-def _legend_entry(series: Series, ink: str) -> str:
-    name = html.escape(series.name).replace(" ", "&nbsp;")
-    return f'<span style="color:{ink}">━</span>&nbsp;{name}'
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        if self.plot.is_empty:
+            basics.paint_message(self, "No data yet")
+            return
+        drawing = charts.lay_out(self.plot, self.width() / self.zoom, self.height() / self.zoom)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
+            painter.scale(self.zoom, self.zoom)
+            drawing.paint(painter)
 
 
 class Chart(QWidget):
-    """A titled plot of curves or bars, with a legend. It draws only while it is visible."""
+    """A titled Plot, with a button that exports it."""
 
-    def __init__(self, session: Session, title: str, x_title: str, *, logarithmic: bool = False) -> None:
+    def __init__(self, session: Session, title: str, x_title: str = "", *, logarithmic: bool = False) -> None:
+        """`x_title` and `logarithmic`, which is for both axes, are those that `show_series` uses."""
         super().__init__()
-        self.series: Sequence[Series] = ()
-        self._x_title = x_title
-        self._logarithmic = logarithmic
-        self._marked: float | None = None
-        self._names: Sequence[str] = ()
-        self._pyqtgraph: Any = None  # the module, once it is imported
-        self._plot: Any = None
-        self._outdated = False
-        self._importing = session.new_jobs()
-        self._legend = basics.label(role="muted")
-        self._stack = QStackedLayout()  # the message that there is no data, and the plot
-        self.setAccessibleName(title)
+        self.inputs: Callable[[], Iterable[Path]] = tuple  # the files that an export must not replace
+        self._session = session
+        self._x_axis = Axis(x_title, log=logarithmic)
+        self._canvas = _Canvas(session, Plot(title, []))
+        self._title = basics.Elided("muted")
+        self._caption = basics.label(role="muted", wrap=True)
+        self.export_button = exporting.button(self.export)
+        heading = basics.row(self._title, self.export_button)
+        heading.setStretch(0, 1)
+        layout = basics.column(self, heading, self._canvas, self._caption, spacing=2)
+        layout.setStretchFactor(self._canvas, 1)
         self.setObjectName("plain")
-        # Without this, an exported picture of the chart would have no background.
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self._lay_out(title)
-        session.appearance_changed.connect(self._draw)
-
-    def _lay_out(self, title: str) -> None:
-        self._legend.setTextFormat(Qt.TextFormat.RichText)
-        self._legend.setWordWrap(True)
-        self._legend.setAlignment(Qt.AlignmentFlag.AlignRight)
-        heading = basics.row(basics.label(title, "muted"), self._legend)
-        heading.setStretch(1, 1)
-        basics.column(self, heading, spacing=2).addLayout(self._stack, 1)
-        empty_message = basics.label("No data yet", "muted")
-        empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        # The stack needs its parent first, or it would show the message as a window of its own.
-        self._stack.addWidget(empty_message)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setMinimumSize(160, 116)
+        self.setMinimumSize(_MIN_WIDTH, _MIN_HEIGHT)
+        self._has_lying_bars = False
+        self.show_plot(self.plot)
+        session.appearance_changed.connect(self._refresh)
 
-    def show_series(
-        self, series: Sequence[Series], marked: float | None = None, names: Sequence[str] = ()
-    ) -> None:
-        """Draw these series, and a dashed line at the x that is `marked`.
+    @property
+    def plot(self) -> Plot:
+        return self._canvas.plot
 
-        `names` label x = 0, 1, 2 and so on. With them the bars are horizontal, one group to a name.
-        """
-        self.series = [each for each in series if len(each.x)]
-        self._marked = marked
-        self._names = names
-        self._draw()
+    @property
+    def series(self) -> Sequence[Series]:
+        return self.plot.series
 
-    def showEvent(self, _event: QShowEvent) -> None:
-        if self._plot is None and not self._importing.busy:
-            self._importing.start(in_one_step(lambda: import_module("pyqtgraph")), self._make_plot)
-        if self._outdated:
-            self._draw()
+    def show_plot(self, plot: Plot) -> None:
+        self._canvas.plot = plot
+        self.setAccessibleName(plot.title)
+        self._title.setText(harmless(plot.title))
+        self._caption.setText(harmless(plot.caption))
+        self._caption.setVisible(bool(plot.caption))
+        self.export_button.setEnabled(not plot.is_empty)
+        self._refresh()
 
-    def _make_plot(self, pyqtgraph: Any) -> None:
-        self._pyqtgraph = pyqtgraph
-        self._plot = pyqtgraph.PlotWidget(self, enableMenu=False)
-        self._plot.setMouseEnabled(x=False, y=False)
-        self._plot.hideButtons()
-        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for side in _SIDES:
-            axis = self._plot.getAxis(side)
-            axis.tickStrings = self._tick_texts
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=0 if self._logarithmic else 1, maxTextLevel=0)
-        self._stack.addWidget(self._plot)
-        self._draw()
+    def show_series(self, series: Sequence[Series], marked: float | None = None) -> None:
+        """Draw curves, or a histogram if they have a `bar_width`, with a dashed line at the x that is `marked`."""
+        panel = Panel(
+            series=[each for each in series if len(each.x)],
+            kind=Kind.HISTOGRAM if any(each.bar_width for each in series) else Kind.LINES,
+            x=self._x_axis,
+            y=Axis(log=self._x_axis.log),
+            marked=marked,
+        )
+        self.show_plot(Plot(self.plot.title, [panel]))
 
-    def _tick_texts(self, values: list[float], *_: object) -> list[str]:
-        return [_short_number(10**value if self._logarithmic else value) for value in values]
+    def _refresh(self) -> None:
+        """Paint again. Lying bars ask for the height that their names need, and a scroll area gives it."""
+        zoom = self._canvas.zoom
+        needed = charts.least_height(self.plot, self.width() / zoom) * zoom
+        if needed or self._has_lying_bars:
+            words = self.export_button.sizeHint().height() + 4
+            if self.plot.caption:
+                words += self._caption.heightForWidth(self.width())
+            self.setMinimumHeight(max(round(needed) + words, _MIN_HEIGHT))
+        self._has_lying_bars = bool(needed)
+        self._canvas.update()
 
-    def _scaled(self, values: NDArray[Any] | float) -> Any:
-        """Return where these values lie on an axis."""
-        return np.log10(np.maximum(values, 1)) if self._logarithmic else values
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._refresh()
 
-    def _draw(self) -> None:
-        self._outdated = self._plot is None or not self.isVisible()
-        if self._outdated:
-            return
-        self._stack.setCurrentIndex(1 if self.series else 0)
-        self._plot.clear()
-        self._draw_axes()
-        colours = theme.current()
-        legend = []
-        for series, ink in zip(self.series, _inks(len(self.series)), strict=True):
-            self._plot.addItem(self._item_for(series, ink))
-            legend.append(_legend_entry(series, ink))
-        if self._marked is not None:
-            dashed = self._pyqtgraph.mkPen(colours.text, style=Qt.PenStyle.DashLine)
-            self._plot.addItem(self._pyqtgraph.InfiniteLine(self._scaled(self._marked), pen=dashed))
-        self._legend.setText(" &nbsp;".join(legend) if len(self.series) > 1 else "")
-
-    def _draw_axes(self) -> None:
-        plot = self._plot
-        colours = theme.current()
-        horizontal_bars = bool(self._names)
-        plot.setBackground(colours.panel)
-        plot.showAxis("top", horizontal_bars)  # A long list scrolls, and its scale should be seen first.
-        for side in _SIDES:
-            plot.getAxis(side).setPen(colours.handle)
-            plot.getAxis(side).setTextPen(colours.muted)
-        plot.setLabel("bottom", self._x_title, color=colours.muted)
-        plot.invertY(horizontal_bars)
-        if horizontal_bars:
-            plot.getAxis("left").setTicks([list(enumerate(self._names))])
-            plot.setYRange(-0.6, len(self._names) - 0.4, padding=0)  # 0.6 beyond the first and last names
-        else:
-            plot.getAxis("left").setTicks(None)
-
-    def _item_for(self, series: Series, ink: str) -> Any:
-        """Return the pyqtgraph item that draws a series: horizontal bars, upright bars or a curve."""
-        pyqtgraph = self._pyqtgraph
-        if self._names:
-            return pyqtgraph.BarGraphItem(
-                x0=0, y=series.x, width=series.y, height=series.bar_width, brush=ink, pen=ink
-            )
-        if series.bar_width:
-            return pyqtgraph.BarGraphItem(
-                x=series.x, height=series.y, width=series.bar_width * _BAR_FILL, brush=ink, pen=ink
-            )
-        x, y = _thinned(series)
-        pen = pyqtgraph.mkPen(ink, width=2)
-        curve = pyqtgraph.PlotCurveItem(self._scaled(x), self._scaled(y), pen=pen, antialias=True)
-        curve.setSegmentedLineMode("on")  # Qt is slow to stroke one wide path that zigzags.
-        return curve
+    def export(self) -> None:
+        figure = None if self.plot.is_empty else replace(charts.chart_figure(self.plot), inputs=self.inputs)
+        exporting.request(self._session, figure)

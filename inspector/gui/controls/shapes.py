@@ -5,7 +5,10 @@ from functools import lru_cache
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from inspector.gui.figures.figure import FigurePainter
+
 _HAIRLINE = 1  # the gap between one token's ground and the next
+_GAP_ON_PAPER = 1.5  # wider, since it must part the tokens when their colours are printed grey
 _MIN_WIDTH = 2
 
 
@@ -37,6 +40,9 @@ def ground_image(width: int, height: int, rgba: int, radius: float, scale: float
 
 def token_ground(painter: QPainter, rect: QRectF, ground: QColor, radius: float) -> None:
     """Like `chip` with a hairline gap after it, but copied from a cache: smooth corners are slow to draw."""
+    if isinstance(painter, FigurePainter):
+        chip(painter, rect.adjusted(0, 0, -min(_GAP_ON_PAPER, rect.width() / 3), 0), ground, radius)
+        return
     left = round(rect.left())
     width = round(rect.right()) - left
     scale = painter.device().devicePixelRatioF()

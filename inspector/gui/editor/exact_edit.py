@@ -294,7 +294,7 @@ class ExactEdit(QPlainTextEdit):
         event.accept()
         self.dragLeaveEvent(QDragLeaveEvent())  # or Qt goes on drawing its drop caret
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+    def context_menu(self) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         edits = {"&Undo": self.undo, "&Redo": self.redo, "Cu&t": self.cut, "&Paste": self.paste}
@@ -302,4 +302,7 @@ class ExactEdit(QPlainTextEdit):
         offered = reads if self.isReadOnly() else edits | reads
         for text, action in offered.items():
             basics.add_action(menu, text, action)
-        menu.popup(event.globalPos())
+        return menu
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.context_menu().popup(event.globalPos())

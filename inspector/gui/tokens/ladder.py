@@ -9,7 +9,10 @@ from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from inspector.gui import theme
+from inspector.gui.controls import exporting
 from inspector.gui.controls.bidi import isolated
+from inspector.gui.figures.figure import FigurePainter, Part, diagram
+from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
 _GAP = 3
@@ -85,20 +88,30 @@ class _Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
-            for row, rung in enumerate(self._ladder.rungs):
-                y = row * self._rung_height
-                painter.setOpacity(_FADED_OPACITY if rung.faded else 1)
-                for cell in rung.cells:
-                    width = (cell.end - cell.start) * self._column_width - _GAP + 1
-                    rect = QRectF(cell.start * self._column_width, y, width, self._cell_height)
-                    if rect.intersects(event.rect()):
-                        self._paint_cell(painter, cell, rect)
-                self._paint_note(painter, rung, y)
+            self._paint(painter, self._ladder.rungs, QRectF(event.rect()))
+
+    def drawing(self) -> Part:
+        rungs = self._ladder.rungs
+        area = QRectF(self.rect())
+        return Part(area.width(), area.height(), lambda painter: self._paint(painter, rungs, area))
+
+    def _paint(self, painter: QPainter, rungs: Sequence[Rung], area: QRectF) -> None:
+        for row, rung in enumerate(rungs):
+            y = row * self._rung_height
+            painter.setOpacity(_FADED_OPACITY if rung.faded else 1)
+            for cell in rung.cells:
+                width = (cell.end - cell.start) * self._column_width - _GAP + 1
+                rect = QRectF(cell.start * self._column_width, y, width, self._cell_height)
+                if rect.intersects(area):
+                    self._paint_cell(painter, cell, rect)
+            self._paint_note(painter, rung, y)
 
     def _paint_cell(self, painter: QPainter, cell: Cell, rect: QRectF) -> None:
         colours = theme.current()
         ground = colours.tokens[0] if cell.lit else colours.subtle
         painting.token_ground(painter, rect, theme.colour(ground), radius=4)
+        if cell.lit and isinstance(painter, FigurePainter):
+            painting.frame(painter, rect, Qt.PenStyle.SolidLine)
         painter.setPen(theme.colour(colours.text))
         caption_height = rect.height() * _CAPTION_SHARE if cell.caption else 0
         if cell.label:
@@ -146,15 +159,22 @@ class Ladder(QScrollArea):
 
     clicked = Signal(int)  # a row
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, session: Session, name: str) -> None:
         super().__init__()
+        self._session = session
+        self.title = name  # of its figure
         self.rungs: Sequence[Rung] = ()
         self._canvas = _Canvas(self)
         self.setWidget(self._canvas)
         self._canvas.setAutoFillBackground(False)
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        exporting.add_context_menu(self, self.export)
+
+    def export(self) -> None:
+        figure = diagram("steps", self.title, self._canvas.drawing()) if self.rungs else None
+        exporting.request(self._session, figure)
 
     def show_rungs(self, rungs: Sequence[Rung]) -> None:
         self.rungs = rungs

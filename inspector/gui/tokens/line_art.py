@@ -49,8 +49,13 @@ class _Art:
     pictures: dict[Hashable, QImage] = field(default_factory=dict)
 
 
-def _shifted(alteration: Alteration, distance: int) -> Alteration:
+def shifted(alteration: Alteration, distance: int) -> Alteration:
     return replace(alteration, start=alteration.start + distance, end=alteration.end + distance)
+
+
+def is_worth_a_mark(alteration: Alteration, text: str) -> bool:
+    """A dropped space is not: the gap between the two words' boxes already shows it."""
+    return not (alteration.how == How.DROPPED and text[alteration.start : alteration.end] == " ")
 
 
 class LineArt:
@@ -116,17 +121,17 @@ class LineArt:
         has_newline = line.end > line.start + len(line.text)
         marked = []
         for each in alterations(pipeline, source.text, source.bare, line.start, line.end):
-            if each.how == How.DROPPED and source.text[each.start : each.end] == " ":
-                continue  # The gap between the two words' boxes already shows this.
+            if not is_worth_a_mark(each, source.text):
+                continue
             if has_newline and each.start >= line.end:
                 continue  # An insertion after a newline is the next line's.
-            marked.append(_shifted(each, -line.start))
+            marked.append(shifted(each, -line.start))
         return marked
 
     def altered(self, line: Line) -> list[Alteration]:
         """Return where the line's tokens do not spell its text."""
         _, art = self._art(line)
-        return [_shifted(each, line.start) for each in art.altered]
+        return [shifted(each, line.start) for each in art.altered]
 
     def boxes(self, line: Line, only: Container[int | None] | None = None) -> list[Box]:
         """Return the boxes of the line's tokens, or of `only` these."""

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.display import shortened
 from inspector.gui import theme
+from inspector.gui.controls import exporting
 from inspector.gui.controls.bidi import isolated
+from inspector.gui.figures.figure import Figure, Part, diagram
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
@@ -116,6 +118,19 @@ class _Canvas(QWidget):
             if self.hasFocus() and self.nodes:
                 painting.outline(painter, self.nodes[self._focused].rect, strong=True)
 
+    def figure(self) -> Figure | None:
+        if not (nodes := self.nodes):
+            return None
+
+        def paint(painter: QPainter) -> None:
+            for node in nodes:
+                self._paint_node(painter, node)
+
+        is_cut = any(node.rule is not None and not node.parts for node in nodes)
+        caption = "The lowest levels are left out." if is_cut else ""
+        drawing = Part(self.width(), self.height(), paint)
+        return diagram("merge-tree", f"Merge tree of {nodes[0].label}", drawing, caption)
+
     def _paint_node(self, painter: QPainter, node: Node) -> None:
         colours = theme.current()
         rect = node.rect
@@ -170,11 +185,16 @@ class MergeTree(QScrollArea):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self.canvas = _Canvas(session)
         self.setWidget(self.canvas)
         self.canvas.setAutoFillBackground(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        exporting.add_context_menu(self, self.export)
+
+    def export(self) -> None:
+        exporting.request(self._session, self.canvas.figure())
 
     def show_tree(self, graph: MergeGraph, token: int, rule: int | None) -> None:
         self.canvas.show_nodes(_tree_nodes(graph, token, rule))

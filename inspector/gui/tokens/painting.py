@@ -15,6 +15,7 @@ __all__ = [
     "CENTRED",
     "arrow",
     "chip",
+    "frame",
     "outline",
     "png",
     "stop_sign",
@@ -50,6 +51,13 @@ def outline(painter: QPainter, rect: QRectF, *, strong: bool, radius: float = 5)
         painter.setPen(QPen(theme.colour(colours.text), 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(rect, radius, radius)
+
+
+def frame(painter: QPainter, rect: QRectF, style: Qt.PenStyle) -> None:
+    """Draw a line around a token's ground, to say what its colour says where there is no colour."""
+    painter.setPen(QPen(theme.colour(theme.current().muted), 1, style))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -2, -0.5), 4, 4)
 
 
 def stop_sign(painter: QPainter, rect: QRectF) -> None:

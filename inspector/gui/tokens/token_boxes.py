@@ -107,7 +107,7 @@ def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, view_height: 
         if top > -line.height():
             geometry = LineGeometry(block, line, text[start:end], bidirectional=bidirectional)
             if bidirectional:
-                marker_x = _beside_line(block, line, marker_width, origin)
+                marker_x = beside_line(block, line, marker_width, origin)
                 # Here the order of a line's characters depends on the rest of its paragraph.
                 context = (paragraph, number, marker_x)
             else:
@@ -129,7 +129,7 @@ def _lines_of(edit: ExactEdit, block: QTextBlock, origin: QPointF, view_height: 
         start = end
 
 
-def _beside_line(block: QTextBlock, line: QTextLine, width: float, origin: QPointF) -> float:
+def beside_line(block: QTextBlock, line: QTextLine, width: float, origin: QPointF) -> float:
     """Return the left of a marker of this width, on the side where the paragraph's lines end."""
     if block.textDirection() == Qt.LayoutDirection.RightToLeft:
         return max(line.naturalTextRect().left() - width, -origin.x())

@@ -2,12 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import (
-    QFont,
-    QFontMetricsF,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -18,34 +15,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from inspector.display import hex_bytes, shortened
-from inspector.engine.vocabulary import Vocabulary
-from inspector.gui import theme
-from inspector.gui.controls import basics
-from inspector.gui.controls.bidi import isolated
+from inspector.gui.controls import basics, exporting
 from inspector.gui.document import Document
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
+from inspector.gui.tokens.card_style import GAP, CardStyle, Face, cards_figure
 from inspector.gui.tokens.token_events import extends_selection, follow_pointer, step_by_key
 
 # A new row starts at every multiple of this, so a token's row can be found without laying out all before it.
 _SECTION_TOKENS = 500
-_GAP = 5
 _MARGIN = 2
-_SIDE_PADDING = 7
 _RADIUS = 6
-_MAX_LABEL_CHARACTERS = 24
-_MAX_BYTES_SHOWN = 8
 _REFRESH_DELAY_MS = 25  # The pane shows a keystroke first, and the cards follow.
 _WHEEL_PER_ROW = 60  # in eighths of a degree: half a notch of the usual wheel
-
-
-@dataclass(frozen=True)
-class _Face:
-    """What one token's card says, and how wide that makes it."""
-
-    lines: tuple[str, ...]
-    width: int
 
 
 class TokenCards(QAbstractScrollArea):
@@ -59,12 +41,8 @@ class TokenCards(QAbstractScrollArea):
         self._session = session
         self.source = source
         self._ids_only = ids_only
-        self._faces: dict[int, _Face] = {}  # by ID
+        self._faces: dict[int, Face] = {}  # by ID
         self._row_starts: dict[int, list[int]] = {}  # by section
-        self._fonts: list[QFont] = []  # one for each line of a card
-        self._metrics: list[QFontMetricsF] = []
-        self._top_padding = 3 if ids_only else 5
-        self._height = 0  # of a card
         self._wheel_rest = 0  # what the wheel has turned that did not yet make a whole row
         self.setAccessibleName("Token IDs" if ids_only else "Token cards")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -76,17 +54,15 @@ class TokenCards(QAbstractScrollArea):
         source.selection_changed.connect(self._show_selection)
         session.tokenizer_changed.connect(self._restyle)
         session.appearance_changed.connect(self._restyle)
+        exporting.add_context_menu(self, self.export)
         self._restyle()
 
+    def export(self) -> None:
+        figure = cards_figure(self.source, self._session.tokenizer_name, ids_only=self._ids_only)
+        exporting.request(self._session, figure)
+
     def _restyle(self) -> None:
-        zoomed = self._session.zoomed
-        if self._ids_only:
-            self._fonts = [theme.mono(zoomed(14))]
-        else:
-            self._fonts = [theme.mono(zoomed(15)), theme.mono(zoomed(12), bold=True), theme.mono(zoomed(10))]
-        self._metrics = [QFontMetricsF(font) for font in self._fonts]
-        text_height = round(sum(metrics.height() for metrics in self._metrics))
-        self._height = text_height + 2 * self._top_padding
+        self._style = CardStyle(self._session.zoomed, ids_only=self._ids_only)
         self._faces.clear()
         self._forget_rows()
 
@@ -106,23 +82,9 @@ class TokenCards(QAbstractScrollArea):
             bar.setPageStep(1)
         self._show_selection(None)
 
-    def _lines_of(self, vocabulary: Vocabulary, token_id: int) -> tuple[str, ...]:
-        if self._ids_only:
-            return (str(token_id),)
-        label = shortened(vocabulary.label(token_id), _MAX_LABEL_CHARACTERS)
-        data = vocabulary.bytes_of(token_id)
-        shown_bytes = hex_bytes(data[:_MAX_BYTES_SHOWN])
-        if len(data) > _MAX_BYTES_SHOWN:
-            shown_bytes += " …"
-        return label, str(token_id), shown_bytes
-
-    def _face(self, token_id: int) -> _Face:
+    def _face(self, token_id: int) -> Face:
         if token_id not in self._faces and self.source.pipeline:
-            lines = self._lines_of(self.source.pipeline.vocabulary, token_id)
-            width = max(
-                metrics.horizontalAdvance(line) for metrics, line in zip(self._metrics, lines, strict=True)
-            )
-            self._faces[token_id] = _Face(lines, round(width) + 2 * _SIDE_PADDING)
+            self._faces[token_id] = self._style.face(self.source.pipeline.vocabulary, token_id)
         return self._faces[token_id]
 
     def _rows_of(self, section: int) -> list[int]:
@@ -138,7 +100,7 @@ class TokenCards(QAbstractScrollArea):
                 if x and x + width > room:
                     starts.append(index)
                     x = 0
-                x += width + _GAP
+                x += width + GAP
             self._row_starts[section] = [*starts, first + len(ids)]
         return self._row_starts[section]
 
@@ -162,14 +124,14 @@ class TokenCards(QAbstractScrollArea):
         return self._rows_away(token, 1 - self._rows_that_fit())
 
     def _rows_that_fit(self) -> int:
-        return max((self.viewport().height() - _MARGIN) // (self._height + _GAP), 1)
+        return max((self.viewport().height() - _MARGIN) // (self._style.height + GAP), 1)
 
     def _cards_in(self, row: range, y: float) -> Iterator[tuple[int, QRectF]]:
         x = _MARGIN
         for index in row:
             width = self._face(int(self.source.encoding.ids[index])).width
-            yield index, QRectF(x, y, width, self._height)
-            x += width + _GAP
+            yield index, QRectF(x, y, width, self._style.height)
+            x += width + GAP
 
     def cards(self) -> Iterator[tuple[int, QRectF]]:
         """Yield the tokens on screen with their rectangles."""
@@ -180,7 +142,7 @@ class TokenCards(QAbstractScrollArea):
             row = self._row(token)
             yield from self._cards_in(row, y)
             token = row.stop
-            y += self._height + _GAP
+            y += self._style.height + GAP
 
     def token_at(self, point: QPointF) -> int | None:
         return next((index for index, rect in self.cards() if rect.contains(point)), None)
@@ -209,13 +171,7 @@ class TokenCards(QAbstractScrollArea):
         ground, ink = self.source.colours_of(index)
         painting.token_ground(painter, rect.adjusted(0, 0, 1, 0), ground, _RADIUS)
         painter.setPen(ink)
-        y = rect.top() + self._top_padding
-        for text, font, metrics in zip(self._face(token_id).lines, self._fonts, self._metrics, strict=True):
-            painter.setFont(font)
-            painter.drawText(
-                QRectF(rect.left(), y, rect.width(), metrics.height()), painting.CENTRED, isolated(text)
-            )
-            y += metrics.height()
+        self._style.write(painter, self._face(token_id), rect)
         if self.source.looks and self.source.looks.stops[index]:
             painting.stop_sign(painter, rect)
         selected = index in self.source.selection.tokens

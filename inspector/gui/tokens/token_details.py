@@ -10,7 +10,7 @@ from inspector.display import counted, harmless, hex_bytes, shortened
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
 from inspector.gui import theme
-from inspector.gui.controls import basics
+from inspector.gui.controls import basics, exporting
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.links import link, linked_label
 from inspector.gui.tokens.merge_tree import MergeTree
@@ -72,8 +72,10 @@ class TokenDetails(QWidget):
             "In the text": basics.label(wrap=True),
         }
         self._form = self._make_form()
-        self.tree_title = basics.label("Merge tree", "title")
         self.tree = MergeTree(session)
+        self.tree_title = basics.stack(
+            basics.row(basics.label("Merge tree", "title"), None, exporting.button(self.tree.export))
+        )
         self.empty_message = basics.label(role="muted", wrap=True)
         self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
 

@@ -7,23 +7,25 @@ ligatures and joined emoji. Rectangles behind it leave the shaping alone.
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTextOption, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QTextOption, QWheelEvent
+from PySide6.QtWidgets import QMenu
 
 from inspector.analysis.alterations import Alteration, cause_of
 from inspector.engine.encoding import count_below
 from inspector.gui import theme
+from inspector.gui.controls import basics, exporting
 from inspector.gui.document import Document
 from inspector.gui.editor.exact_edit import ExactEdit
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.gui.tokens.line_art import RADIUS, Box, LineArt
+from inspector.gui.tokens.text_figure import text_figure
 from inspector.gui.tokens.token_boxes import Line, visible_lines
 from inspector.gui.tokens.token_events import follow_pointer
 
 _FONT_PIXELS = 18
 _TAB_COLUMNS = 4
-_PICTURE_SCALE = 2
 
 
 class TokenText(ExactEdit):
@@ -97,22 +99,17 @@ class TokenText(ExactEdit):
                     return f"{each.describe(text)}. The cause is {cause_of(pipeline, text, each)}."
         return ""
 
-    def picture(self) -> QPixmap:
-        """Return the text in view at twice its size on screen, without the selection."""
-        lines = self.lines()
-        scale = _PICTURE_SCALE * self.devicePixelRatioF()
-        text_height = round(lines[-1].top + lines[-1].height) + 6 if lines else 1
-        height = min(text_height, self.viewport().height())
-        picture = QPixmap(QSize(self.viewport().width(), height) * scale)
-        picture.setDevicePixelRatio(scale)
-        picture.fill(theme.colour(theme.current().panel))
-        with QPainter(picture) as painter:
-            for line in lines:
-                self._art.paint_ground(painter, line, whitespace=self._session.settings.show_whitespace)
-                painter.setPen(theme.colour(theme.current().text))
-                line.qt_line.draw(painter, line.origin)
-                self._paint_over(painter, line)
-        return picture
+    def export(self) -> None:
+        figure = text_figure(
+            self.source, self._session.tokenizer_name, whitespace=self._session.settings.show_whitespace
+        )
+        exporting.request(self._session, figure)
+
+    def context_menu(self) -> QMenu:
+        menu = super().context_menu()
+        menu.addSeparator()
+        basics.add_action(menu, exporting.MENU_TEXT, self.export)
+        return menu
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paint three layers: the grounds, Qt's text and selection, and what goes over the text."""

@@ -13,7 +13,7 @@ from inspector.analysis.batching import writing
 from inspector.analysis.batching.chunks import Chunk
 from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Document, Documents
-from inspector.corpus.reading import Corpus
+from inspector.corpus.reading import Corpus, files_of
 from inspector.display import harmless, shortened
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
@@ -23,7 +23,8 @@ from inspector.gui.controls import basics, forms
 from inspector.gui.controls.progress_row import ProgressRow
 from inspector.gui.jobs import Jobs
 from inspector.gui.page import Page
-from inspector.gui.pages.batch.grid import VIEWS, Grid, Sheet
+from inspector.gui.pages.batch.grid import Grid
+from inspector.gui.pages.batch.grid_art import VIEWS, Sheet
 from inspector.gui.pages.batch.plan_form import PlanForm
 from inspector.gui.session import Session
 from inspector.gui.sources import Sources
@@ -111,7 +112,10 @@ class BatchPage(Page):
         menu = QMenu("Export", self)
         for suffix, title in _EXPORTS.items():
             basics.add_action(menu, title, partial(self._export, suffix))
-        self.export = basics.menu_button(menu)
+        menu.addSeparator()
+        basics.add_action(menu, "Figure of the rows in view…", self.grid.export)
+        self.grid.inputs = lambda: files_of(self.sources.corpus()) if self.sources.paths else ()
+        self.export_button = basics.menu_button(menu)
         self.progress = ProgressRow()
         self.summary = basics.label(wrap=True)
         self.cell = basics.Elided("muted")
@@ -120,7 +124,7 @@ class BatchPage(Page):
         legend = basics.label(_LEGEND, "muted", wrap=True)
         left = basics.Panel("Documents")
         basics.fill(left.body, self.sources, self.form, None)
-        right = basics.Panel("Model input", self.view, self.export)
+        right = basics.Panel("Model input", self.view, self.export_button)
         layout = basics.fill(right.body, self.summary, self._busy_row, self.grid, self.cell, legend)
         layout.setStretchFactor(self.grid, 1)
         basics.column(self, basics.splitter(self.name, Qt.Orientation.Horizontal, (left, 29), (right, 71)))
@@ -178,7 +182,7 @@ class BatchPage(Page):
 
     def _show_state(self) -> None:
         self._busy_row.setVisible(self._previewing.busy or self._exporting.busy)
-        self.export.setEnabled(self.result is not None and not self._exporting.busy)
+        self.export_button.setEnabled(self.result is not None and not self._exporting.busy)
 
     def _cancel(self) -> None:
         if self._exporting.busy:
@@ -205,6 +209,9 @@ class BatchPage(Page):
         if row.cut:
             facts.append(f"{row.cut:,} cut off")
         self.cell.setText("  ·  ".join(facts))
+
+    def export(self) -> None:
+        self.export_button.showMenu()
 
     def _export(self, suffix: str) -> None:
         if not (result := self.result):

@@ -8,7 +8,7 @@ from inspector.chat.prompt import TEMPLATE, Prompt
 from inspector.display import harmless, hex_bytes, shortened
 from inspector.engine.arrays import Indices, indices
 from inspector.findings import Finding
-from inspector.gui.controls import basics, clipboard, forms
+from inspector.gui.controls import basics, clipboard, exporting, forms
 from inspector.gui.document import Document, Looks, Marks
 from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
@@ -21,6 +21,11 @@ _LEGENDS = {
 # Numbers of the theme's token colours.
 _GREEN = 3
 _GREY = -1
+_MEANINGS = {
+    "origin": {"a message": 0, "the template": _GREY},
+    "mask": {"trained on": _GREEN, "not trained on": _GREY},
+    "token": {},
+}
 _MAX_UNDERLINED_FINDINGS = 200
 _FACT_SEPARATOR = "  ·  "
 
@@ -57,7 +62,9 @@ class Preview(basics.Panel):
         self.ignored = basics.Notice()  # for a template that `transformers` would not use
         self.summary = basics.Elided()
         self.detail = basics.Elided("muted")
-        basics.fill(self.body, self.stale, self.ignored, self.text, self.summary, self.detail)
+        footer = basics.row(self.summary, exporting.button(self.export))
+        footer.setStretchFactor(self.summary, 1)
+        basics.fill(self.body, self.stale, self.ignored, self.text, footer, self.detail)
         basics.add_action(copy_menu, "Text", lambda: clipboard.copy(self.document.text))
         basics.add_action(copy_menu, "IDs", lambda: clipboard.copy(str(self.document.encoding.ids.tolist())))
         basics.add_action(copy_menu, "Loss mask", self._copy_mask)
@@ -80,6 +87,9 @@ class Preview(basics.Panel):
             notice += " The preview below is stale."
         self.stale.say(notice, error=True)
 
+    def export(self) -> None:
+        self.text.export()
+
     def _copy_mask(self) -> None:
         mask = self.prompt.mask.astype(int).tolist() if self.prompt else []
         clipboard.copy(str(mask))
@@ -88,7 +98,9 @@ class Preview(basics.Panel):
         prompt = self.prompt
         if prompt is None:
             return
-        looks = Looks(colours=self._colours(prompt), stops=prompt.stops)
+        looks = Looks(
+            colours=self._colours(prompt), stops=prompt.stops, meanings=_MEANINGS[self.colouring.value]
+        )
         self.document.present(prompt.pipeline, prompt.text, prompt.encoding, looks)
         self.document.set_marks(self._underlines())
         self._describe()

@@ -1,58 +1,20 @@
 """Several tokenizers' tokens in lanes, one above another, lined up by their place in the text."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from inspector.analysis.comparing.alignment import Alignment
-from inspector.display import harmless, shortened
-from inspector.engine.vocabulary import Vocabulary
-from inspector.gui import theme
-from inspector.gui.controls import basics
-from inspector.gui.controls.bidi import isolated
+from inspector.gui.controls import basics, exporting
+from inspector.gui.pages.compare.lane_art import GAP, AlignedTokens, LaneArt, lanes_figure
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 
-_MAX_TOKENS = 24  # shown of one lane in one stretch
-_GAP = 4  # between stretches
-_ROW_GAP = 14
-_NAMES_WIDTH = 150
+_FONT_PIXELS = 14
 _WHEEL_NOTCH = 120  # Qt's angle for one click of a mouse wheel
-_AMBER = 1  # These three are places among the theme's token colours.
-_BLUE = 0
-_GREY = -1
-
-
-@dataclass(frozen=True)
-class AlignedTokens:
-    """What Lanes shows: an alignment, with the vocabulary and the name of each lane."""
-
-    alignment: Alignment
-    vocabularies: Sequence[Vocabulary]
-    names: Sequence[str]
-
-
-class _Chip(NamedTuple):
-    """One token as it is drawn."""
-
-    label: str
-    width: float  # what the label needs
-    token_id: int
-
-
-def _colour_of(alignment: Alignment, lane: int, stretch: int) -> int:
-    """Amber marks other boundaries, blue the same boundaries with other IDs, and grey agreement."""
-    # The first lane is coloured by its differences from all the others, and they by theirs from the first.
-    pairs = slice(None) if lane == 0 else slice(lane - 1, lane)
-    if alignment.boundaries_differ[pairs, stretch].any():
-        return _AMBER
-    if alignment.ids_differ[pairs, stretch].any():
-        return _BLUE
-    return _GREY
 
 
 class Lanes(QAbstractScrollArea):
@@ -64,8 +26,10 @@ class Lanes(QAbstractScrollArea):
     pointed = Signal()  # The pointer or the keys have moved to another stretch.
     chosen = Signal(int)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, inputs: Callable[[], Iterable[Path]]) -> None:
+        """`inputs` gives the files that an export must not replace."""
         super().__init__()
+        self._inputs = inputs
         self._session = session
         self.aligned: AlignedTokens | None = None
         self.empty_message = ""
@@ -77,14 +41,8 @@ class Lanes(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setMouseTracking(True)
-        session.appearance_changed.connect(self._restyle)
-        self._restyle()
-
-    def _restyle(self) -> None:
-        self._font = theme.mono(self._session.zoomed(14))
-        self._metrics = QFontMetricsF(self._font)
-        self._lane_height = self._metrics.height() + 6
-        self.viewport().update()
+        session.appearance_changed.connect(self.viewport().update)
+        exporting.add_context_menu(self, self.export)
 
     def show_aligned(
         self, aligned: AlignedTokens | None, empty_message: str = "", *, failed: bool = False
@@ -98,50 +56,38 @@ class Lanes(QAbstractScrollArea):
             self.verticalScrollBar().setPageStep(50)
         self.viewport().update()
 
-    def _label(self, vocabulary: Vocabulary, token_id: int) -> str:
-        return str(token_id) if self.show_ids else shortened(vocabulary.label(token_id), 24)
+    def export(self) -> None:
+        figure = None
+        if self.aligned:
+            figure = lanes_figure(
+                self.aligned, first=self.verticalScrollBar().value(), show_ids=self.show_ids
+            )
+            figure = replace(figure, inputs=self._inputs)
+        exporting.request(self._session, figure)
 
-    def _chips(self, aligned: AlignedTokens, lane: int, stretch: int) -> list[_Chip]:
-        tokens = aligned.alignment.tokens(lane, stretch)
-        ids = aligned.alignment.encodings[lane].ids[tokens.start : tokens.stop][:_MAX_TOKENS].tolist()
-        labels = [self._label(aligned.vocabularies[lane], token_id) for token_id in ids]
-        if len(tokens) > _MAX_TOKENS:
-            labels[-1] = f"and {len(tokens) - _MAX_TOKENS + 1:,} more"
-        return [
-            _Chip(label, self._metrics.horizontalAdvance(label) + 10, token_id)
-            for label, token_id in zip(labels, ids, strict=True)
-        ]
-
-    def _width(self, aligned: AlignedTokens, stretch: int) -> float:
-        """Return the width of a stretch: that of its widest lane, but at most a whole row."""
-        lanes = range(len(aligned.names))
-        widest = max(sum(chip.width for chip in self._chips(aligned, lane, stretch)) for lane in lanes)
-        return min(max(widest, 10), self.viewport().width() - _NAMES_WIDTH - _GAP)
+    def _art(self, aligned: AlignedTokens) -> LaneArt:
+        pixels = self._session.zoomed(_FONT_PIXELS)
+        return LaneArt(aligned, self.viewport().width(), show_ids=self.show_ids, pixels=pixels)
 
     def places(self) -> Iterator[tuple[int, QRectF]]:
         """Yield the stretches on screen with their rectangles."""
         if not (aligned := self.aligned):
             return
-        height = self._lane_height * len(aligned.names)
-        right_edge = self.viewport().width() - _GAP
-        x = float(_NAMES_WIDTH)
-        y = 3.0
-        for stretch in range(self.verticalScrollBar().value(), len(aligned.alignment)):
-            width = self._width(aligned, stretch)
-            if x + width > right_edge and x > _NAMES_WIDTH:
-                x = _NAMES_WIDTH
-                y += height + _ROW_GAP
-            if y > self.viewport().height():
+        stretches = range(self.verticalScrollBar().value(), len(aligned.alignment))
+        for stretch, rect in self._art(aligned).places(stretches):
+            if rect.top() > self.viewport().height():
                 return
-            yield stretch, QRectF(x, y, width, height)
-            x += width + _GAP
+            yield stretch, rect
 
     def _one_row_from(self, stretch: int, direction: int) -> int:
         """Return the stretch about one row further on (1), or back (-1)."""
-        room = float(self.viewport().width() - _NAMES_WIDTH)
-        while self.aligned and 0 <= stretch + direction < len(self.aligned.alignment):
+        if not (aligned := self.aligned):
+            return stretch
+        art = self._art(aligned)
+        room = art.room
+        while 0 <= stretch + direction < len(aligned.alignment):
             passed = min(stretch, stretch + direction)
-            room -= self._width(self.aligned, passed) + _GAP
+            room -= art.width_of(passed) + GAP
             if room < 0:
                 break
             stretch += direction
@@ -165,42 +111,11 @@ class Lanes(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
-            for stretch, rect in self.places():
-                starts_row = rect.left() == _NAMES_WIDTH
-                for lane, name in enumerate(aligned.names):
-                    top = rect.top() + lane * self._lane_height
-                    place = QRectF(rect.left(), top, rect.width(), self._lane_height - 2)
-                    if starts_row:
-                        self._paint_name(painter, name, QRectF(0, top, _NAMES_WIDTH - 10, place.height()))
-                    self._paint_tokens(painter, aligned, lane, stretch, place)
+            places = list(self.places())
+            self._art(aligned).paint(painter, places)
+            for stretch, rect in places:
                 if stretch in (self.current, self.hover):
                     painting.outline(painter, rect.adjusted(-2, -2, 1, 0), strong=stretch == self.current)
-
-    def _paint_name(self, painter: QPainter, name: str, place: QRectF) -> None:
-        painter.setFont(self.font())
-        painter.setPen(theme.colour(theme.current().muted))
-        shown = self.fontMetrics().elidedText(
-            harmless(name), Qt.TextElideMode.ElideMiddle, int(place.width())
-        )
-        painter.drawText(place, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
-
-    def _paint_tokens(
-        self, painter: QPainter, aligned: AlignedTokens, lane: int, stretch: int, place: QRectF
-    ) -> None:
-        """Paint one lane's tokens in a stretch, widened or narrowed to fill their place."""
-        colour = _colour_of(aligned.alignment, lane, stretch)
-        chips = self._chips(aligned, lane, stretch)
-        scale = place.width() / max(sum(chip.width for chip in chips), 1)
-        painter.setFont(self._font)
-        x = place.left()
-        for chip in chips:
-            rect = QRectF(x, place.top(), chip.width * scale, place.height())
-            x += rect.width()
-            special = aligned.vocabularies[lane].special[chip.token_id]
-            ground, ink = theme.current().token_colours(colour, special)
-            painting.token_ground(painter, rect.adjusted(0, 0, -1, 0), ground, 4)
-            painter.setPen(ink)
-            painter.drawText(rect, painting.CENTRED, isolated(chip.label))
 
     def set_hover(self, stretch: int | None) -> None:
         if stretch != self.hover:

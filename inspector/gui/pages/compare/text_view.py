@@ -5,16 +5,18 @@ from itertools import islice
 
 from PySide6.QtCore import Qt
 
-from inspector.analysis.comparing.alignment import Alignment
+from inspector.analysis.comparing.figures import COST_FORMAT, cost_of
 from inspector.analysis.comparing.on_text import Comparison, Difference, compare_in_steps
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, harmless, shortened
 from inspector.engine.arrays import indices
 from inspector.engine.encoding import count_below, tokens_in
 from inspector.errors import InspectorError
-from inspector.gui.controls import basics, forms
+from inspector.gui.controls import basics, exporting, forms
+from inspector.gui.controls.price import PriceBox
 from inspector.gui.jobs import in_one_step
-from inspector.gui.pages.compare.lanes import AlignedTokens, Lanes
+from inspector.gui.pages.compare.lane_art import AlignedTokens
+from inspector.gui.pages.compare.lanes import Lanes
 from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
@@ -29,9 +31,7 @@ def _compare_and_align(
     checkpoints: Sequence[Checkpoint], text: str, parse_special: bool
 ) -> Work[tuple[Comparison, AlignedTokens]]:
     comparison = yield from compare_in_steps(checkpoints, text, parse_special=parse_special)
-    alignment = Alignment(comparison.encodings, len(text))
-    vocabularies = [checkpoint.pipeline.vocabulary for checkpoint in checkpoints]
-    return comparison, AlignedTokens(alignment, vocabularies, comparison.names)
+    return comparison, AlignedTokens.of(comparison, checkpoints)
 
 
 def _causes(comparison: Comparison, start: int, end: int) -> str:
@@ -46,14 +46,16 @@ def _causes(comparison: Comparison, start: int, end: int) -> str:
     return harmless("\n".join(lines)) or "They all give the same tokens and IDs here."
 
 
-def _describe_counts(comparison: Comparison) -> str:
-    """Give each tokenizer's number of tokens, and how far that is from the first one's."""
+def _describe_counts(comparison: Comparison, price: float) -> str:
+    """Give each tokenizer's number of tokens, how far that is from the first one's, and what they cost."""
     first = max(comparison.counts[0], 1)
     parts = []
     for name, count in zip(comparison.names, comparison.counts, strict=True):
         part = f"{shortened(name, 34)}: {counted(count, 'token')}"
         if count != first:
             part += f" ({count / first - 1:+.0%})"
+        if price:
+            part += f", cost {cost_of(count, price):{COST_FORMAT}}"
         parts.append(part)
     return harmless("     ".join(parts))
 
@@ -68,20 +70,21 @@ class TextView(View):
         self._explaining = session.new_jobs()
         self._differing = indices()  # the stretches that Next and Previous go to
         self.text = TokenText(session, session.document, 15)
-        self.lanes = Lanes(session)
+        self.lanes = Lanes(session, lambda: tokenizer_list.files)
         self._lay_out()
         basics.add_action(self, "Next Difference", self.go_to_next, "F3")
         basics.add_action(self, "Previous Difference", self.go_to_previous, "Shift+F3")
         self._document.encoding_changed.connect(self.outdate)
         self._document.selection_changed.connect(self._follow_selection)
         self._document.hover_changed.connect(self._follow_hover)
+        session.price_changed.connect(self._show_counts)
         self.lanes.chosen.connect(self._choose)
         self.lanes.pointed.connect(self._explain)
 
     def _lay_out(self) -> None:
         self.text.setTabChangesFocus(True)
         self.text.setPlaceholderText("Type or paste the text to compare them on.")
-        self.counts = basics.Elided("title")
+        self.counts = basics.label(role="title", wrap=True)
         self.cause = basics.label(wrap=True)
         self.found = basics.Elided("muted")
         self.cause.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -96,9 +99,13 @@ class TextView(View):
             self.next,
             self.found,
             basics.check_box("Show IDs", False, self._show_ids),
+            exporting.button(self.export),
         )
         tools.setStretchFactor(self.found, 1)
-        below = basics.stack(self.counts, tools, self.lanes, self.cause, stretch=self.lanes)
+        self.price = PriceBox(self.session)
+        summary = basics.row(self.counts, *self.price.with_title())
+        summary.setStretchFactor(self.counts, 1)
+        below = basics.stack(summary, tools, self.lanes, self.cause, stretch=self.lanes)
         basics.column(self, basics.splitter("compare", Qt.Orientation.Vertical, (self.text, 22), (below, 78)))
 
     def clear_result(self) -> None:
@@ -127,13 +134,20 @@ class TextView(View):
     def _show(self, result: tuple[Comparison, AlignedTokens]) -> None:
         comparison, aligned = result
         self.comparison = comparison
-        self.counts.setText(_describe_counts(comparison))
+        self._show_counts()
         # With a fixed height, the lanes do not move as the pointer goes from one cause to the next.
         lines = min(len(aligned.names) + 1, 6)
         self.cause.setFixedHeight(self.fontMetrics().height() * lines)
         self.lanes.show_aligned(aligned)
         self._find_differences()
         self._follow_selection()
+
+    def _show_counts(self) -> None:
+        if self.comparison:
+            self.counts.setText(_describe_counts(self.comparison, self.session.settings.price))
+
+    def export(self) -> None:
+        self.lanes.export()
 
     def _find_differences(self) -> None:
         if aligned := self.lanes.aligned:

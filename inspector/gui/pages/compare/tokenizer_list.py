@@ -120,7 +120,7 @@ class TokenizerList(QWidget):
         first, *others = names or ["The open tokenizer"]
         share = _ROW_CHARACTERS // (len(others) + 1)
         room = min(share - len("  ×"), _MAX_NAME_CHARACTERS)
-        self._first.setText(f"{shortened(first, room)}  against")
+        self._first.setText(f"{shortened(first, room)}  compared with")
         for number, button in enumerate(self.buttons):
             name = others[number] if number < len(others) else ""
             button.setText(basics.caption(f"{shortened(name, room)}  ×"))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from inspector.analysis.explaining.diagram import BoxRow, Diagram, Picture, RankedSplit
 from inspector.analysis.explaining.explanation import Explanation
 from inspector.display import counted, shortened, text_label
-from inspector.gui.controls import basics
+from inspector.gui.controls import basics, exporting
 from inspector.gui.controls.stepper import Stepper
 from inspector.gui.pages.inspect.focus import Focus
 from inspector.gui.session import Session
@@ -30,7 +30,8 @@ class Why(QWidget):
         self._picture = Picture()
         self.title = basics.label(role="title", wrap=True)
         self.intro = basics.label(role="muted", wrap=True)
-        self.ladder = Ladder("The model's working")
+        self.ladder = Ladder(session, "The model's working")
+        self._export_row = basics.stack(basics.row(None, exporting.button(self.ladder.export)))
         self.stepper = Stepper()
         self.caption = linked_label(session)
         self.boundary_title = basics.label("Why the boundaries?", "title")
@@ -40,6 +41,7 @@ class Why(QWidget):
             self.title,
             self.intro,
             self.ladder,
+            self._export_row,
             self.stepper,
             self.caption,
             self.boundary_title,
@@ -58,6 +60,7 @@ class Why(QWidget):
         word = focus.word
         word_label = shortened(text_label(word.text), 30)
         self.title.setText(f"Why “{word_label}” is {counted(len(word.tokens), 'token')}")
+        self.ladder.title = self.title.text()
 
         if len(word.text) > _MAX_DRAWN_CHARACTERS:
             self._diagram = Diagram("This piece is too long to draw.")
@@ -71,6 +74,7 @@ class Why(QWidget):
         self._show_boundaries(focus)
         self.stepper.setVisible(last_step > 0)
         self.ladder.setVisible(bool(self.ladder.rungs))
+        self._export_row.setVisible(bool(self.ladder.rungs))
         self.intro.setVisible(bool(self.intro.text()))
         self.caption.setVisible(bool(self.caption.text()))
 
