@@ -12,7 +12,8 @@ from inspector.display import quoted
 from inspector.engine.definition import Definition
 from inspector.engine.splitter import Splitter
 from inspector.findings import Case, Example
-from inspector.formats.base import TokenizerFile
+from inspector.formats.base import Format, TokenizerFile
+from inspector.formats.table import TOKENIZER_JSON
 from inspector.formats.token_lists import read_added_token, written_added_token
 
 # A flag that an entry leaves out is off, but for `special` and `normalized`, which count only if stated.
@@ -27,10 +28,11 @@ class _Entry(NamedTuple):
     fields: Mapping[str, Any]
 
 
-def noted(checkpoint: Checkpoint, file: TokenizerFile, configs: Configs) -> Checkpoint:
+def noted(checkpoint: Checkpoint, configs: Configs, *, file: TokenizerFile, format: Format) -> Checkpoint:
     """Add the conflicts to the cases of a checkpoint that was made of this file and these configs."""
     definition = checkpoint.definition
-    found = (*_ids(definition, configs), *_roles(checkpoint, configs), *_flags(definition, file, configs))
+    entries = _entries(file, format, configs)
+    found = (*_ids(definition, configs), *_roles(checkpoint, configs), *_flags(definition, entries))
     return replace(checkpoint, cases=(*checkpoint.cases, *found))
 
 
@@ -68,10 +70,10 @@ def _roles(checkpoint: Checkpoint, configs: Configs) -> Iterator[Case]:
         yield Case("files-disagree", Example(f"{key} is {difference}", token_id, file=where, key=(key,)))
 
 
-def _flags(definition: Definition, file: TokenizerFile, configs: Configs) -> Iterator[Case]:
+def _flags(definition: Definition, entries: Iterator[_Entry]) -> Iterator[Case]:
     """Hold each description of a token against the first, which is the one in force."""
     first_entries: dict[str, _Entry] = {}
-    for entry in _entries(file, configs):
+    for entry in entries:
         content = entry.fields["content"]
         first = first_entries.setdefault(content, entry)
         for flag in (*_FLAGS_OFF, "special", "normalized"):
@@ -94,10 +96,10 @@ def _is_changed_by_normalizers(text: str, definition: Definition) -> bool:
     return Splitter((), definition.normalizers, ()).normalize(text) != text
 
 
-def _entries(file: TokenizerFile, configs: Configs) -> Iterator[_Entry]:
+def _entries(file: TokenizerFile, format: Format, configs: Configs) -> Iterator[_Entry]:
     """Yield the tokens that come with flags. One that is given as plain text says nothing about them."""
     main = file.sources[-1]
-    if main.is_json and "added_tokens" in main.json:
+    if format is TOKENIZER_JSON:  # No other format has flags.
         for token in file.definition.added_tokens:
             yield _Entry(main.name, ("added_tokens",), written_added_token(token))
     listed = configs.tokenizer.get("added_tokens_decoder") or {}

@@ -59,7 +59,7 @@ def read_in(
         checkpoint = _checkpoint_of(file, main.path)
         if configs:
             checkpoint = configs.applied_to(checkpoint, states_roles=format is TOKENIZER_JSON)
-            checkpoint = conflicts.noted(checkpoint, file, configs)
+            checkpoint = conflicts.noted(checkpoint, configs, file=file, format=format)
         if chosen.is_transformers:
             checkpoint = exact.applied(checkpoint, file, configs or Configs(folder))
     except InspectorError as error:

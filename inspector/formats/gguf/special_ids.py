@@ -34,7 +34,7 @@ def wrong_ids(fields: Fields, pieces: ScoredPieces, file: str) -> Iterator[Case]
     is_asked = fields.get("add_bos_token", bool, False)
     # The other kinds of tokenizer have a usual ID for it.
     if is_asked and ids["bos"] == _NO_TOKEN and fields.get("model", str) == "gpt2":
-        text = "add_bos_token is on, but there is no bos_token_id"
+        text = "add_bos_token is on, but there is no bos_token_id, so llama.cpp adds ID 11"
         yield Case("bos-missing", Example(text, file=file, key=("tokenizer.ggml.bos_token_id",)))
 
 
