@@ -3,7 +3,20 @@
 from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.comparing.on_text import Comparison
 from inspector.analysis.explaining.trace_report import Trace
-from inspector.api import Chat, Editor, Tokenizer, batch, check, compare, edit, load, render_chat, train
+from inspector.api import (
+    Chat,
+    Editor,
+    Embeddings,
+    Tokenizer,
+    batch,
+    check,
+    compare,
+    edit,
+    embeddings,
+    load,
+    render_chat,
+    train,
+)
 from inspector.engine.encoding import Encoding
 from inspector.errors import InspectorError
 from inspector.findings import Finding
@@ -13,6 +26,7 @@ __all__ = [
     "Chat",
     "Comparison",
     "Editor",
+    "Embeddings",
     "Encoding",
     "Finding",
     "InspectorError",
@@ -22,6 +36,7 @@ __all__ = [
     "check",
     "compare",
     "edit",
+    "embeddings",
     "load",
     "render_chat",
     "train",

@@ -5,6 +5,7 @@ from functools import cache
 
 import gguf
 import numpy as np
+import safetensors.numpy
 import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
@@ -162,6 +163,24 @@ def gguf_model(path, *, template=TEMPLATE, rows=len(GGUF_TOKENS), order=gguf.GGU
         writer.write_tensors_to_file()
     writer.close()
     return path
+
+
+INPUT = "model.embed_tokens.weight"
+OUTPUT = "lm_head.weight"
+
+
+def table(rows=320, seed=0):
+    """Random rows whose mean is far from zero, as a trained table's is."""
+    return (np.random.default_rng(seed).normal(size=(rows, 32)) + 0.5).astype(np.float32)
+
+
+def save_bf16(path, tensors):
+    """numpy has no such type, so the upper halves are saved as integers, and the header is then corrected."""
+    halves = {name: (values.view(np.uint32) >> 16).astype(np.uint16) for name, values in tensors.items()}
+    data = safetensors.numpy.save(halves)
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = data[8:end].replace(b'"U16"', b'"BF16"')
+    path.write_bytes(len(header).to_bytes(8, "little") + header + data[end:])
 
 
 MODELS = {"chat": chat_model, "gpt2": gpt2_model, "roberta": roberta_model, "bert": bert_model}

@@ -11,5 +11,19 @@ from inspector.api.comparing import compare
 from inspector.api.editing import Editor, edit
 from inspector.api.tokenizer import Tokenizer, load
 from inspector.api.training import train
+from inspector.api.weights import Embeddings, embeddings
 
-__all__ = ["Chat", "Editor", "Tokenizer", "batch", "check", "compare", "edit", "load", "render_chat", "train"]
+__all__ = [
+    "Chat",
+    "Editor",
+    "Embeddings",
+    "Tokenizer",
+    "batch",
+    "check",
+    "compare",
+    "edit",
+    "embeddings",
+    "load",
+    "render_chat",
+    "train",
+]

@@ -13,6 +13,8 @@ from inspector.findings import Case
 from inspector.formats.base import Roles
 from inspector.formats.source import Folder
 from inspector.formats.templates import ChatTemplate
+from inspector.weights import weight_files
+from inspector.weights.tables import Tables, find_tables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +59,8 @@ class Checkpoint:
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
-    embedding_rows: int | None = None
+    embedding_rows: int | None = None  # as a config or a GGUF's keys give it
+    fetched_tables: Path | None = None  # a file with only the embedding tables of a model on the hub
     # What the file stores and counting ignores: truncation, padding and dropout.
     stored_settings: Mapping[str, str] = field(default_factory=dict)
     # What the files left open, by topic, and what was assumed about it.
@@ -70,6 +73,12 @@ class Checkpoint:
     def pipeline(self) -> Pipeline:
         """The running tokenizer. It is built on first use, so that a broken checkpoint can still be checked."""
         return Pipeline(self.definition)
+
+    def find_tables(self, chosen: str | None = None) -> Tables:
+        """Read the headers of the weights. `chosen` names the input table, where its name is none that we know."""
+        own = self.origin.weights if self.origin else ()
+        paths = (self.fetched_tables,) if self.fetched_tables else own
+        return find_tables(weight_files.tensors_in(paths), self.definition.next_id, chosen)
 
     def running_as(self, other: "Checkpoint") -> "Checkpoint":
         """Return a copy that shares the definition and the pipeline of another, whose definition is equal."""

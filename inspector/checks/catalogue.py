@@ -37,6 +37,11 @@ CODES = {
         "The model has no row for this ID, so it fails with an index error when the token occurs.",
         "Resize the model's embeddings and save it again, or remove the token.",
     ),
+    "vocab-size-wrong": Code(
+        "error",
+        "The config and the weights disagree on the number of rows, so the model does not load.",
+        "Set vocab_size to the number of rows, or resize the model's embeddings and save it again.",
+    ),
     "unknown-token-missing": Code(
         "error",
         "Encoding fails on any text that the vocabulary cannot spell.",
@@ -73,6 +78,17 @@ CODES = {
         "warning",
         "A character that holds such a byte is dropped in silence, damaged or made unknown.",
         "Clean such characters from the text, or add the bytes and resize the embeddings.",
+    ),
+    "untrained-token": Code(
+        "warning",
+        "The model has learned nothing about this token, as when a base model is given an instruct template. "
+        "Tuning may diverge, or never teach it to stop.",
+        "Train the embeddings too, start the row from the mean, or use a template that the model knows.",
+    ),
+    "weights-unread": Code(
+        "warning",
+        "The weights could not be checked, and other programs may not load them either.",
+        "",
     ),
     "files-disagree": Code(
         "warning",

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from inspector.checkpoint.whole import Checkpoint
-from inspector.checks import automatic_tokens, files, flags, merges, readers, role_ids, settings, tokens
+from inspector.checks import (
+    automatic_tokens,
+    files,
+    flags,
+    merges,
+    readers,
+    role_ids,
+    settings,
+    tokens,
+    weights,
+)
 from inspector.checks.catalogue import finding
 from inspector.display import counted
 from inspector.errors import InspectorError
@@ -35,6 +45,7 @@ def check(checkpoint: Checkpoint) -> Work[list[Finding]]:
             prompts = templates.sample_prompts(checkpoint)
     cases += flags.in_use(checkpoint, prompts)
     cases += automatic_tokens.around_prompts(checkpoint, prompts)
+    cases += weights.against_weights(checkpoint, prompts)
     codes = {case.code for case in cases}
     return worst_first([*_as_findings(cases), *(each for each in in_conversations if each.code not in codes)])
 

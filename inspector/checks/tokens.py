@@ -45,13 +45,6 @@ def _shared_spellings(checkpoint: Checkpoint) -> Iterator[Case]:
         yield token_case("duplicate-token", vocabulary, token_id, more)
 
 
-def _ids_without_rows(checkpoint: Checkpoint) -> Iterator[Case]:
-    vocabulary = checkpoint.pipeline.vocabulary
-    if rows := checkpoint.embedding_rows:
-        for token_id in vocabulary.ids[vocabulary.ids >= rows].tolist():
-            yield token_case("id-beyond-embedding", vocabulary, token_id, f", with a vocab_size of {rows:,}")
-
-
 def _gaps(checkpoint: Checkpoint) -> Iterator[Case]:
     vocabulary = checkpoint.pipeline.vocabulary
     unused = np.ones(len(vocabulary.spellings), bool)
@@ -113,7 +106,6 @@ def _control_tokens(checkpoint: Checkpoint) -> Iterator[Case]:
 CHECKS = (
     _shared_ids,
     _shared_spellings,
-    _ids_without_rows,
     _gaps,
     _missing_bytes,
     _unknown_token,

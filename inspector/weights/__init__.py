@@ -1,0 +1,1 @@
+"""A model's embedding tables: reading them from safetensors and GGUF, and what they show about its tokens."""

@@ -1,0 +1,100 @@
+"""Going through the tables for rows that look untrained, zero, damaged or repeated."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+from inspector.engine.arrays import Indices
+from inspector.progress import Progress, Work
+from inspector.weights.embeddings import Embeddings
+from inspector.weights.number_types import Floats
+from inspector.weights.scoring import Scorer, scorer_for
+
+# The two bands, as shares of the median score. For GPT-2, 24 of the 26 ordinary tokens in the first are
+# among those that Land and Bartolo verified by running the model, and 8 of the 40 in the second.
+PROBABLE_SHARE = 0.375
+POSSIBLE_SHARE = 0.7
+_MOST_POSSIBLE = 0.02  # of the vocabulary, which is how many the authors go on to verify
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scan:
+    """What the weights alone show. Only running the model could prove that a token is untrained."""
+
+    method: str
+    scores: Floats  # by ID
+    order: Indices  # the tokens that have a row, the most suspect first
+    zero: Indices  # tokens whose input row is all zeros
+    damaged: Indices  # those whose input row has a NaN or an infinity
+    duplicates: list[list[int]]  # groups of tokens whose input rows are the same, other than zeros
+
+    @property
+    def median(self) -> float:
+        return float(self.scores[self.order[len(self.order) // 2]]) if len(self.order) else 0
+
+    @property
+    def probable(self) -> Indices:
+        return self._under(PROBABLE_SHARE)
+
+    @property
+    def possible(self) -> Indices:
+        """The second band, which leaves out the first."""
+        first = len(self.probable)
+        return self._under(POSSIBLE_SHARE)[first : first + round(len(self.order) * _MOST_POSSIBLE)]
+
+    def _under(self, share: float) -> Indices:
+        return self.order[self.scores[self.order] <= share * self.median]
+
+
+def scan(embeddings: Embeddings) -> Work[Scan]:
+    scorer = scorer_for(embeddings.tables, embeddings.vocabulary, embeddings.mean)
+    scores = yield from _scores(scorer, embeddings)
+    ids = embeddings.vocabulary.ids[embeddings.vocabulary.ids < len(scores)]
+    lengths = embeddings.lengths[ids]
+    zero = ids[lengths == 0]
+    damaged = ids[np.isnan(lengths)]
+    scores[zero] = 0
+    scores[damaged] = 0
+    duplicates = yield from _duplicates(embeddings, ids[lengths > 0])
+    return Scan(
+        method=scorer.method,
+        scores=scores,
+        order=ids[np.argsort(scores[ids], kind="stable")],
+        zero=zero,
+        damaged=damaged,
+        duplicates=duplicates,
+    )
+
+
+def _scores(scorer: Scorer, embeddings: Embeddings) -> Work[Floats]:
+    if scorer.reference is None:
+        return np.nan_to_num(embeddings.lengths)
+    tensor = scorer.tensor
+    tensor.refuse_unless_whole()
+    from_file = ((start, tensor.read(start, stop)) for start, stop in tensor.block_ranges())
+    parts = []
+    for start, rows in embeddings.blocks() if tensor is embeddings.table else from_file:
+        yield Progress("Scoring the rows", start, tensor.rows, "rows")
+        parts.append(scorer.scores(rows))
+    # The two tables may be padded to different heights.
+    return np.concatenate(parts)[: embeddings.table.rows]
+
+
+def _duplicates(embeddings: Embeddings, ids: Indices) -> Work[list[list[int]]]:
+    """Equal rows have equal lengths, so only rows that share a length are read again and compared."""
+    _, groups, sizes = np.unique(embeddings.lengths[ids], return_inverse=True, return_counts=True)
+    is_candidate = np.zeros(embeddings.table.rows, bool)
+    is_candidate[ids[sizes[groups] > 1]] = True
+    table = embeddings.table
+    by_content = defaultdict(list)
+    for start, stop in table.block_ranges():
+        yield Progress("Looking for equal rows", start, table.rows, "rows")
+        places = np.flatnonzero(is_candidate[start:stop]).tolist()
+        if not places:
+            continue
+        stored = np.frombuffer(table.stored_rows(start, stop), np.uint8).reshape(stop - start, -1)
+        for place in places:
+            by_content[blake2b(stored[place], digest_size=16).digest()].append(start + place)
+    return [group for group in by_content.values() if len(group) > 1]
