@@ -1,6 +1,8 @@
 import json
 
+import numpy as np
 import pytest
+import safetensors.numpy
 from gguf import TokenType
 from tokenizers.processors import TemplateProcessing
 
@@ -31,6 +33,10 @@ def whole(model=(), **more):
 
 def config(**fields):
     return {"tokenizer_config.json": fields}
+
+
+def zero_weights(rows):
+    return {"model.safetensors": safetensors.numpy.save({"wte.weight": np.zeros((rows, 2), np.float32)})}
 
 
 def without(symbol):
@@ -101,6 +107,9 @@ PLANTED = {
         "GPT2Tokenizer",
     ),
     "reader-not-known": (whole() | config(tokenizer_class="NewTokenizer"), '"NewTokenizer"'),
+    "vocab-size-wrong": (pair() | {"config.json": {"vocab_size": 300}} | zero_weights(258), "258 rows"),
+    "untrained-token": (chat() | zero_weights(261), "all zeros"),
+    "weights-unread": (pair() | {"model.safetensors": b"cut"}, "model.safetensors"),
     "duplicate-id": (pair(zz=257), '"the"'),
     "id-beyond-embedding": (pair() | {"config.json": {"vocab_size": 257}}, "the (257)"),
     "unknown-token-missing": (
