@@ -5,4 +5,5 @@ of colour blindness keep, and in lightness for the rest.
 """
 
 LIGHT_TOKENS = ("#c2dbff", "#ffe3a8", "#d6c8fa", "#d5f0b5", "#aee0ec", "#ffcfc2")
-DARK_TOKENS = ("#27497f", "#6b5119", "#4c3883", "#3b5c23", "#124d63", "#7a3b33")
+# A dull yellow or orange reads as brown on a dark ground, so those are as vivid as light text on them allows.
+DARK_TOKENS = ("#27509a", "#7d6c00", "#553c9e", "#2a6832", "#0f5b75", "#93395a")

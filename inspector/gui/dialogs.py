@@ -119,7 +119,7 @@ class TextDialog(QDialog):
         self._action = action
         self.problem = basics.Notice()
         self.text = QPlainTextEdit(tabChangesFocus=True)
-        self.text.setFont(theme.mono(13))
+        self.text.setFont(theme.mono(theme.zoomed(13)))
         self.text.setAccessibleName(title)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         action_button = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)

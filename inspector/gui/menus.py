@@ -12,11 +12,11 @@ from inspector.gui import dialogs
 from inspector.gui.controls.basics import add_action
 from inspector.gui.library_menu import list_sources
 from inspector.gui.opener import Opener
+from inspector.gui.page_table import PAGE_ROWS
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
-from inspector.gui.startup import PAGES
 
 _Key = QKeySequence.StandardKey
 _THEME_TITLES = {"system": "&System Colours", "light": "&Light", "dark": "&Dark"}
@@ -108,8 +108,8 @@ class MenuBar(QMenuBar):
 
     def _fill_view_menu(self, menu: QMenu) -> None:
         session = self._session
-        for number, page in enumerate(PAGES, 1):
-            add_action(menu, page.capitalize(), partial(session.page_requested.emit, page), f"Ctrl+{number}")
+        for row in PAGE_ROWS.values():
+            add_action(menu, row.title, partial(session.page_requested.emit, row.name), row.shortcut)
         menu.addSeparator()
         for number, view in enumerate(self._inspect.views, 1):
             add_action(menu, f"Tokens as {view}", partial(self._inspect.show_view, view), f"Alt+{number}")

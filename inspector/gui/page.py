@@ -8,7 +8,7 @@ from inspector.gui.session import Session
 
 
 class Page(QWidget):
-    """One tab of the window. A subclass overrides the methods that apply to it."""
+    """One page of the window. A subclass overrides the methods that apply to it."""
 
     name = ""  # as `--page` and the settings know it
     # Whether the page is about the text on the Inspect page. If not, the status bar hides that text's

@@ -21,7 +21,6 @@ class Picker(QPushButton):
         self._session = session
         self.name = "Opening…"
         self.summary = ""
-        self.setFixedHeight(36)
         self.setMinimumWidth(200)
         self.setAccessibleName("Tokenizer")
         self.choices = LibraryMenu(
@@ -31,7 +30,7 @@ class Picker(QPushButton):
         session.tokenizer_changed.connect(self._describe)
 
     def sizeHint(self) -> QSize:
-        return QSize(330, 36)
+        return QSize(self._session.zoomed(400), super().sizeHint().height())
 
     def _describe(self) -> None:
         if opened := self._session.opened:
@@ -45,7 +44,7 @@ class Picker(QPushButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        room = self.rect().adjusted(12, 0, -28, 0)
+        room = self.rect().adjusted(self._session.zoomed(12), 0, -self._session.zoomed(28), 0)
         colours = theme.current()
         with QPainter(self) as painter:
 

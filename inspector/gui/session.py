@@ -25,6 +25,7 @@ from inspector.progress import Progress, Work
 
 ZOOM_RANGE = range(-4, 13)
 _ZOOM_STEP = 0.1  # as a share of the actual size
+_PRESENTATION_ZOOM = 4  # steps, on top of the user's own
 
 
 def _within_zoom_range(zoom: int) -> int:
@@ -115,6 +116,7 @@ class Session(QObject):
         super().__init__(parent)
         self.settings = settings
         self.opened: Opened | None = None
+        self.presenting = False
         self.document = Document(self)
         self.document.refused.connect(self.problem)
         self.opening = self.new_jobs()  # of a tokenizer
@@ -163,8 +165,14 @@ class Session(QObject):
         self.settings.price = price
         self.price_changed.emit()
 
+    @property
+    def scale(self) -> float:
+        """How many times its actual size everything is drawn."""
+        steps = _within_zoom_range(self.settings.zoom) + (_PRESENTATION_ZOOM if self.presenting else 0)
+        return 1 + _ZOOM_STEP * steps
+
     def zoomed(self, pixels: int) -> int:
-        return round(pixels * (1 + _ZOOM_STEP * _within_zoom_range(self.settings.zoom)))
+        return round(pixels * self.scale)
 
     def zoom_by(self, steps: int) -> None:
         self.settings.zoom = _within_zoom_range(self.settings.zoom + steps)

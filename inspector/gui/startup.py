@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.errors import InspectorError
+from inspector.gui.page_table import PAGE_ROWS
 
-PAGES = ("inspect", "merges", "vocabulary", "summary", "problems", "compare", "chat", "train", "batch")
+PAGES = tuple(PAGE_ROWS)
 
 LIBRARY_ADVICE = (
     "On Debian or Ubuntu, run:\n  sudo apt install libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 "

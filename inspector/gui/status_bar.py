@@ -21,6 +21,7 @@ _LONG_TEXT_DELAY_MS = 250
 _SHORT_TEXT_DELAY_MS = 10
 _PROGRESS_DELAY_MS = 200  # For quicker work, a progress bar would only flicker.
 _PROGRESS_STEPS = 1000
+_VERTICAL_MARGINS = 6
 _ROLE_BY_SEVERITY = {"error": "bad", "warning": "warning"}
 _SELECTION_HINT = "Select some text for its own counts. Esc moves between the text and its tokens."
 
@@ -72,6 +73,7 @@ class StatusBar(QStatusBar):
         self._lay_out()
         self._document.encoding_changed.connect(self._schedule_count)
         self._document.selection_changed.connect(lambda _source: self._count_selection())
+        session.appearance_changed.connect(self._fit)
         session.checker.changed.connect(self._show_problems)
         for jobs in self._watched:
             jobs.progressed.connect(self._show_progress)
@@ -94,7 +96,14 @@ class StatusBar(QStatusBar):
         for widget in (self.phase, self.bar, self.cancel, self.round_trip, self.problems):
             self.addPermanentWidget(widget)
         self._show_busy()
-        self.setMinimumHeight(self.sizeHint().height())
+        self._fit()
+
+    def _fit(self) -> None:
+        """Fix the heights, which keeps the page from jumping when a selection or the counts come and go."""
+        line_height = self.fontMetrics().height() + 2
+        for label in (self.tokens, self.figures, self.selected_tokens, self.selected_figures):
+            label.setFixedHeight(line_height)
+        self.setMinimumHeight(2 * line_height + _VERTICAL_MARGINS)
 
     def _make_counts_panel(self) -> QWidget:
         """Return two rows of counts: one for the text, and one for the selection."""
@@ -111,8 +120,6 @@ class StatusBar(QStatusBar):
         rows = [(self.tokens, self.figures), (self.selected_tokens, self.selected_figures)]
         for row, labels in enumerate(rows):
             for column, label in enumerate(labels):
-                # A fixed height keeps the page from jumping when a selection comes and goes.
-                label.setFixedHeight(label.fontMetrics().height() + 2)
                 grid.addWidget(label, row, column)
         for label in (self.figures, self.selected_figures):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -1,5 +1,6 @@
 """The light and dark palettes. They are explicit because bare X11 offers Qt no dark one."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -8,7 +9,7 @@ from string import Template
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from inspector import colours, paths
 
@@ -25,9 +26,11 @@ class Theme:
     subtle: str  # a ground that barely differs from the panel's
     grey: str  # the ground of a token that has no colour of its own
     border: str
+    outline: str  # of a field or a button, which must stand out more than a panel's border
     handle: str
     text: str
     muted: str
+    disabled: str
     accent: str
     button: str
     selected: str
@@ -53,9 +56,11 @@ LIGHT = Theme(
     subtle="#eff1f5",
     grey="#e4e7ed",
     border="#dadee6",
+    outline="#b9c0ce",
     handle="#c3c9d5",
     text="#1b2130",
     muted="#5d677c",
+    disabled="#a3abbb",
     accent="#2458d8",
     button="#2b5fe0",
     selected="#e2ebff",
@@ -73,9 +78,11 @@ DARK = Theme(
     subtle="#282d3a",
     grey="#323846",
     border="#353b4a",
+    outline="#535c72",
     handle="#4a5266",
     text="#eef1f7",
     muted="#a0a9bc",
+    disabled="#636c81",
     accent="#8ab0ff",
     button="#3566e0",
     selected="#26344f",
@@ -83,14 +90,19 @@ DARK = Theme(
     warning="#f0b95c",
     bad="#ff9a91",
     bad_ground="#45221f",
-    special="#e4e8f1",
-    special_text="#1b2130",
+    special="#596279",
+    special_text="#ffffff",
     tokens=colours.DARK_TOKENS,
 )
 
+# The token colour of each role in a conversation. The assistant's is also that of what is trained on.
+_ROLE_COLOURS = {"user": 0, "tool": 1, "ipython": 1, "system": 2, "developer": 2, "assistant": 3, "model": 3}
+_OTHER_ROLE_COLOUR = 5
 _MONOSPACED_FAMILIES = ("Noto Sans Mono", "Cascadia Mono", "Menlo", "Consolas", "DejaVu Sans Mono")
 _SELECTION_ALPHA = 70  # Translucent, so that token colours show through selected text.
+_PIXELS = re.compile(r"(\d+)px")
 _current = LIGHT
+_scale = 1.0
 
 
 def current() -> Theme:
@@ -107,6 +119,16 @@ def using(theme: Theme) -> Iterator[None]:
         yield
     finally:
         _current = previous
+
+
+def role_colour(role: str) -> int:
+    """Return the number of the token colour that stands for a speaker, wherever it is shown."""
+    return _ROLE_COLOURS.get(role, _OTHER_ROLE_COLOUR)
+
+
+def zoomed(pixels: int) -> int:
+    """Return a size at the window's zoom. A control with no session calls this when its font changes."""
+    return round(pixels * _scale)
 
 
 @cache
@@ -134,14 +156,26 @@ def mono(pixels: int, *, bold: bool = False) -> QFont:
     return font
 
 
-def apply(window: QWidget, name: str) -> None:
-    """Switch to "light", "dark" or "system"."""
-    global _current
+@cache
+def _actual_font() -> QFont:
+    """Return the application's font as it was before any zoom."""
+    return QApplication.font()
+
+
+def apply(window: QWidget, name: str, scale: float) -> None:
+    """Switch to "light", "dark" or "system", with the font and the style sheet's sizes enlarged by `scale`."""
+    global _current, _scale
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _current = DARK if name == "dark" or (name == "system" and system_is_dark) else LIGHT
+    _scale = scale
+    template = Template((paths.resources() / "style.qss").read_text("utf-8"))
+    template.template = _PIXELS.sub(lambda size: f"{zoomed(int(size[1]))}px", template.template)
+    sheet = template.substitute(asdict(_current), resources=paths.resources().as_posix())
+    font = QFont(_actual_font())
+    font.setPointSizeF(font.pointSizeF() * scale)
+    QApplication.setFont(font)
     QGuiApplication.setPalette(_palette(_current))
-    sheet = Template((paths.resources() / "style.qss").read_text("utf-8"))
-    window.setStyleSheet(sheet.substitute(asdict(_current), resources=paths.resources().as_posix()))
+    window.setStyleSheet(sheet)
 
 
 def _palette(theme: Theme) -> QPalette:
@@ -158,5 +192,5 @@ def _palette(theme: Theme) -> QPalette:
             palette.setColor(each, colour(name))
     palette.setColor(role.Highlight, colour(theme.accent, _SELECTION_ALPHA))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, colour(theme.muted))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, colour(theme.disabled))
     return palette

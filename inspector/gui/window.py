@@ -1,4 +1,4 @@
-"""The main window: the picker and the tabs above, a page in the middle, the counts below."""
+"""The main window: the picker above, the sidebar and a page in the middle, the counts below."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,16 @@ from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon, QPaintEvent
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QWidget
 
 from inspector import paths
 from inspector.display import harmless
@@ -20,14 +28,18 @@ from inspector.gui.jobs import Jobs
 from inspector.gui.menus import MenuBar
 from inspector.gui.opener import Opener
 from inspector.gui.page import Page
+from inspector.gui.page_stack import PageStack
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
 from inspector.gui.reload_offer import ReloadOffer
 from inspector.gui.restore import Restorer
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
+from inspector.gui.sidebar import Sidebar
 from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
+
+_FOLD_BELOW_WIDTH = 1200  # In a narrower window, the pages need the room of the sidebar's titles.
 
 
 class Window(QMainWindow):
@@ -37,7 +49,10 @@ class Window(QMainWindow):
         super().__init__()
         self.session = Session(self, store.load())
         settings = self.session.settings
-        self.set_theme(request.theme or settings.theme)
+        settings.theme = request.theme or settings.theme
+        self._restyle()
+        # This is connected before any page, so that each finds the new colours and sizes in place.
+        self.session.appearance_changed.connect(self._restyle)
         self.setWindowTitle("Token Inspector")
         self.setWindowIcon(QIcon(str(paths.resources() / "icon.svg")))
         self.setAcceptDrops(True)
@@ -72,6 +87,13 @@ class Window(QMainWindow):
         if self._first_opening:
             self._opening_timer.start()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_sidebar()
+
+    def _fit_sidebar(self) -> None:
+        self.sidebar.fit(folded=self.width() < self.session.zoomed(_FOLD_BELOW_WIDTH))
+
     def _open_first(self) -> None:
         """Open the tokenizer that the window starts with, unless the user has been quicker."""
         open_tokenizer = self._first_opening
@@ -84,33 +106,29 @@ class Window(QMainWindow):
         body = self._make_body()
         centre = QWidget()
         layout = basics.column(centre, header, spacing=0)
-        layout.addWidget(body, stretch=1)
+        self.sidebar = Sidebar(self.session)
+        middle = basics.row(self.sidebar, body)
+        middle.setSpacing(0)
+        layout.addLayout(middle, stretch=1)
         self.setCentralWidget(centre)
         self.message = Toast(body)
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
 
     def _make_header(self) -> QFrame:
-        """Return the strip with the picker and the pages' tabs."""
+        """Return the strip with the picker."""
         self.picker = Picker(self.session)
-        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
-        self.tabs.setObjectName("pages")
-        self.tabs.setAccessibleName("Pages")
-        for name in PAGES:
-            self.tabs.addTab(name.capitalize())
         header = QFrame()
         header.setObjectName("header")
         layout = QHBoxLayout(header)
-        layout.setContentsMargins(14, 0, 14, 0)
-        basics.fill(layout, self.picker, basics.button("Open…", self.opener.choose_tokenizer))
-        layout.addSpacing(12)
-        basics.fill(layout, self.tabs, None)
+        layout.setContentsMargins(8, 6, 12, 7)
+        basics.fill(layout, self.picker, basics.button("Open…", self.opener.choose_tokenizer), None)
         return header
 
     def _make_body(self) -> QWidget:
         """Return the pages, under a line of notes on the open tokenizer."""
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.inspect)
+        self.stack = PageStack()
+        self.stack.add(self.inspect)
         self.notes = basics.Elided("muted")
         self._review = basics.tool_button("Review or change", partial(self.show_page, "summary"), "link")
         self._review.hide()
@@ -119,8 +137,8 @@ class Window(QMainWindow):
         self.reload_offer = ReloadOffer(self.session)
         body = QWidget()
         layout = basics.column(body, self.reload_offer, notes_row)
-        layout.addWidget(self._stack, stretch=1)
-        layout.setContentsMargins(14, 8, 14, 12)
+        layout.addWidget(self.stack, stretch=1)
+        layout.setContentsMargins(10, 8, 10, 10)
         return body
 
     def _add_menus(self) -> None:
@@ -133,14 +151,13 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         self._focus_timer = basics.delayed(self, 0, self._outline_focused_panel)
         self._opening_timer = basics.delayed(self, 0, self._open_first)
-        self.tabs.currentChanged.connect(self._change_page)
+        self.session.appearance_changed.connect(self._fit_sidebar)
         self.session.page_requested.connect(self.show_page)
         self.session.comparison_requested.connect(self._compare_with)
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.figure_requested.connect(lambda figure: FigureDialog(self, self.session, figure).open())
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
-        self.session.activity_changed.connect(self._show_activity)
         self.session.lesson_requested.connect(lambda: self.page("train").reveal(0))
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
@@ -167,28 +184,21 @@ class Window(QMainWindow):
             page_class = getattr(module, f"{name.capitalize()}Page")
             page = page_class(self.session)
             self._pages[name] = page
-            self._stack.addWidget(page)
+            self.stack.add(page)
             self.restorer.restore_sizes(page)
         return self._pages[name]
 
     def show_page(self, name: str) -> None:
-        self.tabs.setCurrentIndex(PAGES.index(name))
-        self.page(name).focus_main()
+        page = self.page(name)
+        self.stack.bring_up(page)
+        self.sidebar.mark(name)
+        self.session.settings.page = name
+        self.status.show_counts(page.about_the_text)
+        page.focus_main()
 
     def _compare_with(self, source: str) -> None:
         self.page("compare").take_tokenizer(source)
         self.show_page("compare")
-
-    def _change_page(self, index: int) -> None:
-        name = PAGES[index]
-        page = self.page(name)
-        self._stack.setCurrentWidget(page)
-        self.session.settings.page = name
-        self.status.show_counts(page.about_the_text)
-
-    def _show_activity(self, page: str, activity: str) -> None:
-        title = page.capitalize()
-        self.tabs.setTabText(PAGES.index(page), f"{title} ({activity})" if activity else title)
 
     def search(self) -> None:
         """Go to the current page's search field, or to the Vocabulary page if it has none."""
@@ -206,8 +216,10 @@ class Window(QMainWindow):
 
     def set_theme(self, name: str) -> None:
         self.session.settings.theme = name
-        theme.apply(self, name)
         self.session.appearance_changed.emit()
+
+    def _restyle(self) -> None:
+        theme.apply(self, self.session.settings.theme, self.session.scale)
 
     def _follow_system_colours(self) -> None:
         self.set_theme(self.session.settings.theme)

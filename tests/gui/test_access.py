@@ -36,7 +36,8 @@ def controls(window):
 
 def assert_the_window_fits(window):
     assert (window.width(), window.height()) == SMALLEST_WINDOW
-    assert window.tabs.tabRect(len(PAGES) - 1).right() <= window.tabs.width()
+    assert not window.stack.overflows
+    assert window.sidebar.verticalScrollBar().maximum() == 0
 
 
 def assert_every_control_has_a_name(window):

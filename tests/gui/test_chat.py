@@ -36,7 +36,7 @@ def test_the_preview_follows_typing(app, page):
 
 
 def test_tokens_are_coloured_by_origin_or_by_loss_mask(page):
-    assert set(page.preview.document.looks.colours.tolist()) == {-1, 0, 1, 2}
+    assert set(page.preview.document.looks.colours.tolist()) == {-1, 0, 2, 3}
     page.preview.colouring.choose("mask")
     assert (page.preview.document.looks.colours >= 0).tolist() == page.preview.prompt.mask.tolist()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -41,11 +41,8 @@ class Chips(QWidget):
     def __init__(self, name: str, pixels: int = 13) -> None:
         super().__init__()
         self.chips: list[Chip] = []
-        self._text_font = theme.mono(pixels)
-        self._caption_font = theme.mono(_CAPTION_PIXELS)
-        self._widths: list[float] = []
-        self._text_height = QFontMetricsF(self._text_font).height() + 4
-        self._height = self._text_height  # of every chip; more if any has a caption
+        self._pixels = pixels
+        self._measure()
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -63,15 +60,24 @@ class Chips(QWidget):
         self.updateGeometry()
         self.update()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:  # The zoom has changed.
+            self._measure()
+            self.updateGeometry()
+        super().changeEvent(event)
+
     def _measure(self) -> None:
+        self._text_font = theme.mono(theme.zoomed(self._pixels))
+        self._caption_font = theme.mono(theme.zoomed(_CAPTION_PIXELS))
         text_metrics = QFontMetricsF(self._text_font)
         caption_metrics = QFontMetricsF(self._caption_font)
-        self._widths = []
+        self._widths: list[float] = []
         for chip in self.chips:
             text_width = text_metrics.horizontalAdvance(shortened(chip.text, _MAX_CHARACTERS))
             caption_width = caption_metrics.horizontalAdvance(chip.caption)
             self._widths.append(max(text_width, caption_width) + 2 * _PADDING)
-        self._height = self._text_height
+        self._text_height = text_metrics.height() + 4
+        self._height = self._text_height  # of every chip; more if any has a caption
         if any(chip.caption for chip in self.chips):
             self._height += caption_metrics.height()
 

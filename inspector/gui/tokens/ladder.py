@@ -54,9 +54,12 @@ class _Canvas(QWidget):
         self._column_width = 0.0
         self._cell_height = 0.0
         self._notes_left = 0.0
-        self._label_font = theme.mono(13)
-        self._caption_font = theme.mono(10)
+        self._choose_fonts()
         self.setMouseTracking(True)
+
+    def _choose_fonts(self) -> None:
+        self._label_font = theme.mono(theme.zoomed(13))
+        self._caption_font = theme.mono(theme.zoomed(10))
 
     @property
     def _rung_height(self) -> float:
@@ -64,6 +67,7 @@ class _Canvas(QWidget):
 
     def measure(self) -> None:
         """Fit the columns and the widget's size to the ladder's rungs."""
+        self._choose_fonts()
         rungs = self._ladder.rungs
         cells = {cell for rung in rungs for cell in rung.cells}
         label_metrics = QFontMetricsF(self._label_font)
@@ -75,7 +79,9 @@ class _Canvas(QWidget):
             return (max(label_width, caption_width) + 2 * _PADDING + _GAP) / (cell.end - cell.start)
 
         needed = max(map(width_per_column, cells), default=0)
-        self._column_width = min(max(needed, _MIN_COLUMN_WIDTH), _MAX_COLUMN_WIDTH)
+        self._column_width = min(
+            max(needed, theme.zoomed(_MIN_COLUMN_WIDTH)), theme.zoomed(_MAX_COLUMN_WIDTH)
+        )
         self._cell_height = label_metrics.height() + 3
         if any(cell.caption for cell in cells):
             self._cell_height += caption_metrics.height() - 3

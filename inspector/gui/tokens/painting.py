@@ -63,8 +63,9 @@ def frame(painter: QPainter, rect: QRectF, style: Qt.PenStyle) -> None:
 def stop_sign(painter: QPainter, rect: QRectF) -> None:
     """Mark a token that ends generation, with a small square at its top right corner."""
     painter.setPen(QPen(theme.colour(theme.current().panel), 1))
-    painter.setBrush(theme.colour(theme.current().bad))
-    painter.drawRect(QRectF(rect.right() - _STOP_SIGN_SIZE, rect.top(), _STOP_SIGN_SIZE, _STOP_SIGN_SIZE))
+    painter.setBrush(theme.colour(theme.current().accent))
+    size = theme.zoomed(_STOP_SIGN_SIZE)
+    painter.drawRect(QRectF(rect.right() - size, rect.top(), size, size))
 
 
 def arrow(painter: QPainter, start: QPointF, end: QPointF, head: float) -> None:

@@ -138,17 +138,17 @@ class TokenDetails(QWidget):
         for name, text in texts.items():
             self.facts[name].setText(text)
         for name in _MONOSPACED_FACTS:
-            self.facts[name].setFont(theme.mono(13))
+            self.facts[name].setFont(theme.mono(theme.zoomed(13)))
         self._form.setRowVisible(self.facts["Made by"], len(opened.graph.table) > 0)
         self._form.setRowVisible(self.facts["Look-alikes"], bool(alike))
 
     def _show_heading(self, vocabulary: Vocabulary, token_id: int, colour: int) -> None:
         label = shortened(vocabulary.label(token_id), 16)
         ground, ink = theme.current().token_colours(colour, special=bool(vocabulary.special[token_id]))
-        self.chip.setFont(theme.mono(22 if len(label) < 12 else 17))
+        self.chip.setFont(theme.mono(theme.zoomed(22 if len(label) < 12 else 17)))
         self.chip.setStyleSheet(
             f"background:{ground.name()};color:{ink.name()};border-radius:8px;padding:6px 16px"
         )
         self.chip.setText(label)
-        self.token_id.setFont(theme.mono(18, bold=True))
+        self.token_id.setFont(theme.mono(theme.zoomed(18), bold=True))
         self.token_id.setText(link(f"token:{token_id}", str(token_id)))

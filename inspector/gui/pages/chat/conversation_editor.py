@@ -143,7 +143,8 @@ class ConversationEditor(QObject):
 
     def _role_colours(self, index: int) -> tuple[QColor, QColor]:
         """A message has the colour of its tokens in the preview, or grey if it would be dropped."""
-        return theme.current().token_colours(-1 if index in self._dropped else index)
+        colour = theme.role_colour(self.conversation.messages[index]["role"])
+        return theme.current().token_colours(-1 if index in self._dropped else colour)
 
     def _whole_text(self, index: int) -> str:
         message = self.conversation.messages[index]

@@ -8,13 +8,14 @@ from inspector.chat.prompt import TEMPLATE, Prompt
 from inspector.display import harmless, hex_bytes, shortened
 from inspector.engine.arrays import Indices, indices
 from inspector.findings import Finding
+from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard, exporting, forms
 from inspector.gui.document import Document, Looks, Marks
 from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
 
 _LEGENDS = {
-    "origin": "Coloured: a message. Grey: the template.",
+    "origin": "Coloured: a message, by its role. Grey: the template.",
     "mask": "Green: trained on. Grey: not.",
     "token": "",
 }
@@ -108,7 +109,11 @@ class Preview(basics.Panel):
     def _colours(self, prompt: Prompt) -> Indices | None:
         """Return each token's colour, or None to let the colours take turns."""
         if self.colouring.value == "origin":
-            return prompt.origins
+            by_message = indices([theme.role_colour(each["role"]) for each in prompt.conversation.messages])
+            colours = np.full(len(prompt.origins), _GREY)
+            in_message = prompt.origins != TEMPLATE
+            colours[in_message] = by_message[prompt.origins[in_message]]
+            return colours
         if self.colouring.value == "mask":
             return np.where(prompt.mask, _GREEN, _GREY)
         return None
@@ -133,7 +138,7 @@ class Preview(basics.Panel):
         index = self._token_to_describe()
         if index is None or prompt is None or self.document.encoding is not prompt.encoding:
             legend = _LEGENDS[self.colouring.value]
-            self.detail.setText(f"{legend} Red square: stop token. Underline: finding.".strip())
+            self.detail.setText(f"{legend} Blue square: stop token. Underline: finding.".strip())
         else:
             self.detail.setText(_describe_token(prompt, index))
 
