@@ -58,7 +58,7 @@ class TokenUsage(QWidget):
         self.places = self._table(
             "Places in the text",
             Column(
-                "Before", self._text_before, width=300, tip="The text before it", muted=True, leads_up=True
+                "Before", self._text_before, width=190, tip="The text before it", muted=True, leads_up=True
             ),
             Column(
                 "Here",
@@ -68,7 +68,7 @@ class TokenUsage(QWidget):
                 fixed=True,
                 chip=lambda _: theme.current().token_colours(1),
             ),
-            Column("After", self._text_after, width=300, tip="The text after it", muted=True),
+            Column("After", self._text_after, width=190, tip="The text after it", muted=True),
         )
         for table, follow in ((self.later, session.merge_requested.emit), (self.places, self._go_to)):
             table.opened.connect(follow)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu
 
@@ -20,6 +20,7 @@ from inspector.progress import Progress
 
 _UNSORTED = -1  # the section of a header that shows no sort indicator
 _MAX_DIGIT = 9
+_BADGE_MARGIN = 8  # of the note at the top right that says what is going on
 
 
 class Table(Grid):
@@ -215,15 +216,18 @@ class Table(Grid):
             activity += " · Escape stops"
         if activity != self._activity:
             self._activity = activity
-            self.viewport().update()
+            self.viewport().update(
+                0, 0, self.viewport().width(), self.fontMetrics().height() + 3 * _BADGE_MARGIN
+            )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._activity:
             return
         colours = theme.current()
-        badge = QRectF(self.fontMetrics().boundingRect(self._activity)).adjusted(-12, -6, 12, 6)
-        badge.moveBottomRight((self.viewport().rect().bottomRight() - QPoint(8, 8)).toPointF())
+        width = self.fontMetrics().horizontalAdvance(self._activity) + 3 * _BADGE_MARGIN
+        height = self.fontMetrics().height() + _BADGE_MARGIN
+        badge = QRectF(self.viewport().width() - width - _BADGE_MARGIN, _BADGE_MARGIN, width, height)
         with QPainter(self.viewport()) as painter:
             shapes.chip(painter, badge, theme.colour(colours.text))
             painter.setPen(theme.colour(colours.panel))

@@ -18,6 +18,7 @@ from inspector.display import harmless, text_label
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics, forms
+from inspector.gui.controls.bidi import as_one_piece
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.editor.code_edit import JSON, CodeEdit
 from inspector.gui.session import Session
@@ -154,7 +155,7 @@ class ConversationEditor(QObject):
         message = self.conversation.messages[index]
         texts = leaves([message.get("content"), message.get("tool_calls")])
         first_text = next((text for text in texts if text), "")
-        excerpt = harmless(" ".join(first_text[:80].split()))
+        excerpt = as_one_piece(harmless(" ".join(first_text[:80].split())))
         return f"(to drop) {excerpt}" if index in self._dropped else excerpt
 
     def _content_tokens(self, index: int) -> str:
