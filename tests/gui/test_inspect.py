@@ -54,7 +54,11 @@ def test_keys_step_select_and_copy_in_every_view(app, view):
     app.bot.keyClick(widget, Key.Key_Right, SHIFT)
     app.bot.keyClick(widget, Key.Key_C, CTRL)
     app.settle()
-    assert json.loads(QApplication.clipboard().text()) == app.ids[1:3]
+    copied = QApplication.clipboard().text()
+    if view == "Table":
+        assert [int(line.split("\t")[2]) for line in copied.splitlines()[1:]] == app.ids[1:3]
+    else:
+        assert json.loads(copied) == app.ids[1:3]
     assert app.window.status.selected_tokens.text() == "2 selected"
     assert app.window.status.selected_figures.text().startswith(
         "2 words     10 characters     10 bytes     5.00"

@@ -40,6 +40,8 @@ class RunViews(QWidget):
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
         self.merges = self._make_merges()
         self.sources = self._make_sources()
+        for table in (self.merges, self.sources):
+            table.inputs = lambda: [Path(row.source.name) for row in self._rows]
         self.compression = Chart(session, "Bytes per token", "vocabulary size")
         self.frequencies = Chart(session, "Frequency", "rank", logarithmic=True)
         self.likelihood = Chart(session, "Log-likelihood per byte", "step of EM")

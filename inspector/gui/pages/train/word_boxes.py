@@ -7,6 +7,7 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from inspector.gui import theme
+from inspector.gui.controls.bidi import isolated
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.training.slides import NEW_COLOUR, NEXT_COLOUR, Group, Word
@@ -128,5 +129,5 @@ class WordBoxes(QWidget):
             painter.drawRoundedRect(box, radius, radius)
             painter.setFont(self._font(bold=token.new))
             painter.setPen(ink)
-            painter.drawText(box, painting.CENTRED, token.label)
+            painter.drawText(box, painting.CENTRED, isolated(token.label))
             x = box.right() + gap
