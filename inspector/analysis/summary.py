@@ -1,10 +1,12 @@
-"""A tokenizer in words: its stages, and the roles of its special tokens."""
+"""A tokenizer in words: its files, its stages, its stop tokens and the roles of its special tokens."""
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from inspector.checkpoint.whole import Checkpoint
+from inspector.checkpoint import file_names
+from inspector.checkpoint.whole import Checkpoint, Origin
 from inspector.display import counted, text_label
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import AddedToken
@@ -17,6 +19,102 @@ _ROLE_NAMES = {
     "sep": "separator",
     "cls": "CLS",
 }
+_FILE_PURPOSES = {
+    file_names.TOKENIZER_CONFIG: "roles and settings",
+    file_names.SPECIAL_TOKENS_MAP: "roles",
+    file_names.ADDED_TOKENS: "added tokens",
+    file_names.TEMPLATE_FILE: "the chat template",
+    file_names.TEMPLATE_JSON: "the chat template",
+    file_names.MODEL_CONFIG: "the model's sizes",
+    file_names.GENERATION_CONFIG: "stop tokens",
+    file_names.TRAINING_RECORD: "the record of training",
+}
+
+
+class FileUse(NamedTuple):
+    """One of a checkpoint's files, and what it did for the tokenizer that is open."""
+
+    name: str
+    size: int | None  # None if it is gone
+    had_a_say: bool
+    use: str
+
+
+class Stop(NamedTuple):
+    """A token that ends generation, and who says so."""
+
+    id: int
+    reason: str
+
+
+def _size_on_disk(*paths: Path) -> int | None:
+    try:
+        return sum(path.stat().st_size for path in paths)
+    except OSError:
+        return None
+
+
+def _use_of(path: Path, origin: Origin) -> str:
+    name = path.name.lower()
+    if path == origin.main:
+        return "Read: the tokenizer"
+    if path in origin.files:
+        return f"Read: {_FILE_PURPOSES[name]}" if name in _FILE_PURPOSES else "Read"
+    if file_names.is_tokenizer_file(name):
+        return f"Not used: {origin.main.name} is open instead"
+    return "Not used"
+
+
+def files_of(origin: Origin) -> list[FileUse]:
+    """Return the files that had a say, then the tokenizer's other files, and then the weights as one."""
+    sizes = {origin.folder / name: len(data) for name, data in origin.documents.items()}
+    uses = [
+        FileUse(
+            name=path.name,
+            size=sizes[path] if path in sizes else _size_on_disk(path),
+            had_a_say=path in origin.files,
+            use=_use_of(path, origin),
+        )
+        for path in dict.fromkeys([*origin.files, *sizes])
+    ]
+    if weights := [path for path in origin.weights if path not in origin.files]:
+        name = weights[0].name if len(weights) == 1 else counted(len(weights), "weights file")
+        uses.append(FileUse(name, _size_on_disk(*weights), had_a_say=False, use="Not used: weights"))
+    return uses
+
+
+def _stop_list(origin: Origin | None) -> str:
+    """Name the config that lists the stop tokens, if one does."""
+    if origin is None:
+        return ""
+    folder = origin.as_read()
+    generation = folder.get(file_names.GENERATION_CONFIG)
+    if generation and generation.path in origin.files and "eos_token_id" in generation.json:
+        return generation.name
+    model = folder.get(file_names.MODEL_CONFIG)
+    return model.name if model and model.path in origin.files else ""
+
+
+def stops(checkpoint: Checkpoint) -> list[Stop]:
+    """Return the stop tokens, and then EOS if it is not one of them."""
+    eos = checkpoint.role_id("eos")
+    listed_in = _stop_list(checkpoint.origin)
+    found = []
+    for stop_id in dict.fromkeys(checkpoint.stop_ids):
+        if stop_id in checkpoint.stop_reasons:
+            reason = checkpoint.stop_reasons[stop_id]
+        elif listed_in:
+            reason = f"eos_token_id in {listed_in}"
+        else:
+            reason = "it is the EOS token" if stop_id == eos else "it comes with this tokenizer"
+        found.append(Stop(stop_id, reason))
+    if eos is not None and eos not in checkpoint.stop_ids:
+        found.append(Stop(eos, "only for programs that stop at EOS: no config lists it"))
+    return found
+
+
+def role_name(role: str) -> str:
+    return _ROLE_NAMES.get(role, role)
 
 
 def _model(pipeline: Pipeline) -> str:
@@ -66,10 +164,7 @@ def stages(pipeline: Pipeline) -> Iterator[tuple[str, list[str]]]:
 def roles_by_id(checkpoint: Checkpoint) -> dict[int, list[str]]:
     """Return what each token with a role is used as, such as EOS and padding."""
     pipeline = checkpoint.pipeline
-    uses = [
-        (pipeline.vocabulary.id_of.get(text), _ROLE_NAMES.get(role, role))
-        for role, text in checkpoint.roles.items()
-    ]
+    uses = [(pipeline.vocabulary.id_of.get(text), role_name(role)) for role, text in checkpoint.roles.items()]
     uses.append((pipeline.model.unknown_id, "unknown"))
     for stop_id in checkpoint.stop_ids:
         reason = checkpoint.stop_reasons.get(stop_id)

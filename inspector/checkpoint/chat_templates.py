@@ -41,7 +41,9 @@ def _noting_differences(in_force: Templates, overridden: Templates) -> Templates
     for name, other in overridden.items():
         winner = name if name in in_force else next(iter(in_force))
         if name != winner or in_force[name].normalized_text.strip() != other.normalized_text.strip():
-            noted[winner] = in_force[winner]._replace(overrides=other.source)
+            noted[winner] = in_force[winner]._replace(
+                overrides=other.source, overridden_text=other.normalized_text
+            )
     return noted
 
 

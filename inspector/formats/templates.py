@@ -12,6 +12,7 @@ class ChatTemplate(NamedTuple):
     text: str
     source: str
     overrides: str = ""  # a config beside it whose template differs
+    overridden_text: str = ""  # that template, as Jinja takes it
 
     @property
     def normalized_text(self) -> str:

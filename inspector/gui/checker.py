@@ -46,18 +46,18 @@ class Checker(QObject):
         self.report: CheckReport | None = None  # None while there is no result yet
         self._checking_open = Jobs(self)
         self._checking_broken = Jobs(self)
-        self._open_report: CheckReport | None = None
+        self.open_report: CheckReport | None = None
 
     def check_open(self, checkpoint: Checkpoint, *, in_front: bool) -> None:
         """Check the open tokenizer. Unless it is `in_front`, a broken file's report stays on show."""
 
         def done(findings: list[Finding]) -> None:
-            self._open_report = CheckReport(checkpoint.name, findings, is_open=True)
+            self.open_report = CheckReport(checkpoint.name, findings, is_open=True)
             if self.report is None and not self._checking_broken.busy:
                 self.show_open()
             self.checked.emit()
 
-        self._open_report = None
+        self.open_report = None
         if in_front:
             self.show_open()
         self._checking_open.start(_check_after_first_paint(checkpoint), done)
@@ -73,7 +73,7 @@ class Checker(QObject):
 
     def show_open(self) -> None:
         self._checking_broken.cancel()
-        self._show(self._open_report)
+        self._show(self.open_report)
 
     def _show(self, report: CheckReport | None) -> None:
         self.report = report

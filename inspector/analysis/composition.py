@@ -1,0 +1,59 @@
+"""What a vocabulary is made of: how many of its tokens are in each script, and of each length."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from inspector.engine.text.scripts import token_script
+from inspector.engine.vocabulary import Vocabulary
+from inspector.progress import Progress, Work
+
+LONGEST = 20  # Longer tokens are counted with those of this length.
+_TOKENS_PER_STEP = 2000
+
+
+@dataclass(frozen=True)
+class Composition:
+    """Counts of tokens, each under the name of its bar."""
+
+    by_script: dict[str, int]  # the commonest first
+    by_length: dict[str, int]  # in bytes, from the shortest. Special and added tokens are left out.
+
+    def top_scripts(self, most: int) -> dict[str, int]:
+        """Return at most this many counts. The last stands for all the rest."""
+        counts = list(self.by_script.items())
+        if len(counts) <= most:
+            return self.by_script
+        rest = [count for _, count in counts[most - 1 :]]
+        return dict(counts[: most - 1]) | {f"{len(rest)} others": sum(rest)}
+
+
+def _script(data: bytes) -> str:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return "Partial characters"
+    script = token_script(data)
+    if script in ("Common", ""):
+        return "Digits, signs, spaces"
+    return "Mixed scripts" if "+" in script else script
+
+
+def composition_of(vocabulary: Vocabulary) -> Work[Composition]:
+    scripts: Counter[str] = Counter()
+    lengths: Counter[int] = Counter()
+    for done, token_id in enumerate(vocabulary.ids.tolist()):
+        if done % _TOKENS_PER_STEP == 0:
+            yield Progress("Counting the vocabulary", done, len(vocabulary), "tokens")
+        if token_id in vocabulary.added:
+            scripts["Special and added"] += 1
+            continue
+        data = vocabulary.all_bytes[token_id]
+        scripts[_script(data)] += 1
+        lengths[min(len(data), LONGEST)] += 1
+    return Composition(
+        by_script=dict(scripts.most_common()),
+        by_length={
+            f"{length}+" if length == LONGEST else str(length): lengths[length]
+            for length in range(min(lengths, default=1), max(lengths, default=0) + 1)
+        },
+    )
