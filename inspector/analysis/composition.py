@@ -3,11 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from inspector.analysis.plots import Axis, Kind, Panel, Plot, Series
+from inspector.engine.arrays import indices
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Vocabulary
 from inspector.progress import Progress, Work
 
 LONGEST = 20  # Longer tokens are counted with those of this length.
+_MAX_PLOTTED_SCRIPTS = 15
 _TOKENS_PER_STEP = 2000
 
 
@@ -25,6 +28,20 @@ class Composition:
             return self.by_script
         rest = [count for _, count in counts[most - 1 :]]
         return dict(counts[: most - 1]) | {f"{len(rest)} others": sum(rest)}
+
+    def script_plot(self, name: str) -> Plot:
+        return _bars(f"{name}: tokens by script", self.top_scripts(_MAX_PLOTTED_SCRIPTS))
+
+    def length_plot(self, name: str) -> Plot:
+        return _bars(
+            f"{name}: tokens by length in bytes", self.by_length, "Without special and added tokens."
+        )
+
+
+def _bars(title: str, counts: dict[str, int], caption: str = "") -> Plot:
+    series = Series("", indices(list(range(len(counts)))), indices(list(counts.values())))
+    panel = Panel(series=[series], kind=Kind.BARS, y=Axis("Tokens", format=",.0f"), categories=list(counts))
+    return Plot(title, [panel], caption)
 
 
 def _script(data: bytes) -> str:

@@ -6,6 +6,7 @@ from inspector.gui.controls.table import Column
 from inspector.gui.session import Session
 from inspector.gui.tokens.special_tokens import SpecialTokens
 
+_ROLE_COLUMN = 2
 _MATCHING_TIP = """How the token is found in a text.
 special: only while special tokens are parsed
 added: always
@@ -23,6 +24,7 @@ class AddedTokensSection(basics.Panel):
         self.table = SpecialTokens(
             session, Column("Matching", self._flags, width=150, tip=_MATCHING_TIP, muted=True)
         )
+        self.table.widths[_ROLE_COLUMN] = 380  # A stop token's role holds its reason.
         self.table.setMinimumHeight(240)
         self.body.addWidget(self.table, stretch=1)
 

@@ -24,7 +24,9 @@ class FilesSection(Section):
         origin = opened.checkpoint.origin
         if origin is None:
             return note("It was made here, and is in no file until you save it.")
-        grid = QGridLayout()
+        rows = QWidget()
+        grid = QGridLayout(rows)
+        grid.setContentsMargins(0, 0, 0, 0)
         grid.setHorizontalSpacing(12)
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(2, 1)
@@ -38,4 +40,4 @@ class FilesSection(Section):
             grid.addWidget(basics.label(size, "muted"), row, 1, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(basics.label(harmless(file.use), role, wrap=True), row, 2)
         folder = harmless(str(origin.folder.absolute())).replace("/", "/\u200b")
-        return basics.stack(note(folder), grid)
+        return basics.stack(note(folder), rows)

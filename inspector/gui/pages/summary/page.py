@@ -57,8 +57,8 @@ class SummaryPage(Page):
 
     def _lay_out(self) -> None:
         halves = basics.row(
-            _half(self.problems, self.roles, self.stops, self.settings, self.template),
-            _half(self.files, self.vocabulary),
+            _half(self.roles, self.stops, self.settings, self.template),
+            _half(self.problems, self.files, self.vocabulary),
         )
         halves.setSpacing(_GAP)
         cards = QWidget()
@@ -74,6 +74,9 @@ class SummaryPage(Page):
     def _refresh(self) -> None:
         for section in self.findChildren(Section):
             section.refresh()
+
+    def export(self) -> None:
+        self.vocabulary.export()
 
     def focus_main(self) -> None:
         self.area.setFocus()

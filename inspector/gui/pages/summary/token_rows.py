@@ -55,5 +55,6 @@ class TokenRows(QWidget):
         pixels = self._session.zoomed(_CHIP_PIXELS)
         chips = Chips(label, pixels)
         chips.show_chips([chip])
-        chips.setMinimumWidth(QFontMetrics(theme.mono(pixels)).horizontalAdvance(label) + _CHIP_PADDING)
+        chips.setFixedWidth(QFontMetrics(theme.mono(pixels)).horizontalAdvance(label) + _CHIP_PADDING)
+        self.grid.setColumnMinimumWidth(1, max(self.grid.columnMinimumWidth(1), chips.width()))
         return chips
