@@ -93,3 +93,11 @@ def test_the_page_follows_the_tokenizer(app, page):
     app.settle()
     assert words(page.template)[0].endswith("of Jinja, built into the Starter.")
     assert sum(page.vocabulary.composition.by_script.values()) == len(app.session.opened.pipeline.vocabulary)
+
+
+@pytest.mark.parametrize(("item", "word"), [("By Script…", "Cyrillic"), ("By Length…", "length in bytes")])
+def test_each_chart_is_saved_as_a_figure(app, tmp_path, choose, item, word):
+    app.menu(item)
+    choose(tmp_path / "figure.svg")
+    app.save_figure()
+    assert word in (tmp_path / "figure.svg").read_text("utf-8")

@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.analysis.composition import Composition, composition_of
-from inspector.gui.controls import basics
-from inspector.gui.figures import exporting
+from inspector.gui.controls import basics, exporting
 from inspector.gui.pages.summary.bars import LyingBars, UprightBars
 from inspector.gui.pages.summary.section import Section, note
 from inspector.gui.session import Opened, Session
