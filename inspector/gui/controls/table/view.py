@@ -220,6 +220,11 @@ class Table(Grid):
                 0, 0, self.viewport().width(), self.fontMetrics().height() + 3 * _BADGE_MARGIN
             )
 
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if self._activity:
+            self.viewport().update()  # Scrolling would drag the note's pixels along.
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._activity:
