@@ -81,6 +81,11 @@ class Hub(BaseHTTPRequestHandler):
         files = next(files for revision, files in revisions.items() if commit_of(revision) == rest[1])
         body = files["/".join(rest[2:])]
         body = body if isinstance(body, bytes) else body.encode()
+        if (asked := self.headers.get("Range")) and model != "whole":
+            first, last = map(int, asked.removeprefix("bytes=").split("-"))
+            part = body[first : last + 1]
+            self.server.sent += len(part)
+            return 206, {"Content-Range": f"bytes {first}-{first + len(part) - 1}/{len(body)}"}, part
         git_hash = hashlib.sha1(b"blob %d\0" % len(body) + body).hexdigest()
         return 200, {"ETag": f'"{git_hash}"'}, body + b" " if model == "damaged" else body
 
@@ -94,6 +99,7 @@ def serving(monkeypatch):
         server.requests = []
         server.tokens = []
         server.models = {}
+        server.sent = 0  # bytes, in parts of files
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()

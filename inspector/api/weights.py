@@ -1,5 +1,7 @@
 """A model's embedding table."""
 
+import logging
+from dataclasses import replace
 from functools import cached_property
 from operator import index
 from typing import TYPE_CHECKING
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 
 from inspector.api.tokenizer import Tokenizer, opened
 from inspector.checkpoint.whole import Checkpoint
+from inspector.display import harmless
 from inspector.errors import InspectorError
+from inspector.library import hub_weights
 from inspector.paths import StrPath
 from inspector.progress import finish
 from inspector.weights import arithmetic, scan
@@ -92,10 +96,15 @@ def embeddings(source: Tokenizer | StrPath, *, tensor: str | None = None) -> Emb
     """Open a model's embedding table, from safetensors or GGUF.
 
     Args:
-        source: A Tokenizer, or a folder, a GGUF or a hub ID.
+        source: A Tokenizer, or a folder, a GGUF or a hub ID. Of a model on the hub only the tables are
+            fetched, once, after the logger "inspector" has said how large they are.
         tensor: The input table's name, where it is none that we know.
     """
     checkpoint = opened(source)._checkpoint
+    if remote := hub_weights.to_fetch(checkpoint):
+        fetch = finish(hub_weights.plan_fetch(remote, checkpoint.definition.next_id, tensor))
+        logging.getLogger("inspector").warning("%s", harmless(fetch.describe()))
+        checkpoint = replace(checkpoint, fetched_tables=finish(hub_weights.fetch_tables(fetch)))
     tables = checkpoint.find_tables(tensor)
     tables.input.refuse_unless_whole()
     return Embeddings(checkpoint, tables)

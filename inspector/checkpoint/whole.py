@@ -60,6 +60,7 @@ class Checkpoint:
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None  # as a config or a GGUF's keys give it
+    hub_name: str = ""  # by which it was opened, if it is a model on the hub
     fetched_tables: Path | None = None  # a file with only the embedding tables of a model on the hub
     # What the file stores and counting ignores: truncation, padding and dropout.
     stored_settings: Mapping[str, str] = field(default_factory=dict)

@@ -25,6 +25,7 @@ _COMMANDS = (
     "check",
     "convert",
     "batch",
+    "embeddings",
 )
 
 

@@ -168,7 +168,13 @@ def _read(origin: Origin, documents: Documents) -> Checkpoint:
 def _sharing(new: Checkpoint, old: Checkpoint) -> Checkpoint:
     """Most edits leave the tokens alone. Their steps then share one definition and one pipeline."""
     same_processor = new.definition.post_processor.original == old.definition.post_processor.original
-    new = replace(new, name=old.name, notices=new.notices or old.notices)
+    new = replace(
+        new,
+        name=old.name,
+        notices=new.notices or old.notices,
+        hub_name=old.hub_name,
+        fetched_tables=old.fetched_tables,
+    )
     if same_processor and same_definition(new.definition, old.definition):
         return new.running_as(old)
     return new

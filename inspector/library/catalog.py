@@ -79,7 +79,9 @@ def download(remote: Remote) -> Work[str]:
     return ""
 
 
-def _read_remote(remote: Remote, preset: str | None, *, lenient: bool, partial_notice: str) -> Checkpoint:
+def _read_remote(
+    source: str, remote: Remote, preset: str | None, *, lenient: bool, partial_notice: str
+) -> Checkpoint:
     if not (partial_notice or _complete_copy(remote)):
         partial_notice = finish(download(remote))
         if partial_notice:
@@ -93,8 +95,10 @@ def _read_remote(remote: Remote, preset: str | None, *, lenient: bool, partial_n
         if partial_notice:
             error.args = (f"{error} {partial_notice}",)
         raise
-    name = f"{remote.name} (transformers)" if checkpoint.as_transformers else remote.name
-    return _with_notice(replace(checkpoint, name=name), partial_notice)
+    checkpoint = replace(checkpoint, name=remote.name, hub_name=source if remote.repository else "")
+    if remote.tables_file.is_file():
+        checkpoint = replace(checkpoint, fetched_tables=remote.tables_file)
+    return _with_notice(checkpoint, partial_notice)
 
 
 def _read_path(path: Path, preset: str | None, *, lenient: bool) -> Checkpoint:
@@ -133,7 +137,7 @@ def read(
     if manifest := ollama.manifest_for(source):
         return ollama.read(manifest, preset, lenient=lenient)
     if remote := names_or_paths.remote_for(source):
-        return _read_remote(remote, preset, lenient=lenient, partial_notice=partial_notice)
+        return _read_remote(str(source), remote, preset, lenient=lenient, partial_notice=partial_notice)
     names_or_paths.refuse_unknown(source)
     return _read_path(Path(source).expanduser(), preset, lenient=lenient)
 

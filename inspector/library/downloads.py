@@ -1,4 +1,4 @@
-"""Fetching a tokenizer's files, and nothing else of a model. This is the only code that uses the network."""
+"""Fetching a tokenizer's files, and parts of other files. This is the only code that talks to the hub."""
 
 import hashlib
 import json
@@ -73,9 +73,11 @@ def _refusal(remote: Remote, response: Any, *, sent_token: bool) -> str:
 
 
 @contextmanager
-def _reply(remote: Remote, url: str) -> Iterator[Any]:
+def _reply(remote: Remote, url: str, byte_range: str = "") -> Iterator[Any]:
     headers = build_hf_headers(library_name="token-inspector") if remote.repository else {}
     headers["Accept-Encoding"] = "identity"
+    if byte_range:
+        headers["Range"] = f"bytes={byte_range}"
     authorization = headers.get("authorization", "")
     if not (authorization.isascii() and authorization.isprintable()):
         raise InspectorError(
@@ -85,7 +87,7 @@ def _reply(remote: Remote, url: str) -> Iterator[Any]:
         with get_session().stream(
             "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
         ) as response:
-            if response.status_code != 200:
+            if response.status_code not in ((200, 206) if byte_range else (200,)):
                 raise InspectorError(_refusal(remote, response, sent_token=bool(authorization)))
             yield response
     except Exception as error:
@@ -111,7 +113,7 @@ def _announced_hash(response: Any) -> str:
     return found[1] if found else ""
 
 
-def _fetch(remote: Remote, url: str, name: str, *, checked: bool = True) -> Work[bytes]:
+def fetch(remote: Remote, url: str, name: str, *, checked: bool = True) -> Work[bytes]:
     data = bytearray()
     with _reply(remote, url) as response:
         length = response.headers.get("Content-Length", "")
@@ -132,12 +134,31 @@ def _fetch(remote: Remote, url: str, name: str, *, checked: bool = True) -> Work
     return bytes(data)
 
 
-def _listing(remote: Remote, hub: str) -> Work[tuple[str, list[str]]]:
-    """Return the commit that the revision stands for, and the paths of all its files."""
+def stream_range(remote: Remote, url: str, start: int, stop: int) -> Iterator[bytes]:
+    """Yield some of a file's bytes. There are fewer if the file ends sooner."""
+    with _reply(remote, url, f"{start}-{stop - 1}") as response:
+        honoured = response.status_code == 206 and response.headers.get("Content-Range", "").startswith(
+            f"bytes {start}-"
+        )
+        if start and not honoured:
+            raise InspectorError(
+                f"The server of {remote.name} does not send parts of a file. Download the model, and open its folder."
+            )
+        wanted = stop - start
+        for chunk in response.iter_bytes():
+            yield chunk[:wanted]
+            wanted -= len(chunk)
+            if wanted <= 0:
+                return
+
+
+def listing(remote: Remote) -> Work[tuple[str, list[str]]]:
+    """Return the address of the model's folder, and the paths of all its repository's files."""
+    hub = os.environ.get("HF_ENDPOINT", constants.ENDPOINT).rstrip("/")
     url = f"{hub}/api/models/{remote.repository}"
     if remote.revision != MAIN:
         url += f"/revision/{quote(remote.revision, safe='')}"
-    reply = yield from _fetch(remote, url, "the list of files", checked=False)
+    reply = yield from fetch(remote, url, "the list of files", checked=False)
     try:
         model = json.loads(reply)
         paths = [str(entry["rfilename"]) for entry in model["siblings"]]
@@ -145,7 +166,9 @@ def _listing(remote: Remote, hub: str) -> Work[tuple[str, list[str]]]:
         raise InspectorError(
             f"{hub} did not answer as the hub does. Is a sign-in page or a proxy in the way?"
         ) from None
-    return str(model.get("sha") or remote.revision), paths
+    # Asking by commit keeps the files in step, should the branch move meanwhile.
+    commit = quote(str(model.get("sha") or remote.revision), safe="")
+    return f"{hub}/{remote.repository}/resolve/{commit}/{quote(remote.subfolder)}".rstrip("/"), paths
 
 
 def _no_tokenizer(remote: Remote, paths: list[str]) -> InspectorError:
@@ -166,23 +189,20 @@ def _no_tokenizer(remote: Remote, paths: list[str]) -> InspectorError:
 def _from_hub(remote: Remote) -> Work[dict[str, bytes]]:
     if is_weights(remote.file):
         raise InspectorError(
-            f"{remote.file} holds weights, which are never fetched. "
+            f"{remote.file} holds weights, which are never fetched whole. "
             "Download it and open the file, or name the model that it came from."
         )
-    hub = os.environ.get("HF_ENDPOINT", constants.ENDPOINT).rstrip("/")
-    commit, paths = yield from _listing(remote, hub)
+    folder_url, paths = yield from listing(remote)
     present = hub_files.inside(remote.subfolder, paths)
     main_files = hub_files.main_files(present, remote.file)
     if not main_files:
         raise _no_tokenizer(remote, paths)
-    # Asking by commit keeps the files in step, should the branch move meanwhile.
-    folder_url = f"{hub}/{remote.repository}/resolve/{quote(commit, safe='')}/{quote(remote.subfolder)}"
     contents: dict[str, bytes] = {}
 
     def fetch_all(names: list[str]) -> Work[None]:
         for name in names:
             if name not in contents:
-                contents[name] = yield from _fetch(remote, f"{folder_url.rstrip('/')}/{quote(name)}", name)
+                contents[name] = yield from fetch(remote, f"{folder_url}/{quote(name)}", name)
 
     yield from fetch_all([*main_files, *hub_files.configs(present)])
     yield from fetch_all(hub_files.class_files(present, Folder(remote.folder, {}).changed(contents)))
@@ -193,7 +213,7 @@ def download(remote: Remote) -> Work[None]:
     yield Progress(f"Looking up {remote.name}", 0, 0)
     if remote.url:
         name = remote.url.rpartition("/")[2]
-        contents = {name: (yield from _fetch(remote, remote.url, name))}
+        contents = {name: (yield from fetch(remote, remote.url, name))}
         source = remote.url
     else:
         contents = yield from _from_hub(remote)

@@ -39,6 +39,11 @@ class Remote:
         return paths.user_data() / "downloads" / key
 
     @property
+    def tables_file(self) -> Path:
+        """Where its embedding tables are kept. Beside the tokenizer, they would pass for the whole model."""
+        return paths.user_data() / "embeddings" / self.folder.name / "tables.safetensors"
+
+    @property
     def is_downloaded(self) -> bool:
         """The receipt is written last, so a folder that has it is complete."""
         return (self.folder / DOWNLOAD_RECEIPT).is_file()
