@@ -48,6 +48,20 @@ class Editor:
         """The tokenizer as it now is, to encode with or to check."""
         return Tokenizer(self._history.checkpoint)
 
+    def fix(self, *codes: str) -> list[str]:
+        """Mend findings, and return a line on each: what was done, what that causes, and the other choices.
+
+        Args:
+            codes: With none, every safe fix is applied: those that change the IDs of no text and no prompt.
+                A code gets its first choice, safe or not, and "CODE:NAME" another. One that is unknown or
+                has no fix raises InspectorError.
+        """
+        from inspector.editing.fixes import applying
+
+        fixed = finish(applying.fix(self._history, codes))
+        self._history = fixed.history
+        return fixed.messages
+
     def set_role(self, role: str, token: str | int | None) -> None:
         """Give a role to a token, which makes it special.
 

@@ -60,7 +60,7 @@ class Prompt:
         self.template = template
         self.conversation = conversation
         self.plain_content = plain_content
-        self._now = now or datetime.now()
+        self.now = now or datetime.now()
         rendered = self._render(conversation)
         self.text = str.__str__(rendered)  # without its marks
         self.generated = [mark for mark in marks_of(rendered) if mark.origin == GENERATED]
@@ -68,7 +68,7 @@ class Prompt:
         self.content = self._find_content()
 
     def _render(self, conversation: Conversation) -> str:
-        return render(self.template, conversation, self._now, self.checkpoint.token_variables)
+        return render(self.template, conversation, self.now, self.checkpoint.token_variables)
 
     def variant(self, **changes: Any) -> str | None:
         """Return what a slightly different conversation gives, or None if the template refuses it."""
@@ -274,7 +274,7 @@ class Prompt:
         again = [messages[0], {"role": "assistant", "content": "Yes"}, messages[0]]
         with suppress(InspectorError):
             longer = replace(self.conversation, messages=again, continue_final_message=False)
-            return Prompt(self.checkpoint, self.template, longer, now=self._now).preamble
+            return Prompt(self.checkpoint, self.template, longer, now=self.now).preamble
         return 0
 
     @cached_property

@@ -15,17 +15,20 @@ _UNIT = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\w+|\S")
 _REASONING_TAG = re.compile(r"(?i)[<\[].*(think|thought|reason).*")
 
 
-def missing_generation_prompt(prompt: Prompt) -> Iterator[Finding]:
-    """A template needs none if the user's turn leads straight into the reply, as Mistral's [/INST] does."""
+def missing_header(prompt: Prompt) -> str:
+    """Return what a prompt that asks for a reply lacks at its end, if anything.
+
+    A template needs no header if the user's turn leads straight into the reply, as Mistral's [/INST] does.
+    """
     conversation = prompt.conversation
     if not (conversation.add_generation_prompt and prompt.content):
-        return
+        return ""
     _, end, origin = prompt.content[-1]
     if origin != len(conversation.messages) - 1 or conversation.messages[origin]["role"] != "user":
-        return
+        return ""
     without = prompt.variant(add_generation_prompt=False)
     if without is None or not without.startswith(prompt.text.rstrip()):
-        return
+        return ""
 
     before_reply = _text_before_reply(prompt)
     needed = list(_UNIT.finditer(before_reply))
@@ -33,12 +36,21 @@ def missing_generation_prompt(prompt: Prompt) -> Iterator[Finding]:
     shared = len(commonprefix([written, [unit[0] for unit in needed]]))
     # One unit ends the user's turn. More are a header that the template writes without being asked.
     if shared > 1:
-        return
+        return ""
     # A model opens its reasoning by itself.
     if all(_REASONING_TAG.fullmatch(unit[0]) for unit in needed[shared:]):
+        return ""
+    already_there = prompt.text[end:]
+    if before_reply.startswith(already_there):
+        return before_reply.removeprefix(already_there)
+    return before_reply[needed[shared].start() :]
+
+
+def missing_generation_prompt(prompt: Prompt) -> Iterator[Finding]:
+    if not (header := missing_header(prompt)):
         return
     effect = (
-        f"Replies begin with {quoted(before_reply[needed[shared].start() :])}, but the template does not write "
+        f"Replies begin with {quoted(header.lstrip())}, but the template does not write "
         "that when it is asked for a generation prompt. The model may go on as the user, or write the header itself."
     )
     span = (len(prompt.text) - 1, len(prompt.text))

@@ -48,7 +48,12 @@ def _post_processor_ids(checkpoint: Checkpoint) -> Iterator[Case]:
         token_id = vocabulary.id_of.get(text)
         if token_id is not None and isinstance(entry, dict) and entry.get("ids") != [token_id]:
             more = f", which the post-processor adds as {quoted(str(entry.get('ids')))}"
-            yield token_case("special-id-wrong", vocabulary, token_id, more)
+            code, example = token_case("special-id-wrong", vocabulary, token_id, more)
+            key = ("post_processor", "special_tokens", text, "ids")
+            yield Case(
+                code,
+                example._replace(file=checkpoint.files[0].name, key=key) if checkpoint.files else example,
+            )
 
 
 def _template_copies(checkpoint: Checkpoint) -> Iterator[Case]:
@@ -59,19 +64,27 @@ def _template_copies(checkpoint: Checkpoint) -> Iterator[Case]:
             )
 
 
-def _template_markers(checkpoint: Checkpoint) -> Iterator[Case]:
+def split_markers(checkpoint: Checkpoint) -> dict[str, str]:
+    """Return the markers in the templates that do not encode to one token, each with where it first occurs."""
     pipeline = checkpoint.pipeline
-    sources: dict[str, str] = {}  # for each marker, where it first occurs
+    sources: dict[str, str] = {}
     for template in checkpoint.templates.values():
         text = _JINJA_COMMENT.sub("", template.text)
         # In a GGUF, a tag that is a token and still splits has the wrong type, which has a code of its own.
         tags = TAG.findall(text) if checkpoint.format != GGUF.title else []
         for marker in (*MARKER.findall(text), *(tag for tag in tags if tag in pipeline.vocabulary.id_of)):
             sources.setdefault(marker, template.source)
-    for marker, source in sources.items():
-        if pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist():
-            code = "plain-marker" if marker.startswith("[") else "template-token-missing"
-            yield Case.of(code, f"{quoted(marker)} in {source}")
+    return {
+        marker: source
+        for marker, source in sources.items()
+        if pipeline.vocabulary.id_of.get(marker) not in pipeline.encode(marker).ids.tolist()
+    }
+
+
+def _template_markers(checkpoint: Checkpoint) -> Iterator[Case]:
+    for marker, source in split_markers(checkpoint).items():
+        code = "plain-marker" if marker.startswith("[") else "template-token-missing"
+        yield Case.of(code, f"{quoted(marker)} in {source}")
 
 
 def _normalizers(checkpoint: Checkpoint) -> Iterator[Case]:

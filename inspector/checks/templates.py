@@ -38,6 +38,14 @@ _TOOL = {
         },
     },
 }
+_CALL: Message = {
+    "role": "assistant",
+    "content": "",
+    "tool_calls": [
+        {"id": "call00001", "type": "function", "function": {"name": "look_up", "arguments": {"name": "emu"}}}
+    ],
+}
+_RESULT = {"role": "tool", "tool_call_id": "call00001", "name": "look_up", "content": "0.6 kg"}
 _DOCUMENT = {"title": "Eggs", "text": "An egg can weigh 1.4 kg."}
 _USES_TOOLS = re.compile(r"\{[{%][^}]*\btools\b")
 # That a template takes no tools or no system message is its maker's choice, and no fault of the checkpoint.
@@ -66,6 +74,36 @@ def sample_prompts(checkpoint: Checkpoint) -> list[str]:
             question = _in_parts([_SYSTEM, _QUESTION]) if as_parts else [_SYSTEM, _QUESTION]
             texts += [first.text, first.variant(messages=question, add_generation_prompt=True)]
     return [text for text in texts if text]
+
+
+def varied_prompts(checkpoint: Checkpoint, template: ChatTemplate) -> list[Prompt]:
+    """Return the prompts for conversations of many shapes, less those that the template refuses.
+
+    The first is one exchange. If the template cannot render even that, there are none.
+    """
+    for tools in (None, [_TOOL]):
+        with suppress(InspectorError):
+            first, as_parts = _first_prompt(checkpoint, template, Conversation(_EXCHANGE, tools))
+            break
+    else:
+        return []
+    thoughtful = _REPLY | {"reasoning_content": "It is a large bird."}
+    conversations = [
+        Conversation([_SYSTEM, *_EXCHANGE, *_FOLLOW_UP], tools),
+        Conversation([*_EXCHANGE, *_FOLLOW_UP], tools),
+        Conversation([_QUESTION], tools, add_generation_prompt=True),
+        Conversation([*_EXCHANGE, _FOLLOW_UP[0]], tools, add_generation_prompt=True),
+        Conversation([_QUESTION, _REPLY | {"content": "Two lines:\n\n1. été 你好\n"}], tools),
+        Conversation([_QUESTION, thoughtful, _FOLLOW_UP[0], thoughtful], tools),
+        Conversation(_EXCHANGE, [_TOOL]),
+        Conversation([_QUESTION, _CALL, _RESULT, _REPLY], [_TOOL]),
+    ]
+    prompts = [first]
+    for each in conversations:
+        with suppress(InspectorError):
+            messages = _in_parts(each.messages) if as_parts else each.messages
+            prompts.append(Prompt(checkpoint, template, replace(each, messages=messages)))
+    return prompts
 
 
 def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:

@@ -5,11 +5,13 @@ from typing import Any
 
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.saving.patching import Json, Patcher, text_sections
+from inspector.checkpoint.token_names import GROUPS
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.formats.token_lists import written_added_token
 
 _NAMING_FILES = (names.TOKENIZER_CONFIG, names.SPECIAL_TOKENS_MAP)
 _EXTRA_LISTS = ("additional_special_tokens", "extra_special_tokens")
+_OFF_UNLESS_STATED = ("lstrip", "rstrip", "single_word")
 _KEYS_OF_TOKENS = ("content", "_token", "_tokens", "token_str")  # by their endings
 
 
@@ -56,7 +58,11 @@ class ConfigDraft(Patcher):
                 listed = dict(sorted(listed.items(), key=lambda item: int(item[0])))
             config["added_tokens_decoder"] = listed
         for described in self._objects_naming(token.text):
-            described |= {flag: value for flag, value in entry.items() if flag in described}
+            described |= {
+                flag: value
+                for flag, value in entry.items()
+                if flag in described or (value and flag in _OFF_UNLESS_STATED)
+            }
         if not token.special:
             self._unlist_as_special(token.text)
         for by_text in self.existing(names.ADDED_TOKENS):
@@ -73,8 +79,9 @@ class ConfigDraft(Patcher):
     def _objects_naming(self, text: str) -> Iterator[Json]:
         """Yield the roles and the extra special tokens that name this token by an object, with flags of its own."""
         for config in self.existing(*_NAMING_FILES):
-            for value in config.values():
-                for entry in value if isinstance(value, list) else [value]:
+            for key, value in config.items():
+                members = list(value.values()) if key in GROUPS and isinstance(value, dict) else value
+                for entry in members if isinstance(members, list) else [value]:
                     if isinstance(entry, dict) and entry.get("content") == text:
                         yield entry
 

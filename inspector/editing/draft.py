@@ -47,4 +47,9 @@ class Draft(Protocol):
     def set_key(self, file: str, key: Sequence[str], value: Any) -> None:
         """Set one value in one file, and nowhere else. `key` leads to it through the file's sections."""
 
+    def remove_key(self, key: str) -> None:
+        """Take a key out of the top level of tokenizer.json."""
+
+    def write_file(self, file: str, data: bytes) -> None: ...
+
     def remove_file(self, file: str) -> None: ...

@@ -177,14 +177,20 @@ class FolderDraft:
         if _is_config(file.lower()):
             _put(self._configs.config(file.lower()), key, value)
         elif self._json and self._json_source is self._folder.get(file):
-            self._json.root[key[0]] = copy.deepcopy(self._json.root.get(key[0], {}))
-            _put(self._json.root, key, value)
+            self._json.set_key(key, value)
         elif source := self._folder.changed(self._rewritten).get(file):
             root = copy.deepcopy(source.json)
             _put(root, key, value)
             self._rewritten[source.name] = json_files.rewritten(source, root)
         else:
             raise InspectorError(f"{file} is not among this checkpoint's files.")
+
+    def remove_key(self, key: str) -> None:
+        if self._json:
+            self._json.root.pop(key, None)
+
+    def write_file(self, file: str, data: bytes) -> None:
+        self._rewritten[file] = data
 
     def remove_file(self, file: str) -> None:
         if not self._folder.get(file):

@@ -145,5 +145,11 @@ class GgufDraft:
     def set_key(self, _file: str, key: Sequence[str], value: Any) -> None:
         self._changes[".".join(key)] = value
 
+    def remove_key(self, key: str) -> None:
+        self._changes[key] = None
+
+    def write_file(self, file: str, _data: bytes) -> None:
+        self.remove_file(file)
+
     def remove_file(self, file: str) -> None:
         raise InspectorError(f"{self._name} is one file, so {file} is no part of it.")

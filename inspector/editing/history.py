@@ -85,10 +85,14 @@ class History:
         for number, edit in enumerate(edits):
             yield Progress(edit.describe(), number, len(edits), "edits")
             step = self._after(edit, step)
+        return self.followed_by(step, title or "; ".join(edit.describe() for edit in edits))
+
+    def followed_by(self, step: Step, title: str) -> "History":
+        """Take the outcome of any number of edits as one step, unless it changes nothing."""
         if step.documents == self.current.documents:
             return self
-        step = replace(step, title=title or "; ".join(edit.describe() for edit in edits))
-        return replace(self, steps=(*self.steps[: self.position + 1], step), position=self.position + 1)
+        steps = (*self.steps[: self.position + 1], replace(step, title=title))
+        return replace(self, steps=steps, position=self.position + 1)
 
     def _after(self, edit: Edit, step: Step) -> Step:
         draft = self._draft(step)

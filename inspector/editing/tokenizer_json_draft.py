@@ -126,6 +126,16 @@ class TokenizerJsonDraft:
         else:
             self.root["post_processor"] = steps[0] if steps else None
 
+    def set_key(self, key: Sequence[str], value: Any) -> None:
+        """Each section on the way is copied, since the file's own JSON is shared."""
+        *sections, last = key
+        holder = self.root
+        for section in sections:
+            holder[section] = dict(holder.get(section) or {})
+            holder = holder[section]
+        holder[last] = value
+        self._model = self.root["model"]
+
     def clear_stored(self, setting: str) -> None:
         holder = self._model if setting == "dropout" else self.root
         holder[setting] = None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from inspector.display import quoted
 from inspector.errors import InspectorError
-from inspector.findings import Case
+from inspector.findings import Case, Example
 from inspector.formats.fields import Fields
 from inspector.formats.tokenizer_json.components import flattened
 
@@ -111,4 +111,7 @@ def checked(root: Fields) -> list[Case]:
         for key in _unknown(part, known_keys):
             if not _is_note(key, part.values[key]):
                 raise _refusal(part, key)
-    return [Case.of("unknown-key", f"{quoted(key)} in {root.where}") for key in at_top_level]
+    return [
+        Case("unknown-key", Example(f"{quoted(key)} in {root.where}", file=root.where, key=(key,)))
+        for key in at_top_level
+    ]

@@ -1,0 +1,1 @@
+"""The ways to mend each finding. `table.fixes_for` gives them, and `applying` carries them out."""
