@@ -55,7 +55,7 @@ def trained_chart(app, _tmp_path):
     app.drop(SAMPLES / "prose.txt")
     page.start()
     app.settle()
-    chart = page.progress.compression
+    chart = next(each for each in page.findChildren(Chart) if each.plot.title == "Bytes per token")
     app.bot.waitUntil(lambda: not chart.plot.is_empty)
     return chart
 
@@ -130,15 +130,14 @@ def test_a_figure_says_which_tokens_it_has(launch, save):
     assert texts(save(app))[1:] == ["b", "c", "Tokens 2 to 3 of 2,000."]
 
 
-def test_a_loss_mask_is_shown_by_frames_as_well_as_by_colour(app, save):
+def test_a_loss_mask_is_shown_by_underlines_as_well_as_by_colour(app, save):
     preview = shown_page(app, "chat").preview
     preview.colouring.choose("mask")
     preview.export()
     path = save(app)
     assert {"trained on", "not trained on", "stop token"} <= set(texts(path))
-    groups = ElementTree.parse(path).findall(".//{*}g[@fill='none'][@stroke='#5d677c']")
-    frames = sum(len(group.findall("{*}path")) for group in groups)
-    assert frames > preview.prompt.mask.sum() > 0  # The legend has one too.
+    underlines = ElementTree.parse(path).findall(".//{*}rect[@height='2']")
+    assert len(underlines) == preview.prompt.mask.sum() + 1  # The legend has one too.
 
 
 def test_the_dialog_previews_and_saves_the_edits(app, tmp_path, save):

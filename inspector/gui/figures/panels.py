@@ -178,8 +178,11 @@ class PanelDrawing:
             paint_series(painter, series, SeriesStyle(number))
         if panel.marked is not None:
             x = self._x(panel.marked)
+            line = QLineF(x, self.area.top(), x, self.area.bottom())
+            painter.setPen(QPen(theme.colour(theme.current().panel), 2.4))  # so that it shows on a dark bar
+            painter.drawLine(line)
             painter.setPen(QPen(theme.colour(theme.current().text), 1.2, Qt.PenStyle.DashLine))
-            painter.drawLine(QLineF(x, self.area.top(), x, self.area.bottom()))
+            painter.drawLine(line)
 
     def _paint_axis_across(self, painter: QPainter) -> None:
         colours = theme.current()
@@ -238,7 +241,7 @@ class PanelDrawing:
             return
         style.paint_curve(painter, _points(x, y))
         count = len(self._panel.series)
-        if count > 1 or len(x) == 1:
+        if series.name or count > 1 or len(x) == 1:  # A legend shows the marker.
             # Each series has its markers at other places, so that curves that coincide both show.
             steps = (np.arange(_MARKERS_PER_CURVE) + (style.number + 0.5) / count) / _MARKERS_PER_CURVE
             wanted = x[0] + steps * (x[-1] - x[0])

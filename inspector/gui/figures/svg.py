@@ -15,8 +15,8 @@ from inspector.gui.figures.figure import PIXELS_PER_INCH, sans
 _TEXT_ELEMENT = regex.compile(r"<text ([^>]*)>([^<]*)</text>")
 # Qt gives the left end of every run, which is where one from right to left ends.
 _RIGHT_TO_LEFT = 'direction="rtl" unicode-bidi="embed" text-anchor="end" '
-# Qt writes the dotted circle before a lone vowel sign as a run of its own, and the reader would add a second.
-_SPARE_CIRCLE = regex.compile(r"◌(?=</text>\s*<text [^>]*>[\p{M}--\p{Script=Inherited}])", regex.V1)
+# A reader puts a dotted circle before a lone Indic vowel sign by itself, so a label's own could show as a second.
+_SPARE_CIRCLE = regex.compile(r"(?<=>)◌(?=[\p{M}&&[\u0900-\u0dff]])", regex.V1)
 
 
 class _RunRecorder(QPaintEngine):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from inspector.analysis.alterations import Alteration, alterations
@@ -99,11 +99,12 @@ class Excerpt:
 
 
 def paint_meaningful_ground(colour: int, painter: QPainter, rect: QRectF) -> None:
-    """Paint a ground whose colour says something. All but grey get a frame, which says it without colour."""
+    """Paint a ground whose colour says something. All but grey are underlined, which says it without colour."""
     ground, _ = theme.current().token_colours(colour)
     painting.token_ground(painter, rect, ground, RADIUS)
     if colour >= 0:
-        painting.frame(painter, rect, Qt.PenStyle.SolidLine)
+        underline = QRectF(rect.left() + 1, rect.bottom() - 2, max(rect.width() - 3.5, 1), 2)
+        painter.fillRect(underline, theme.colour(theme.current().text))
 
 
 def _stop_swatch(painter: QPainter, rect: QRectF) -> None:

@@ -31,17 +31,18 @@ class Why(QWidget):
         self.title = basics.label(role="title", wrap=True)
         self.intro = basics.label(role="muted", wrap=True)
         self.ladder = Ladder(session, "The model's working")
-        self._export_row = basics.stack(basics.row(None, exporting.button(self.ladder.export)))
+        self._export_button = exporting.button(self.ladder.export)
+        heading = basics.row(self.title, self._export_button)
+        heading.setStretchFactor(self.title, 1)
         self.stepper = Stepper()
         self.caption = linked_label(session)
         self.boundary_title = basics.label("Why the boundaries?", "title")
         self.boundaries = linked_label(session)
         basics.column(
             self,
-            self.title,
+            heading,
             self.intro,
             self.ladder,
-            self._export_row,
             self.stepper,
             self.caption,
             self.boundary_title,
@@ -74,7 +75,7 @@ class Why(QWidget):
         self._show_boundaries(focus)
         self.stepper.setVisible(last_step > 0)
         self.ladder.setVisible(bool(self.ladder.rungs))
-        self._export_row.setVisible(bool(self.ladder.rungs))
+        self._export_button.setVisible(bool(self.ladder.rungs))
         self.intro.setVisible(bool(self.intro.text()))
         self.caption.setVisible(bool(self.caption.text()))
 
