@@ -337,6 +337,67 @@ CODES = {
         "Its files have no chat template, so a built-in one is shown.",
         "Choose another, or open a .jinja file.",
     ),
+    # Of the rows of a data set.
+    "nothing-trained": Code(
+        "error",
+        "The loss covers no token of this row, so it teaches nothing, and a batch of such rows gives a loss"
+        " of NaN.",
+        "Give it a reply, raise the limit, or leave it out.",
+    ),
+    "labels-shifted": Code(
+        "error",
+        "The labels are the IDs moved by one place. `transformers` shifts them itself, so the model learns "
+        "the wrong token.",
+        "Make the labels a copy of input_ids, with -100 where there is to be no loss.",
+    ),
+    "padding-trained": Code(
+        "error",
+        "Padding has labels, so the model is taught to write padding.",
+        "Set the labels to -100 wherever attention_mask is 0.",
+    ),
+    "labels-differ": Code(
+        "warning",
+        "A label is neither -100 nor the ID in its place, so the model is taught other text than it is "
+        "shown.",
+        "Build the labels from input_ids after truncating and padding.",
+    ),
+    "end-cut-off": Code(
+        "warning",
+        "Truncation takes the row's last end token, so the row teaches the model not to stop.",
+        "Raise the limit, shorten the row, or leave it out.",
+    ),
+    "empty-reply": Code(
+        "warning",
+        "A reply has no text, so the model is taught to answer with nothing.",
+        "Write the reply, or leave the row out.",
+    ),
+    "duplicate-row": Code(
+        "warning",
+        "An earlier row has the same tokens and mask, so they count twice in training.",
+        "Keep one copy.",
+    ),
+    "role-order": Code(
+        "warning",
+        "The roles do not take turns. Many templates refuse that, and LLaMA-Factory skips the row.",
+        "Put any system message first, and then let the user and the assistant alternate.",
+    ),
+    "escaped-arguments": Code(
+        "warning",
+        "A tool call's arguments are JSON text, which the template writes as JSON again. The model learns "
+        "to escape its calls.",
+        "Store the arguments as an object, not as a string.",
+    ),
+    "tool-schema-damaged": Code(
+        "warning",
+        "A tool has null entries, as a table format leaves them when it gives every row the fields of all "
+        "the others. The model sees parameters that do not exist.",
+        "Store the tools as JSON text, or keep the data set in JSON Lines.",
+    ),
+    "chosen-is-rejected": Code(
+        "warning",
+        "The chosen and the rejected side have the same tokens, so the pair teaches no preference.",
+        "Mend one side, or leave the row out.",
+    ),
 }
 
 # Codes from a rendered conversation, each with the codes from the files that name the same fault.

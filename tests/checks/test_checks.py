@@ -75,6 +75,7 @@ def adding(files, single):
 
 
 # These come of a user's own conversation, or another code names their fault in a checkpoint.
+ONLY_IN_DATA = set(list(CODES)[list(CODES).index("nothing-trained") :])  # planted in tests/dataset
 ONLY_IN_CHAT = {"bad-row", "control-in-content", "no-template", "templates-differ", "tools-missing"}
 PLANTED = {
     "template-error": (chat("{% if messages %}"), "tokenizer_config.json, line 1"),
@@ -159,7 +160,9 @@ def problems(source):
     return {finding.code for finding in inspector.check(source) if finding.severity != "note"}
 
 
-@pytest.mark.parametrize("code", sorted(CODES.keys() - ONLY_IN_CHAT - {"control-token-as-normal"}))
+@pytest.mark.parametrize(
+    "code", sorted(CODES.keys() - ONLY_IN_DATA - ONLY_IN_CHAT - {"control-token-as-normal"})
+)
 def test_each_planted_fault_is_named_with_its_place(tmp_path, code):
     files, place = PLANTED[code]
     (finding,) = (each for each in inspector.check(write(tmp_path, files).parent) if each.code == code)
