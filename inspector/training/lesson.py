@@ -1,7 +1,6 @@
 """The real trainers on a tiny corpus, one step at a time, with everything that they weigh up."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile
@@ -77,7 +76,7 @@ class LessonMerge(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{in_sentence(self.left)} + {in_sentence(self.right)} → {in_sentence(self.token)}"
+        return f"{self.left} + {self.right} → {self.token}"
 
 
 @dataclass(frozen=True)
@@ -95,13 +94,6 @@ class LessonStep:
     def length(self) -> int:
         """The length of the whole corpus, in tokens."""
         return sum(len(word) * count for word, count in self.words)
-
-
-def in_sentence(label: str) -> str:
-    """Fence in a token that runs from right to left, so that it does not reorder the words around it."""
-    if any(unicodedata.bidirectional(character) in ("R", "AL", "AN") for character in label):
-        return f"\N{LEFT-TO-RIGHT MARK}{label}\N{LEFT-TO-RIGHT MARK}"
-    return label
 
 
 def _corpus(text: str) -> Corpus:
@@ -164,7 +156,7 @@ def _merge_candidates(
     for row in ranked:
         left, right = symbols_of(int(pairs.keys[row]))
         candidates[left, right] = Candidate(
-            label=f"{in_sentence(labels[left])} + {in_sentence(labels[right])}",
+            label=f"{labels[left]} + {labels[right]}",
             count=int(pairs.counts[row]),
             share=pairs.counts[row] / total,
             score=None if scores is None else float(scores[row]),

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
+
 from inspector import colours, paths
 from inspector.display import counted, listed, text_label
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import SURROGATE
 from inspector.errors import InspectorError
-from inspector.training.lesson import MODELS, Candidate, LessonMerge, LessonStep, in_sentence, lesson
+from inspector.training.lesson import MODELS, Candidate, LessonMerge, LessonStep, lesson
 
 MAX_UNSEEN_CHARACTERS = 60
 # Places among the colours of tokens.
@@ -21,6 +23,7 @@ _LEGENDS = {
     "unigram": "Least useful first. Score: the log-likelihood that would be lost without the token.",
 }
 _CANDIDATES_ON_PAGE = 8
+_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}]")
 
 
 class Token(NamedTuple):
@@ -95,6 +98,7 @@ class Deck:
         from jinja2 import Environment  # slow to import, and only the export needs it
 
         environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment.filters["in_order"] = _in_order
         template = environment.from_string((paths.resources() / "lesson.html").read_text("utf-8"))
         page = template.render(
             deck=self,
@@ -105,6 +109,13 @@ class Deck:
             next=NEXT_COLOUR,
         )
         return page.encode()
+
+
+def _in_order(sentence: str) -> str:
+    """Keep a browser from reordering what stands beside a right-to-left token, such as a merge's other part."""
+    mark = "\N{LEFT-TO-RIGHT MARK}"
+    words = sentence.split(" ")  # A token's label has no spaces.
+    return " ".join(f"{mark}{word}{mark}" if _RIGHT_TO_LEFT.search(word) else word for word in words)
 
 
 def make_deck(text: str, model: str, *, end_of_word: str = "none", unseen: str = "") -> Deck:
@@ -177,7 +188,7 @@ def _done(steps: list[LessonStep], number: int) -> str:
 
 def _upcoming(step: LessonStep, pruned: set[str]) -> str:
     if merge := step.next_merge:
-        return f"Next: {in_sentence(merge.left)} + {in_sentence(merge.right)}"
+        return f"Next: {merge.left} + {merge.right}"
     return f"Next: prune {counted(len(pruned), 'token')}" if pruned else ""
 
 

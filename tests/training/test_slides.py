@@ -85,6 +85,10 @@ def test_the_page_has_every_step_and_a_users_text_stays_text(model):
     assert {label for word in deck.slides[-1].corpus for label in word.labels} <= set(page.texts)
 
 
+def test_the_page_keeps_a_right_to_left_pair_in_order():
+    assert "Next: \u200eا\u200e + \u200eب\u200e" in Page(make_deck("اب", "char-bpe").html()).texts
+
+
 def test_the_command_writes_the_page(tmp_path, capsys):
     words = tmp_path / "words.txt"
     words.write_bytes("hug 10\r\npug 5\r\n".encode("utf-16"))
