@@ -141,6 +141,18 @@ def test_a_released_run_is_shown_and_a_damaged_one_is_explained(app):
     assert page.progress.views.frequencies.series[0].y[:3].tolist() == [134, 117, 89]
 
 
+def test_an_export_does_not_replace_the_corpus(app, page, choose, tmp_path):
+    corpus = tmp_path / "rows.csv"
+    corpus.write_text("text\nlow lower lowest\n")
+    app.drop(corpus)
+    train(app, page)
+    choose(corpus)
+    page.progress.views.merges.export()
+    app.settle()
+    assert "also an input" in app.message
+    assert corpus.read_text() == "text\nlow lower lowest\n"
+
+
 def test_every_option_has_a_tooltip(page):
     for kind in (QComboBox, QAbstractSpinBox, QLineEdit, QCheckBox):
         for field in page.findChildren(kind):

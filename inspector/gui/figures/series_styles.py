@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPainterPath, QPen, QPolygonF
 
 from inspector.gui import theme
 
@@ -77,7 +78,10 @@ class SeriesStyle:
             pen.setDashPattern(dashes)
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawPolyline(points)
+        if dashes or painter.paintEngine().type() != QPaintEngine.Type.Raster:
+            painter.drawPolyline(points)
+        else:  # In pixels, Qt takes tens of milliseconds to stroke one wide path that zigzags.
+            painter.drawLines([QLineF(start, end) for start, end in pairwise(points)])
 
     def paint_markers(self, painter: QPainter, points: Iterable[QPointF], radius: float = 3.2) -> None:
         corners = _MARKERS[self.number % len(_MARKERS)]

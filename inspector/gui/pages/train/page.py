@@ -105,9 +105,7 @@ class TrainPage(Page):
 
     def _form_edited(self) -> None:
         self.preview.show_sample(True)
-        self._edited_while_reading = (
-            self.run.working and not self.run.finished and self.run.folder is not None
-        )
+        self._edited_while_reading = self.run.reading
 
     def _show_saved_choices(self) -> None:
         """Put the corpus and the options of the run that has been read back into the form."""

@@ -2,13 +2,15 @@
 
 import glob
 import threading
+import time
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from inspector.corpus.reading import Corpus
+from inspector.corpus.reading import Corpus, files_of
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.jobs import Jobs, in_one_step
@@ -21,6 +23,7 @@ from inspector.training.result import TrainingResult
 from inspector.training.workers import train_on_all_cores
 
 _PAUSE_POLL_SECONDS = 0.05
+_PAINT_SECONDS = 0.1
 
 
 def corpus_name(corpus: Corpus | None) -> str:
@@ -82,15 +85,23 @@ class Run(QObject):
         return self.active and not self._going.is_set()
 
     @property
+    def reading(self) -> bool:
+        return self._reading.busy
+
+    @property
     def working(self) -> bool:
         """Whether it is training, or being saved or read."""
-        return self.active or self._reading.busy or self._saves_under_way > 0
+        return self.active or self.reading or self._saves_under_way > 0
 
     @property
     def name(self) -> str:
         if self.folder:
             return self.folder.name
         return self._name_at(self.learned.size if self.finished else self.learned.options.wanted_size)
+
+    def inputs(self) -> Iterable[Path]:
+        """Return the corpus's files, which no export may replace."""
+        return files_of(self.corpus) if self.corpus else ()
 
     def _name_at(self, size: int) -> str:
         if not self._given_name:
@@ -200,6 +211,11 @@ class Run(QObject):
         name = self._name_at(size)
         jobs = self._session.one_job()
 
+        def save() -> Path:
+            # The page is about to paint the run's end, and a busy thread slows each of its calls into Qt.
+            time.sleep(_PAINT_SECONDS)
+            return saved_runs.save(learned, corpus, name, size)
+
         def ended(folder: Path | None) -> None:
             self._saves_under_way -= 1
             if learned is not self.learned:  # Another run has started since.
@@ -215,8 +231,8 @@ class Run(QObject):
 
         jobs.failed.connect(lambda _error: ended(None))
         self._saves_under_way += 1
-        self.changed.emit()  # first, since a busy thread slows each of the window's calls into Qt
-        jobs.start(in_one_step(lambda: saved_runs.save(learned, corpus, name, size)), ended)
+        self.changed.emit()
+        jobs.start(in_one_step(save), ended)
 
     def keep_before_closing(self) -> bool:
         """Save what is learned so far, to be opened at the next start. Say whether it is safe to close."""

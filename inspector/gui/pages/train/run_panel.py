@@ -138,7 +138,7 @@ class RunPanel(basics.Panel):
         if not self._run.paused:
             self.row.show_progress(progress)
         self.stop.setEnabled(bool(self._run.learned.gained))
-        self.views.list_tokens(self._run.learned.gained)
+        # Each redraw shapes a screen of tokens that were never seen, so it does not follow every report.
         if not self._redraw.isActive():
             self._redraw.start()
 

@@ -48,7 +48,8 @@ class RunPicker(QWidget):
         if not is_saved:
             first[harmless(self._placeholder(any_saved=bool(saved)))] = None
         self.runs.offer(first | saved, run.folder)
-        self.runs.setEnabled(bool(saved) and not run.working)
+        # It stays enabled while a run is read, or the arrow keys would get no further than the next run.
+        self.runs.setEnabled(bool(saved) and (run.reading or not run.working))
         self._button.setEnabled(is_saved and not run.working)
 
     def _placeholder(self, *, any_saved: bool) -> str:

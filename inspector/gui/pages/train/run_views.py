@@ -45,6 +45,8 @@ class RunViews(QWidget):
         self.compression = Chart(session, "Bytes per token", "vocabulary size")
         self.frequencies = Chart(session, "Frequency", "rank", logarithmic=True)
         self.likelihood = Chart(session, "Log-likelihood per byte", "step of EM")
+        for view in (self.merges, self.sources, self.compression, self.frequencies, self.likelihood):
+            view.inputs = run.inputs
         self._charts = basics.stack(self.compression, self.frequencies, self.likelihood)
         both = basics.row(self.merges, self._charts)
         both.setSpacing(14)
@@ -155,7 +157,7 @@ class RunViews(QWidget):
             empty_message = "Nothing was learned beyond the base symbols."
         elif run.active:
             empty_message = "Tokens appear once the corpus is counted."
-        elif run.working:
+        elif run.reading:
             empty_message = "Reading the run…"
         else:
             empty_message = "Press Start training, and the merges appear here as they are learned."
