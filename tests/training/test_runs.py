@@ -146,7 +146,7 @@ def test_a_failed_write_does_not_lose_the_run(tmp_path, home, capsys):
     blocked = write(tmp_path, {"file": ""}) / "out"
     assert main(["train", str(SAMPLES), "-o", str(blocked), "--vocab-size", "300"]) == 2
     assert "The run is not lost" in capsys.readouterr().err
-    assert inspector.load(home / "trained" / "out-300").vocab_size == 300
+    assert inspector.load(home / "trained" / "out-bpe-300").vocab_size == 300
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process there")
