@@ -15,6 +15,13 @@ def resources() -> Path:
     return installed if installed.is_dir() else package.parent / "resources"
 
 
+def manual() -> Path:
+    """Return the folder that has README.md and docs/: inside the package when installed, above it in a checkout."""
+    package = Path(__file__).resolve().parent
+    installed = package / "_manual"
+    return installed if installed.is_dir() else package.parent
+
+
 def user_data() -> Path:
     """Return the folder for settings and saved work. It may not exist yet."""
     chosen = os.environ.get("TOKEN_INSPECTOR_HOME")

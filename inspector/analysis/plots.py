@@ -44,6 +44,7 @@ class Series:
     x: NDArray[Any]
     y: NDArray[Any]
     bar_width: float = 0  # of a histogram's bins
+    token_colour: int | None = None  # the number of one whose hue it takes, if it has a colour elsewhere
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,56 @@
 """The menu bar. Everything in the window can be reached from here, by keyboard."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Signal
-from PySide6.QtGui import QActionGroup, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QCheckBox, QMenu, QMenuBar, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QMenu, QMenuBar, QWidget
 
 from inspector.gui import dialogs
-from inspector.gui.controls.basics import add_action
+from inspector.gui.controls.basics import add_action, caption
+from inspector.gui.header import PALETTE_SHORTCUT
 from inspector.gui.library_menu import list_sources
 from inspector.gui.opener import Opener
 from inspector.gui.page_table import PAGE_ROWS
 from inspector.gui.pages.inspect.page import InspectPage
 from inspector.gui.picker import Picker
+from inspector.gui.routing import Exporter, Key, Router, Searcher
 from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 
-_Key = QKeySequence.StandardKey
 _THEME_TITLES = {"system": "&System Colours", "light": "&Light", "dark": "&Dark"}
-_KEYS_HELP = """\
-Escape: move between the text and its tokens
-Arrows, Home, End: step through the tokens; with Shift, select several
-Alt+Left, Alt+Right: step through the tokens while typing
-Ctrl+C, Ctrl+V among the tokens: copy IDs, or paste IDs to decode
-Ctrl+1, Ctrl+2 …: change page
-Ctrl+F: search the text, the merges or the vocabulary; F3, Shift+F3: next and previous place
-Enter on a row or in a tree: go to it
-
-The menus show the rest."""
+_EDIT_KEYS = {
+    "&Undo": Key.Undo,
+    "&Redo": Key.Redo,
+    "Cu&t": Key.Cut,
+    "&Copy": Key.Copy,
+    "&Paste": Key.Paste,
+    "Select &All": Key.SelectAll,
+}
+_EXPORT_TITLE = "E&xport…"
+_FIND_TITLE = "&Find"
 
 
 class MenuBar(QMenuBar):
     """The window's menus. Its signals ask for the few things that only the window can do."""
 
     search_requested = Signal()
+    palette_requested = Signal()
+    help_requested = Signal(str)  # a place in docs/
+    presentation_toggled = Signal()
     theme_chosen = Signal(str)
     keep_text_toggled = Signal(bool)
 
     def __init__(
-        self, window: QWidget, session: Session, *, inspect: InspectPage, picker: Picker, opener: Opener
+        self,
+        window: QWidget,
+        session: Session,
+        *,
+        inspect: InspectPage,
+        picker: Picker,
+        opener: Opener,
+        router: Router,
     ) -> None:
         super().__init__(window)
         self._window = window
@@ -48,15 +58,40 @@ class MenuBar(QMenuBar):
         self._inspect = inspect
         self._picker = picker
         self._opener = opener
+        self._router = router
+        self._edit_actions: dict[Key, QAction] = {}
         self._fill_file_menu(self.addMenu("&File"))
         self._fill_edit_menu(self.addMenu("&Edit"))
         self._fill_view_menu(self.addMenu("&View"))
         self.addMenu(inspect.samples)
         self._fill_help_menu(self.addMenu("&Help"))
+        window.addActions(self.actions())  # The shortcuts then work in a presentation, which hides this bar.
+
+    def _name_export(self) -> None:
+        exporter = self._router.exporter()
+        self.export.setEnabled(exporter is not None)
+        if exporter:
+            self.export.setText(f"E&xport “{self._name_of(exporter)}”…")
+
+    def _name_edits(self) -> None:
+        for key, action in self._edit_actions.items():
+            action.setEnabled(self._router.can_press(key))
+        if searchers := self._router.searchers():
+            self.find_here.setText(f"&Find in “{self._name_of(searchers[0])}”")
+
+    def _name_of(self, target: Exporter | Searcher) -> str:
+        return caption(target.accessibleName() or PAGE_ROWS[self._session.settings.page].title)
+
+    def _forget_targets(self) -> None:
+        """Make the items general again. The focus moves on while they are hidden, and their keys must work."""
+        self.export.setText(_EXPORT_TITLE)
+        self.find_here.setText(_FIND_TITLE)
+        for action in (self.export, *self._edit_actions.values()):
+            action.setEnabled(True)
 
     def _fill_file_menu(self, menu: QMenu) -> None:
         session = self._session
-        add_action(menu, "&Open Tokenizer…", self._opener.choose_tokenizer, _Key.Open)
+        add_action(menu, "&Open Tokenizer…", self._opener.choose_tokenizer, Key.Open)
         add_action(menu, "Open Tokenizer &Folder…", self._opener.choose_tokenizer_folder, "Ctrl+Shift+O")
         add_action(menu, "Open from the &Hub…", self._picker.choices.ask_for_hub_id)
         add_action(menu, "&Library", self._picker.showMenu, "Ctrl+L")
@@ -66,7 +101,10 @@ class MenuBar(QMenuBar):
         add_action(menu, "R&eload", session.reload, "F5")
         menu.addSeparator()
         menu.addMenu(SaveMenu("&Save Tokenizer As", self._window, session, lambda: session.checkpoint))
-        menu.addMenu(self._inspect.transfer.export_menu)
+        self.export = add_action(menu, _EXPORT_TITLE, self._router.export, "Ctrl+E")
+        menu.addMenu("Export the Text's Toke&ns").addActions(self._inspect.transfer.export_menu.actions())
+        menu.aboutToShow.connect(self._name_export)
+        menu.aboutToHide.connect(self._forget_targets)
         menu.addSeparator()
         keep_text = add_action(
             menu, "&Keep the Text Between Runs", lambda: self.keep_text_toggled.emit(keep_text.isChecked())
@@ -86,30 +124,28 @@ class MenuBar(QMenuBar):
             menu.addAction("Nothing yet").setEnabled(False)
 
     def _fill_edit_menu(self, menu: QMenu) -> None:
-        pane = self._inspect.text
-        for title, key, in_pane in (
-            ("&Undo", _Key.Undo, pane.undo),
-            ("&Redo", _Key.Redo, pane.redo),
-            ("Cu&t", _Key.Cut, pane.cut),
-            ("&Copy", _Key.Copy, pane.copy),
-            ("&Paste", _Key.Paste, pane.paste),
-            ("Select &All", _Key.SelectAll, pane.selectAll),
-        ):
+        for title, key in _EDIT_KEYS.items():
             # The key is shown but is not made a shortcut, because each view handles it in its own way.
             key_name = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-            add_action(menu, f"{title}\t{key_name}", partial(_press_key, key, if_ignored=in_pane))
+            self._edit_actions[key] = add_action(
+                menu, f"{title}\t{key_name}", partial(self._router.press, key)
+            )
+        menu.aboutToShow.connect(self._name_edits)
+        menu.aboutToHide.connect(self._forget_targets)
         menu.addSeparator()
         menu.addActions(self._inspect.transfer.copy_menu.actions())
         add_action(menu, "&Decode IDs…", self._inspect.transfer.ask_for_ids, "Ctrl+D")
         menu.addSeparator()
-        add_action(menu, "&Find", self.search_requested.emit, _Key.Find)
+        self.find_here = add_action(menu, _FIND_TITLE, self.search_requested.emit, Key.Find)
+        add_action(menu, "Find An&ything…", self.palette_requested.emit, PALETTE_SHORTCUT)
         add_action(menu, "&Next Token", lambda: self._session.document.step(1), "Alt+Right")
         add_action(menu, "Pre&vious Token", lambda: self._session.document.step(-1), "Alt+Left")
 
     def _fill_view_menu(self, menu: QMenu) -> None:
         session = self._session
         for row in PAGE_ROWS.values():
-            add_action(menu, row.title, partial(session.page_requested.emit, row.name), row.shortcut)
+            action = add_action(menu, row.title, partial(session.page_requested.emit, row.name), row.shortcut)
+            action.setData(row.name)
         menu.addSeparator()
         for number, view in enumerate(self._inspect.views, 1):
             add_action(menu, f"Tokens as {view}", partial(self._inspect.show_view, view), f"Alt+{number}")
@@ -119,6 +155,8 @@ class MenuBar(QMenuBar):
         add_action(menu, "Zoom &In", lambda: session.zoom_by(1), "Ctrl++ Ctrl+=")
         add_action(menu, "Zoom &Out", lambda: session.zoom_by(-1), "Ctrl+-")
         add_action(menu, "&Actual Size", lambda: session.zoom_by(-session.settings.zoom), "Ctrl+0")
+        self.presentation = add_action(menu, "P&resentation", self.presentation_toggled.emit, "F11")
+        self.presentation.setCheckable(True)
         menu.addSeparator()
         themes = QActionGroup(menu)
         for name, title in _THEME_TITLES.items():
@@ -128,7 +166,10 @@ class MenuBar(QMenuBar):
             action.setChecked(session.settings.theme == name)
 
     def _fill_help_menu(self, menu: QMenu) -> None:
-        add_action(menu, "&Keyboard", lambda: dialogs.inform(self._window, "Keyboard", _KEYS_HELP), "F1")
+        add_action(menu, "&Manual", partial(self.help_requested.emit, "window.md"), "F1")
+        add_action(menu, "&Glossary", partial(self.help_requested.emit, "glossary.md"))
+        add_action(menu, "&Keyboard", partial(self.help_requested.emit, "window.md#keys"))
+        menu.addSeparator()
         add_action(menu, "&About", self._show_about)
 
     def _show_about(self) -> None:
@@ -136,16 +177,6 @@ class MenuBar(QMenuBar):
 
         about = "A debugger for LLM tokenizers. Your text never leaves this machine."
         dialogs.inform(self._window, "About", f"Token Inspector {version('token-inspector')}\n{about}")
-
-
-def _press_key(key: QKeySequence.StandardKey, *, if_ignored: Callable[[], object]) -> None:
-    """Send a key to the widget that has the keyboard, and call `if_ignored` if it has no use for it."""
-    combination = QKeySequence(key)[0]  # type: ignore[index]
-    press = QKeyEvent(QEvent.Type.KeyPress, combination.key(), combination.keyboardModifiers())
-    focused = QApplication.focusWidget()
-    handled = focused is not None and QApplication.sendEvent(focused, press) and press.isAccepted()
-    if not handled:
-        if_ignored()
 
 
 def _mirror_check_box(menu: QMenu, title: str, box: QCheckBox, shortcut: str) -> None:

@@ -8,7 +8,10 @@ from inspector.gui.session import Session
 
 
 class Page(QWidget):
-    """One page of the window. A subclass overrides the methods that apply to it."""
+    """One page of the window. A subclass overrides the methods that apply to it.
+
+    For Find and Export, it or its widgets add the methods that `routing` names.
+    """
 
     name = ""  # as `--page` and the settings know it
     # Whether the page is about the text on the Inspect page. If not, the status bar hides that text's
@@ -21,10 +24,6 @@ class Page(QWidget):
 
     def focus_main(self) -> None:
         """Give the keyboard to what a user most likely wants on this page."""
-
-    def start_search(self) -> bool:
-        """Give the keyboard to the page's search field, and say whether it has one."""
-        return False
 
     def take_files(self, paths: list[Path]) -> bool:
         """Use files that were dropped on the window, and say whether this page wanted them."""

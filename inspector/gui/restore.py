@@ -65,7 +65,8 @@ class Restorer(QObject):
 
     def _record_sizes(self) -> None:
         layout = self._session.settings.layout
-        layout["window"] = _to_base64(self._window.saveGeometry())
+        if not self._session.presenting:  # The next run should not start in full screen.
+            layout["window"] = _to_base64(self._window.saveGeometry())
         for splitter in self._window.findChildren(QSplitter):
             if splitter.objectName() and splitter.isVisible():
                 layout[splitter.objectName()] = _to_base64(splitter.saveState())

@@ -25,7 +25,6 @@ from inspector.progress import Progress, Work
 
 ZOOM_RANGE = range(-4, 13)
 _ZOOM_STEP = 0.1  # as a share of the actual size
-_PRESENTATION_ZOOM = 4  # steps, on top of the user's own
 
 
 def _within_zoom_range(zoom: int) -> int:
@@ -117,6 +116,7 @@ class Session(QObject):
         self.settings = settings
         self.opened: Opened | None = None
         self.presenting = False
+        self.presentation_scale = 1.0  # what a presentation enlarges by, on top of the user's own zoom
         self.document = Document(self)
         self.document.refused.connect(self.problem)
         self.opening = self.new_jobs()  # of a tokenizer
@@ -168,8 +168,8 @@ class Session(QObject):
     @property
     def scale(self) -> float:
         """How many times its actual size everything is drawn."""
-        steps = _within_zoom_range(self.settings.zoom) + (_PRESENTATION_ZOOM if self.presenting else 0)
-        return 1 + _ZOOM_STEP * steps
+        scale = 1 + _ZOOM_STEP * _within_zoom_range(self.settings.zoom)
+        return scale * self.presentation_scale if self.presenting else scale
 
     def zoomed(self, pixels: int) -> int:
         return round(pixels * self.scale)

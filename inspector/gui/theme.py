@@ -38,6 +38,7 @@ class Theme:
     warning: str
     bad: str
     bad_ground: str
+    match: str  # the translucent ground of what a search found
     special: str  # the ground of a special token
     special_text: str
     tokens: tuple[str, ...]  # the grounds that tokens take in turn
@@ -68,6 +69,7 @@ LIGHT = Theme(
     warning="#8f5400",
     bad="#b3261e",
     bad_ground="#fde7e5",
+    match="#80ffd426",
     special="#2b3245",
     special_text="#ffffff",
     tokens=colours.LIGHT_TOKENS,
@@ -90,6 +92,7 @@ DARK = Theme(
     warning="#f0b95c",
     bad="#ff9a91",
     bad_ground="#45221f",
+    match="#66e8d500",
     special="#596279",
     special_text="#ffffff",
     tokens=colours.DARK_TOKENS,
@@ -132,10 +135,11 @@ def zoomed(pixels: int) -> int:
 
 
 @cache
-def colour(name: str, alpha: int = 255) -> QColor:
+def colour(name: str, alpha: int | None = None) -> QColor:
     """Return a theme's colour as a QColor. Callers share the result, so they must not change it."""
     result = QColor(name)
-    result.setAlpha(alpha)
+    if alpha is not None:
+        result.setAlpha(alpha)
     return result
 
 

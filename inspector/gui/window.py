@@ -1,21 +1,23 @@
 """The main window: the picker above, the sidebar and a page in the middle, the counts below."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
     QGuiApplication,
     QIcon,
+    QKeyEvent,
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from inspector import paths
 from inspector.display import harmless
@@ -24,22 +26,36 @@ from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
 from inspector.gui.figure_dialog import FigureDialog
+from inspector.gui.header import Header
 from inspector.gui.jobs import Jobs
 from inspector.gui.menus import MenuBar
 from inspector.gui.opener import Opener
 from inspector.gui.page import Page
 from inspector.gui.page_stack import PageStack
 from inspector.gui.pages.inspect.page import InspectPage
-from inspector.gui.picker import Picker
 from inspector.gui.reload_offer import ReloadOffer
 from inspector.gui.restore import Restorer
+from inspector.gui.routing import Router
 from inspector.gui.session import Session
 from inspector.gui.settings import Store
 from inspector.gui.sidebar import Sidebar
 from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
 
+if TYPE_CHECKING:
+    from inspector.gui.help.dialog import HelpDialog
+    from inspector.gui.palette.view import Palette
+
 _FOLD_BELOW_WIDTH = 1200  # In a narrower window, the pages need the room of the sidebar's titles.
+_SMALLEST_SIZE = QSize(1000, 600)  # that every page fits, without the menus and the notes
+_MIN_PRESENTATION_SCALE = 1.1
+_MAX_PRESENTATION_SCALE = 1.6
+
+
+def _presentation_scale(screen: QSize) -> float:
+    """Return the enlargement that fills a screen and still leaves the pages the room that they need."""
+    fitting = min(screen.width() / _SMALLEST_SIZE.width(), screen.height() / _SMALLEST_SIZE.height())
+    return min(max(fitting, _MIN_PRESENTATION_SCALE), _MAX_PRESENTATION_SCALE)
 
 
 class Window(QMainWindow):
@@ -63,6 +79,7 @@ class Window(QMainWindow):
         self.opener = Opener(self, self.session)
         self.inspect = InspectPage(self.session)
         self._pages: dict[str, Page] = {"inspect": self.inspect}
+        self.router = Router(self.session, lambda: self.page(settings.page))
         self._lay_out()
         self._add_menus()
         self._connect()
@@ -92,7 +109,8 @@ class Window(QMainWindow):
         self._fit_sidebar()
 
     def _fit_sidebar(self) -> None:
-        self.sidebar.fit(folded=self.width() < self.session.zoomed(_FOLD_BELOW_WIDTH))
+        is_narrow = self.width() < self.session.zoomed(_FOLD_BELOW_WIDTH)
+        self.sidebar.fit(folded=is_narrow or self.session.presenting)
 
     def _open_first(self) -> None:
         """Open the tokenizer that the window starts with, unless the user has been quicker."""
@@ -102,10 +120,11 @@ class Window(QMainWindow):
             open_tokenizer()
 
     def _lay_out(self) -> None:
-        header = self._make_header()
+        self.header = Header(self.session, self.opener)
+        self.picker = self.header.picker
         body = self._make_body()
         centre = QWidget()
-        layout = basics.column(centre, header, spacing=0)
+        layout = basics.column(centre, self.header, spacing=0)
         self.sidebar = Sidebar(self.session)
         middle = basics.row(self.sidebar, body)
         middle.setSpacing(0)
@@ -114,16 +133,6 @@ class Window(QMainWindow):
         self.message = Toast(body)
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
-
-    def _make_header(self) -> QFrame:
-        """Return the strip with the picker."""
-        self.picker = Picker(self.session)
-        header = QFrame()
-        header.setObjectName("header")
-        layout = QHBoxLayout(header)
-        layout.setContentsMargins(8, 6, 12, 7)
-        basics.fill(layout, self.picker, basics.button("Open…", self.opener.choose_tokenizer), None)
-        return header
 
     def _make_body(self) -> QWidget:
         """Return the pages, under a line of notes on the open tokenizer."""
@@ -142,7 +151,17 @@ class Window(QMainWindow):
         return body
 
     def _add_menus(self) -> None:
-        menus = MenuBar(self, self.session, inspect=self.inspect, picker=self.picker, opener=self.opener)
+        menus = self.menus = MenuBar(
+            self,
+            self.session,
+            inspect=self.inspect,
+            picker=self.picker,
+            opener=self.opener,
+            router=self.router,
+        )
+        menus.palette_requested.connect(self.find_anything)
+        menus.help_requested.connect(self.show_help)
+        menus.presentation_toggled.connect(lambda: self.present(not self.session.presenting))
         menus.search_requested.connect(self.search)
         menus.theme_chosen.connect(self.set_theme)
         menus.keep_text_toggled.connect(self.keep_text)
@@ -152,6 +171,9 @@ class Window(QMainWindow):
         self._focus_timer = basics.delayed(self, 0, self._outline_focused_panel)
         self._opening_timer = basics.delayed(self, 0, self._open_first)
         self.session.appearance_changed.connect(self._fit_sidebar)
+        self.header.search_requested.connect(self.find_anything)
+        self.header.help_requested.connect(lambda: self.show_help("window.md"))
+        self.header.leave_requested.connect(lambda: self.present(False))
         self.session.page_requested.connect(self.show_page)
         self.session.comparison_requested.connect(self._compare_with)
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
@@ -201,9 +223,58 @@ class Window(QMainWindow):
         self.show_page("compare")
 
     def search(self) -> None:
-        """Go to the current page's search field, or to the Vocabulary page if it has none."""
-        if not self.page(self.session.settings.page).start_search():
-            self.show_page("vocabulary")
+        """Search what has the focus, or else the page. If the page has nothing to search, search everything."""
+        if not self.router.start_search():
+            self.find_anything()
+
+    @cached_property
+    def command_palette(self) -> "Palette":
+        from inspector.gui.palette.view import Palette  # The window starts sooner without it.
+
+        return Palette(self, self.session)
+
+    def find_anything(self) -> None:
+        self.command_palette.start()
+
+    @cached_property
+    def help(self) -> "HelpDialog":
+        from inspector.gui.help.dialog import HelpDialog  # The window starts sooner without it.
+
+        return HelpDialog(self, self.session)
+
+    def show_help(self, topic: str) -> None:
+        self.help.show_topic(topic)
+
+    def present(self, presenting: bool) -> None:
+        """Fill the screen, with everything larger and the menus and notes out of the way; or undo that."""
+        self.session.presenting = presenting
+        self.session.presentation_scale = _presentation_scale(self.screen().size())
+        self.menus.presentation.setChecked(presenting)
+        self.menus.setVisible(not presenting)
+        self.header.show_presenting(presenting)
+        self._show_notes()
+        full_screen = Qt.WindowState.WindowFullScreen
+        self.setWindowState(
+            self.windowState() | full_screen if presenting else self.windowState() & ~full_screen
+        )
+        self.session.appearance_changed.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        # The desktop has its own ways out of full screen.
+        if (
+            event.type() == QEvent.Type.WindowStateChange
+            and self.session.presenting
+            and not self.isFullScreen()
+        ):
+            self.present(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Take the keys that the focused widget and its page have no use for."""
+        if event.key() == Qt.Key.Key_Escape and self.session.presenting:
+            self.present(False)
+        elif not self.router.take_unused_key(event):
+            super().keyPressEvent(event)
 
     def _follow_focus(self) -> None:
         # Focus also moves while a dialog is being destroyed, when walking the widgets would crash.
@@ -234,8 +305,12 @@ class Window(QMainWindow):
             self.setWindowTitle(f"{harmless(checkpoint.name)} – Token Inspector")
             self.notes.setText(harmless("  ·  ".join(checkpoint.notes)))
             self.notes.setToolTip(basics.tooltip(harmless("\n".join(checkpoint.notes))))
-            self.notes.setVisible(bool(checkpoint.notes))
-            self._review.setVisible(bool(checkpoint.assumptions))
+            self._show_notes()
+
+    def _show_notes(self) -> None:
+        checkpoint = None if self.session.presenting else self.session.checkpoint
+        self.notes.setVisible(bool(checkpoint and checkpoint.notes))
+        self._review.setVisible(bool(checkpoint and checkpoint.assumptions))
 
     def _show_problem(self, error: InspectorError) -> None:
         self.message.say(str(error), error=True)

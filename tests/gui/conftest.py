@@ -2,7 +2,8 @@ import gc
 
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QAction, QDropEvent
+from PySide6.QtGui import QAction, QDropEvent, QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from shiboken6 import Shiboken
 
@@ -57,6 +58,11 @@ class Driver:
     def save_figure(self):
         """Press Save in the export dialog that is open."""
         self.figure_dialog.accept()
+        self.settle()
+
+    def press(self, keys):
+        """Press a combination such as "Ctrl+K" in whatever has the focus."""
+        QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
         self.settle()
 
     @property

@@ -6,12 +6,13 @@ import random
 import shutil
 import tempfile
 import weakref
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -156,8 +157,43 @@ class Monkey:
         ]
         self.chance.choice(actions).trigger()
 
+    def find_anything(self):
+        """Run an answer of the palette, but none that would download or quit."""
+        self.app.window.find_anything()
+        palette = self.app.window.command_palette
+        palette.field.setText(self.chance.choice(["", "e", "7", "to", "export", *TEXTS[:8]]))
+        self.app.bot.wait(self.chance.choice([0, 30]))
+        rows = [
+            row
+            for row, entry in enumerate(palette.shown)
+            if entry.kind != "Tokenizer" and entry.title not in ("Quit", "Library")
+        ]
+        if rows:
+            palette.list.setCurrentRow(self.chance.choice(rows))
+            palette.list.itemClicked.emit(palette.list.currentItem())
+
+    def act_on_the_focus(self):
+        if widget := self.pick(QAbstractScrollArea):
+            widget.setFocus()
+        window = self.app.window
+        select_all = partial(window.router.press, QKeySequence.StandardKey.SelectAll)
+        self.chance.choice([window.search, window.router.export, select_all])()
+
+    def read_help(self):
+        self.app.window.show_help("glossary.md")
+        dialog = self.app.window.help
+        dialog.search.setText(self.chance.choice(["", *TEXTS[:8]]))
+        dialog.topics.setCurrentRow(self.chance.randrange(5))
+        dialog.back.click()
+
+    def change_size(self):
+        if self.chance.random() < 0.3:
+            self.app.window.present(not self.app.session.presenting)
+        else:
+            self.app.window.resize(*self.chance.choice([(1000, 650), (1440, 900)]))
+
     def turn_page(self):
-        self.app.window.show_page(self.chance.choice(PAGES))
+        self.app.window.sidebar.buttons[self.chance.choice(PAGES)].click()
 
     def drop(self):
         self.app.drop(self.chance.choice(self.files), wait=False)
@@ -211,10 +247,12 @@ class Monkey:
             self.switch_tokenizer: 5,
         }
         weights |= {self.clear: 8, self.look: 10, self.close: 1}
+        weights |= {self.find_anything: 10, self.act_on_the_focus: 12, self.read_help: 2, self.change_size: 3}
         self.chance.choices(list(weights), list(weights.values()))[0]()
         self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))
         for dialog in self.app.window.findChildren(QDialog):
             dialog.reject()
+        self.app.window.command_palette.dismiss()  # Left open, it could take an Enter that starts a download.
 
 
 def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):

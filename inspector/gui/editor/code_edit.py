@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QTextEdit, QWidget
 from inspector.gui import theme
 from inspector.gui.document import Document
 from inspector.gui.editor.display_map import utf16_length
-from inspector.gui.editor.exact_edit import ExactEdit
+from inspector.gui.editor.line_numbers import LineNumbers
+from inspector.gui.editor.searchable_edit import SearchableEdit
 from inspector.gui.history import History
 from inspector.gui.session import Session
 
@@ -70,7 +71,7 @@ class _Highlighter(QSyntaxHighlighter):
         self.setCurrentBlockState(_IN_CODE if in_code else _IN_PROSE)
 
 
-class CodeEdit(ExactEdit):
+class CodeEdit(SearchableEdit):
     """A field of several lines, such as a chat template, with a Document of its own."""
 
     edited = Signal()  # by the user
@@ -81,6 +82,9 @@ class CodeEdit(ExactEdit):
         super().__init__(Document(parent))
         self._session = session
         self._loading = False
+        self._error_tints: list[QTextEdit.ExtraSelection] = []
+        # Errors in JSON and in templates are reported by line.
+        self.line_numbers = LineNumbers(self) if syntax else None
         self._highlighter = _Highlighter(self, syntax) if syntax else None
         self.setObjectName("field")
         self.setAccessibleName(name)
@@ -88,6 +92,7 @@ class CodeEdit(ExactEdit):
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.source.refused.connect(session.problem)
         self.source.text_changed.connect(self._report_edit)
+        self.blockCountChanged.connect(self._arrange)
         session.appearance_changed.connect(self._restyle)
         self._restyle()
 
@@ -97,9 +102,25 @@ class CodeEdit(ExactEdit):
 
     def _restyle(self) -> None:
         self.setFont(theme.mono(self._session.zoomed(_FONT_PIXELS)))
+        self._arrange()
         if self._highlighter:
             with self._quietly():
                 self._highlighter.rehighlight()
+
+    def _gutter_width(self) -> int:
+        return self.line_numbers.needed_width() if self.line_numbers else 0
+
+    def _arrange(self) -> None:
+        super()._arrange()
+        if self.line_numbers:
+            text_area = self.viewport().geometry()
+            width = self._gutter_width()
+            self.line_numbers.setGeometry(
+                text_area.left() - width, text_area.top(), width, text_area.height()
+            )
+
+    def _tints(self) -> list[QTextEdit.ExtraSelection]:
+        return self._error_tints + super()._tints()
 
     @property
     def text(self) -> str:
@@ -128,7 +149,11 @@ class CodeEdit(ExactEdit):
             mark.format.setBackground(theme.colour(theme.current().bad_ground))
             mark.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
             marks.append(mark)
-        self.setExtraSelections(marks)
+        self._error_tints = marks
+        self._show_tints()
+        if self.line_numbers:
+            self.line_numbers.marked = number
+            self.line_numbers.update()
 
     def go_to_line(self, number: int) -> None:
         start, _ = self._line_span(number)

@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 import regex
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
@@ -22,10 +22,24 @@ def _find(text: str, query: str) -> Marks:
     return Marks(counted(len(spans), "match", "matches"), spans)
 
 
+class Matches(QObject):
+    """The places that a search found, kept apart so that the document's own marks, such as findings, stay."""
+
+    marks_changed = Signal()
+    marks: Marks | None = None
+
+    def set_marks(self, marks: Marks | None) -> None:
+        self.marks = marks
+        self.marks_changed.emit()
+
+
 class FindBar(basics.Notice):
     """A strip that counts a document's marks and steps through them. Its search field shows on `start`."""
 
-    def __init__(self, document: Document) -> None:
+    dismissed = Signal()
+
+    def __init__(self, document: Document, holder: Matches | None = None) -> None:
+        """Without a holder, the marks are the document's own."""
         self.field = QLineEdit(placeholderText="Find in the text")
         super().__init__(
             self.field,
@@ -34,12 +48,15 @@ class FindBar(basics.Notice):
             basics.tool_button("Close", self.dismiss, "link"),
         )
         self._document = document
+        self._holder = holder or document
         self._jobs = Jobs(self)
         self.field.setAccessibleName("Find in the text")
-        self.field.setFixedWidth(220)
+        self.field.setMinimumWidth(70)
+        self.message.setWordWrap(False)
+        self.message.setMinimumWidth(0)
         self.field.hide()
         self.field.textChanged.connect(self._search)
-        document.marks_changed.connect(self._show_marks)
+        self._holder.marks_changed.connect(self._show_marks)
         document.text_changed.connect(self._jobs.cancel)
 
     def start(self) -> None:
@@ -52,28 +69,29 @@ class FindBar(basics.Notice):
     def dismiss(self) -> None:
         self._jobs.cancel()
         self.field.hide()
-        self._document.set_marks(None)
+        self._holder.set_marks(None)
         self.hide()
+        self.dismissed.emit()
 
     def _show_marks(self) -> None:
-        self.message.setText(self._document.marks.caption if self._document.marks else "")
-        self.setVisible(bool(self._document.marks) or not self.field.isHidden())
+        self.message.setText(self._holder.marks.caption if self._holder.marks else "")
+        self.setVisible(bool(self._holder.marks) or not self.field.isHidden())
 
     def _search(self) -> None:
         text = self._document.text
         query = self.field.text()
         self._jobs.cancel()
-        self._document.set_marks(None)
+        self._holder.set_marks(None)
         if query:
             self._jobs.start(in_one_step(lambda: _find(text, query)), self._show_matches)
 
     def _show_matches(self, marks: Marks) -> None:
-        self._document.set_marks(marks)
+        self._holder.set_marks(marks)
         self.step(0)
 
     def step(self, direction: int) -> None:
         """Select the next mark (1), the previous one (-1), or the first from the selection's start on (0)."""
-        marks = self._document.marks
+        marks = self._holder.marks
         if marks is None and not self.field.isHidden():
             self._search()  # An edit has cleared the matches.
         elif marks and len(marks.spans):

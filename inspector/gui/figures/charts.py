@@ -14,14 +14,13 @@ _HEIGHT = 420
 _ROOM_FOR_WORDS = 130  # the margins, the title, the legend and the caption
 
 
-def _swatch(kind: Kind, number: int) -> Swatch:
-    style = SeriesStyle(number)
+def _swatch(kind: Kind, style: SeriesStyle) -> Swatch:
     return {Kind.LINES: style.curve_swatch, Kind.SCATTER: style.point_swatch}.get(kind, style.bar_swatch)
 
 
 def _legend(plot: Plot, width: float) -> Part:
     entries = [
-        (series.name, _swatch(plot.panels[0].kind, number))
+        (series.name, _swatch(plot.panels[0].kind, SeriesStyle(number, series.token_colour)))
         for number, series in enumerate(plot.series)
         if len(series.x)
     ]

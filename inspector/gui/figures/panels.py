@@ -175,7 +175,7 @@ class PanelDrawing:
             Kind.STACKED: self._paint_lying_bars,
         }[panel.kind]
         for number, series in enumerate(panel.series):
-            paint_series(painter, series, SeriesStyle(number))
+            paint_series(painter, series, SeriesStyle(number, series.token_colour))
         if panel.marked is not None:
             x = self._x(panel.marked)
             line = QLineF(x, self.area.top(), x, self.area.bottom())

@@ -13,6 +13,7 @@ _FIRST_SPARE_HUE = 185  # Cyan, then pink, lime and indigo: the hues that the th
 _GOLDEN_ANGLE = 137.5  # Hues that are this many degrees apart stay spread out, however many there are.
 _LINE_WIDTH = 1.8
 _HATCH_GAP = 6
+_TOKEN_HUE_SATURATION = 130
 _HATCHED_FILL_ALPHA = 55
 _DASHES = ((), (5, 2), (1, 1.5), (6, 1.5, 1, 1.5), (2.5, 2.5), (10, 2), (5, 1.5, 1, 1.5, 1, 1.5))
 # There is one marker fewer than there are dashes, so the first 42 series all differ. No corners is a circle.
@@ -59,15 +60,19 @@ class SeriesStyle:
     """The look of the series with this number, in the current theme."""
 
     number: int
+    token_colour: int | None = None
 
     @property
     def ink(self) -> QColor:
         """One of the theme's own colours, and after those another hue as light as its accent."""
         colours = theme.current()
+        accent = theme.colour(colours.accent)
+        if self.token_colour is not None:
+            hue = theme.colour(colours.tokens[self.token_colour]).hslHue()
+            return QColor.fromHsl(hue, _TOKEN_HUE_SATURATION, accent.lightness())
         inks = (colours.accent, colours.warning, colours.good, colours.bad, colours.text, colours.muted)
         if self.number < len(inks):
             return theme.colour(inks[self.number])
-        accent = theme.colour(colours.accent)
         hue = round(_FIRST_SPARE_HUE + (self.number - len(inks)) * _GOLDEN_ANGLE) % 360
         return QColor.fromHsl(hue, accent.hslSaturation(), accent.lightness())
 

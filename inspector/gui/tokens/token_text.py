@@ -16,7 +16,7 @@ from inspector.engine.encoding import count_below
 from inspector.gui import theme
 from inspector.gui.controls import basics, exporting
 from inspector.gui.document import Document
-from inspector.gui.editor.exact_edit import ExactEdit
+from inspector.gui.editor.searchable_edit import SearchableEdit
 from inspector.gui.session import Session
 from inspector.gui.tokens import painting
 from inspector.gui.tokens.line_art import RADIUS, Box, LineArt
@@ -28,7 +28,7 @@ _FONT_PIXELS = 18
 _TAB_COLUMNS = 4
 
 
-class TokenText(ExactEdit):
+class TokenText(SearchableEdit):
     """An editor that shows each token of its document as a coloured box behind the text."""
 
     def __init__(self, session: Session, source: Document, pixels: int = _FONT_PIXELS) -> None:

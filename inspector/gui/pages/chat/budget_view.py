@@ -9,6 +9,7 @@ from inspector.analysis.plots import Axis, Kind, Panel, Plot, Series
 from inspector.chat.budget import Budget, budget_of
 from inspector.chat.prompt import Prompt
 from inspector.display import counted
+from inspector.gui import theme
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.chart import Chart
 from inspector.gui.controls.price import PriceBox
@@ -16,12 +17,25 @@ from inspector.gui.session import Session
 
 _DEFAULT_WINDOW_TOKENS = 8192
 _DEFAULT_REPLY_TOKENS = 512
+_HISTORY_COLOUR = 4  # It holds several roles, so it has a colour that none of them has.
 
 
-def _plot(budget: Budget) -> Plot:
+def _part_colours(prompt: Prompt) -> dict[str, int]:
+    """Return the token colour of each part of a budget, which is that of the role that it holds."""
+    messages = prompt.conversation.messages
+    return {
+        "tools": theme.role_colour("tool"),
+        "system": theme.role_colour("system"),
+        "history": _HISTORY_COLOUR,
+        "last message": theme.role_colour(messages[-1]["role"] if messages else "user"),
+        "reply": theme.role_colour("assistant"),
+    }
+
+
+def _plot(budget: Budget, colours: dict[str, int]) -> Plot:
     """Return the parts end to end, with a line where the context window ends."""
     series = [
-        Series(f"{name} {tokens:,}", x=np.zeros(1), y=np.array([tokens]))
+        Series(f"{name} {tokens:,}", x=np.zeros(1), y=np.array([tokens]), token_colour=colours[name])
         for name, tokens in budget.parts.items()
     ]
     panel = Panel(series=series, kind=Kind.STACKED, y=Axis("tokens"), categories=[""], marked=budget.window)
@@ -87,7 +101,7 @@ class BudgetView(QWidget):
         reply = self.reply.value() if prompt.conversation.add_generation_prompt else 0
         budget = budget_of(prompt, window=self.size_box.value(), reply=reply)
         self.budget = budget
-        self.chart.show_plot(_plot(budget))
+        self.chart.show_plot(_plot(budget, _part_colours(prompt)))
         self.verdict.setText(self._describe(prompt, budget))
         basics.restyle(self.verdict, "role", "bad" if budget.spare < 0 else "good")
         self.drop.setVisible(bool(budget.dropped))

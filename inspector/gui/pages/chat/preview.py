@@ -15,7 +15,7 @@ from inspector.gui.session import Session
 from inspector.gui.tokens.token_text import TokenText
 
 _LEGENDS = {
-    "origin": "Coloured: a message, by its role. Grey: the template.",
+    "origin": "Coloured: by role. Grey: the template.",
     "mask": "Green: trained on. Grey: not.",
     "token": "",
 }

@@ -89,6 +89,7 @@ class InspectPage(Page):
         self._as_ids = TokenCards(self.session, self.document, ids_only=True)
         self._as_ids.hide()
         self.marks = FindBar(self.document)
+        self.text.find_bar = self.marks
         panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
         footer = basics.row(self._legend, self.add_special)
         basics.fill(panel.body, self.caption, self.experiment, self.marks, self.text, self._as_ids, footer)

@@ -1,0 +1,1 @@
+"""Ctrl+K: one field that finds any page, command, tokenizer or token."""
