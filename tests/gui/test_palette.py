@@ -46,7 +46,7 @@ def test_a_command_acts_on_what_had_the_focus(app):
 
 
 def test_it_opens_a_tokenizer(app):
-    assert ("Tokenizer", "gpt2") in ask(app, "gpt2")
+    assert ask(app, "gpt2")[0] == ("Tokenizer", "GPT-2")
     assert ask(app, "baseline byte")[0][0] == "Tokenizer"
     app.press("Return")
     assert app.session.opened.source == "byte"

@@ -21,6 +21,7 @@ from inspector.library import baselines, catalog, found, remotes, trained
 from inspector.progress import Work
 
 _MAX_TOKENS = 30
+_NAME_SEPARATORS = re.compile(r"[-_ ]")  # People type "gpt2" for "GPT-2".
 _ID = re.compile(r"\s*\d[\d,]*\s*")
 
 
@@ -50,7 +51,7 @@ class Entry:
         title = self.title.casefold()
         if query and not words:  # Spaces alone can only mean a token.
             return None
-        if title.startswith(" ".join(words)):
+        if _NAME_SEPARATORS.sub("", title).startswith("".join(words)) or title.startswith(" ".join(words)):
             return Match.START_OF_TITLE
         if all(re.search(rf"(?<!\w){re.escape(word)}", title) for word in words):
             return Match.WORDS_OF_TITLE
