@@ -29,6 +29,8 @@ def items(app, number):
     menu.popup(app.window.pos())
     enabled = {action.text().replace("&", "").split("\t")[0]: action.isEnabled() for action in menu.actions()}
     menu.close()
+    app.window.activateWindow()  # Off screen, no window manager does this.
+    app.settle()
     return enabled
 
 

@@ -15,6 +15,7 @@ from inspector.gui.history import History
 from inspector.gui.session import Session
 
 _FONT_PIXELS = 13
+_PADDING = 24  # above and below the text together
 
 _IN_QUOTES = r'(?:[^"\\]|\\.)*'
 _IN_APOSTROPHES = r"(?:[^'\\]|\\.)*"
@@ -82,6 +83,7 @@ class CodeEdit(SearchableEdit):
         super().__init__(Document(parent))
         self._session = session
         self._loading = False
+        self._lines_shown = 0  # With 0, the layout decides the height.
         self._error_tints: list[QTextEdit.ExtraSelection] = []
         # Errors in JSON and in templates are reported by line.
         self.line_numbers = LineNumbers(self) if syntax else None
@@ -102,10 +104,19 @@ class CodeEdit(SearchableEdit):
 
     def _restyle(self) -> None:
         self.setFont(theme.mono(self._session.zoomed(_FONT_PIXELS)))
+        if self._lines_shown:
+            self.setFixedHeight(
+                self._lines_shown * self.fontMetrics().lineSpacing() + self._session.zoomed(_PADDING)
+            )
         self._arrange()
         if self._highlighter:
             with self._quietly():
                 self._highlighter.rehighlight()
+
+    def show_lines(self, count: int) -> None:
+        """Be as tall as this many lines, at any zoom."""
+        self._lines_shown = count
+        self._restyle()
 
     def _gutter_width(self) -> int:
         return self.line_numbers.needed_width() if self.line_numbers else 0

@@ -128,13 +128,13 @@ class ConversationEditor(QObject):
             self.role, None, basics.menu_button(self.add_menu), self.up, self.down, self.remove
         )
         for edit in (self.content, self.calls):
-            edit.setFixedHeight(96)
+            edit.show_lines(4)
         return basics.stack(self.table, buttons, self.content, self.calls, stretch=self.table)
 
     def _make_tools_tab(self) -> QWidget:
         example = basics.tool_button("Add an example", self._add_example_tool, role="link")
         heading = basics.row(basics.label("Tools, as a JSON list", "muted"), None, example)
-        self.variables.setFixedHeight(96)
+        self.variables.show_lines(4)
         return basics.stack(
             heading, self.tools, basics.label("Extra variables for the template", "muted"), self.variables
         )

@@ -34,16 +34,18 @@ class _EmbeddingTable(QWidget):
     _COLUMNS = 10
     _COLUMN_WIDTH = 12
     _ROW_HEIGHT = 8
+    _HEIGHT = 58
 
     def __init__(self) -> None:
         super().__init__()
         self._row = 0
         self._row_count = 1
-        self.setFixedHeight(58)
+        self.setFixedHeight(theme.zoomed(self._HEIGHT))
 
     def show_row(self, row: int, row_count: int) -> None:
         self._row = row
         self._row_count = row_count
+        self.setFixedHeight(theme.zoomed(self._HEIGHT))
         self.update()
 
     def paintEvent(self, _event: QPaintEvent) -> None:
