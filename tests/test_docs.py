@@ -62,7 +62,7 @@ def test_every_command_said_to_exit_with_1_is_an_example():
 
 def test_links_lead_somewhere():
     for page in PAGES.values():
-        for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        for target, heading in re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
             content = (page.parent / target).read_bytes().lower()
             assert not heading or f"# {heading.replace('-', ' ')}".encode() in content
 
