@@ -3,9 +3,10 @@
 import glob
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -22,6 +23,7 @@ from inspector.training.options import Options
 from inspector.training.result import TrainingResult
 from inspector.training.workers import train_on_all_cores
 
+T = TypeVar("T")
 _PAUSE_POLL_SECONDS = 0.05
 _PAINT_SECONDS = 0.1
 
@@ -31,6 +33,16 @@ def corpus_name(corpus: Corpus | None) -> str:
     parts = Path(corpus.sources[0]).parts if corpus and corpus.sources else ()
     plain = [part for part in parts if not glob.has_magic(part)]
     return plain[-1].lstrip(".").partition(".")[0] if plain else "text"
+
+
+def _after_paint(function: Callable[[], T]) -> Callable[[], T]:
+    """Let the page paint before a thread gets busy, which would slow each of the window's calls into Qt."""
+
+    def wait_and_call() -> T:
+        time.sleep(_PAINT_SECONDS)
+        return function()
+
+    return wait_and_call
 
 
 def _pausable(work: Work[None], going: threading.Event) -> Work[None]:
@@ -211,11 +223,6 @@ class Run(QObject):
         name = self._name_at(size)
         jobs = self._session.one_job()
 
-        def save() -> Path:
-            # The page is about to paint the run's end, and a busy thread slows each of its calls into Qt.
-            time.sleep(_PAINT_SECONDS)
-            return saved_runs.save(learned, corpus, name, size)
-
         def ended(folder: Path | None) -> None:
             self._saves_under_way -= 1
             if learned is not self.learned:  # Another run has started since.
@@ -232,7 +239,7 @@ class Run(QObject):
         jobs.failed.connect(lambda _error: ended(None))
         self._saves_under_way += 1
         self.changed.emit()
-        jobs.start(in_one_step(save), ended)
+        jobs.start(in_one_step(_after_paint(lambda: saved_runs.save(learned, corpus, name, size))), ended)
 
     def keep_before_closing(self) -> bool:
         """Save what is learned so far, to be opened at the next start. Say whether it is safe to close."""
@@ -253,4 +260,4 @@ class Run(QObject):
         learned = self.learned
         folder = self.folders.get(size)
         name = folder.name if folder else f"{self._name_at(size)} (not kept)"
-        self._session.adopt(lambda: learned.checkpoint(name, size), str(folder or ""))
+        self._session.adopt(_after_paint(lambda: learned.checkpoint(name, size)), str(folder or ""))
