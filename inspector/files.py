@@ -1,12 +1,13 @@
 """Reading files as people really save them."""
 
 import codecs
+import io
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @contextmanager
@@ -109,21 +109,40 @@ def decode_blocks(blocks: Iterable[bytes], name: str) -> Iterator[str]:
         ) from None
 
 
-def lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Yield lines with their endings. Only CR and LF end one: other separators occur inside fields."""
+def too_long(where: str, what: str) -> InspectorError:
+    return InspectorError(
+        f"{where}: {what} is over the limit of {file_size(limits.RECORD_BYTES)}. "
+        "Divide it into shorter ones, or leave it out."
+    )
+
+
+def lines(blocks: Iterable[str], name: str = "The text") -> Iterator[str]:
+    """Return lines with their endings. Only CR and LF end one: other separators occur inside fields."""
+    return chain.from_iterable(_lines_by_block(blocks, name))
+
+
+def _lines_by_block(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
     held: list[str] = []
+    held_bytes = 0
+    count = 0
     for block in blocks:
         # A CR at the very end may be half of a CRLF.
         cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
         if cut:
-            whole_lines = "".join([*held, block[:cut]])
+            whole_lines = _split_lines("".join([*held, block[:cut]]))
             held = []
-            if "\r" in whole_lines:
-                yield from _LINE.findall(whole_lines)
-            else:  # `split` is much quicker than the pattern.
-                yield from (line + "\n" for line in whole_lines.split("\n")[:-1])
+            held_bytes = 0
+            count += len(whole_lines)
+            yield whole_lines
         held.append(block[cut:])
-    yield from _LINE.findall("".join(held))
+        held_bytes += len(held[-1].encode("utf-8", "replace"))
+        if held_bytes > limits.RECORD_BYTES:
+            raise too_long(f"{name}, line {count + 1:,}", "one line")
+    yield _split_lines("".join(held))
+
+
+def _split_lines(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
 
 
 def text_blocks(path: Path) -> Iterator[str]:

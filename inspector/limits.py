@@ -5,6 +5,7 @@ MEGABYTE = 1_000_000
 PANE_BYTES = 50 * MEGABYTE  # of text in the window's editor
 TOKENIZER_FILE_BYTES = 256 * MEGABYTE
 SAFETENSORS_HEADER_BYTES = 100 * MEGABYTE
+RECORD_BYTES = 64 * MEGABYTE  # of one row or line, or one stretch of a corpus with no safe cut
 VOCABULARY_TOKENS = 2_000_000
 # Tables are indexed by ID, so gaps cost memory too.
 TOKEN_ID = 2 * VOCABULARY_TOKENS

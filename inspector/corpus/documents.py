@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector import files
+from inspector.corpus.fields import FieldTexts
 from inspector.corpus.finding import Listing, Skipped, find_files
-from inspector.corpus.opening import TextFile, Unusable, check_fallback
+from inspector.corpus.opening import DataFile, Unusable, check_fallback
 from inspector.corpus.reading import Corpus, open_documents
-from inspector.corpus.records import Records
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
@@ -66,7 +66,7 @@ class Documents:
         self._skipped = dict.fromkeys(listing.skipped)
         self.fields: dict[str, None] = {}  # that the text was taken from
         self._finished_bytes = 0  # in the files that are done
-        self._file: TextFile | None = None
+        self._file: DataFile | None = None
 
     @classmethod
     def find(cls, corpus: Corpus, unit: str = "whole") -> Work["Documents"]:
@@ -106,20 +106,20 @@ class Documents:
 
     def in_files(self, paths: Iterable[Path]) -> Iterator[Document]:
         for path in paths:
-            self._file = TextFile(path, self.corpus.encoding)
+            self._file = DataFile(path, self.corpus.encoding)
             yield from self._in_file(self._file)
             self._file = None
             self._finished_bytes += self.listing.sizes[path]
 
-    def _in_file(self, file: TextFile) -> Iterator[Document]:
+    def _in_file(self, file: DataFile) -> Iterator[Document]:
         path = file.path
         try:
-            contents = open_documents(file, self.corpus.field)
-        except Unusable as reason:
-            self._skip(path, str(reason))
+            contents = open_documents(file, self.corpus)
+        except Unusable as error:
+            self._skip(path, error.reason)
             return
         texts = self._until_damage(path, contents)
-        if not isinstance(contents, Records):
+        if not isinstance(contents, FieldTexts):
             yield from _numbered(str(path), _divided(texts, self._unit))
             return
         self.fields[contents.field] = None
@@ -132,8 +132,8 @@ class Documents:
         """Yield the parts. If the file proves to be damaged, end there and list it."""
         try:
             yield from parts
-        except Unusable as reason:
-            self._skip(path, f"only its beginning was read; the rest is {reason}")
+        except Unusable as error:
+            self._skip(path, f"only its beginning was read; the rest is {error.reason}")
 
     def _skip(self, path: Path, reason: str) -> None:
         self._skipped[Skipped(str(path), reason)] = None

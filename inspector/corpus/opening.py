@@ -1,18 +1,14 @@
-"""One corpus file as a stream of text: unpacked, and decoded without guessing."""
+"""One of a user's files as a stream of bytes or text: unpacked, and decoded without guessing."""
 
-import bz2
 import codecs
-import gzip
-import lzma
-import zlib
+import json
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from importlib import import_module
-from io import BufferedReader
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import IO
 
 from inspector import files
 from inspector.errors import InspectorError
@@ -20,35 +16,33 @@ from inspector.errors import InspectorError
 # What may be done with a file that is not UTF-8, besides naming its encoding.
 RAW_BYTES = "bytes"
 SKIP = "skip"
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 
-_GZIP_MAGIC = b"\x1f\x8b\x08"
-_XZ_MAGIC = b"\xfd7zXZ\0"
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-# "BZh" alone could begin a text, so these go on to the level and the start of the first block.
-_BZIP2_MAGICS = tuple(b"BZh%d1AY" % level for level in range(1, 10))
+# Each group is named as fsspec names the compression. The file's name is no guide: a browser unpacks a
+# download and leaves its ".gz", and a cache stores a file under its hash.
+_COMPRESSION = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
+)
 _READ_BYTES = 1 << 19
-# How far into a file to look for the signs of each.
-_UTF16_SNIFF_BYTES = 200
-_BINARY_SNIFF_BYTES = 8192
+_SNIFF_BYTES = 8192
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_MAX_CONTROL_SHARE = 1 / 20  # Compressed or random bytes have twice as many.
 
 
-class Unusable(Exception):
-    """A file that is skipped and listed, rather than one that stops the run."""
+class Unusable(InspectorError):
+    """A file that cannot be read. In a corpus it is skipped and listed, and does not stop the run."""
+
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.path} cannot be used ({self.reason}). Check that it is the right file, and whole."
 
 
 class Undecodable(InspectorError):
     """A file that is not UTF-8. The user has to say what to do with such files."""
-
-
-def optional_module(name: str, path: Path) -> ModuleType:
-    """Import a module that only files like this one need, or say how to install it."""
-    try:
-        return import_module(name)
-    except ImportError:
-        raise InspectorError(
-            f'{path} needs the "corpora" extra. In the project\'s folder, run: pip install ".[corpora]"'
-        ) from None
 
 
 def check_fallback(fallback: str | None) -> None:
@@ -62,28 +56,25 @@ def check_fallback(fallback: str | None) -> None:
         ) from None
 
 
-def _decompressor(file: BufferedReader, path: Path) -> Any:
-    """Return a reader of the file's contents if it is compressed, as its first bytes tell, or else None."""
-    head = file.peek(8)
-    if head.startswith(_GZIP_MAGIC):
-        return gzip.GzipFile(fileobj=file)
-    if head.startswith(_XZ_MAGIC):
-        return lzma.LZMAFile(file)
-    if head.startswith(_BZIP2_MAGICS):
-        return bz2.BZ2File(file)
-    if head.startswith(_ZSTD_MAGIC):
-        zstandard = optional_module("zstandard", path)
-        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-    return None
+def _is_seven_bit(codec: str) -> bool:
+    """These write every script in ASCII's bytes, so their files are always valid UTF-8 too."""
+    return codec.startswith("iso2022") or codec in ("utf-7", "hz")
 
 
-def _looks_like_text(head: bytes, encoding: str) -> bool:
-    text = head[:_UTF16_SNIFF_BYTES].decode(encoding, "ignore")
-    return "".join(text.split()).isprintable()
+def _is_binary(head: bytes) -> bool:
+    """A stray NUL does not make text binary: it takes invalid UTF-8 or many control bytes as well."""
+    if head.startswith(b"%PDF-"):
+        return True
+    if b"\0" not in head:
+        return False
+    controls = len(_CONTROL_BYTE.findall(head))
+    if controls > max(len(head) * _MAX_CONTROL_SHARE, 1):
+        return True
+    return "\ufffd" in codecs.getincrementaldecoder("utf-8")("replace").decode(head)
 
 
-class TextFile:
-    """A file that is read as text, a part at a time.
+class DataFile:
+    """A file that is read a part at a time.
 
     `fallback` is for files with no byte-order mark that are not UTF-8: an encoding, RAW_BYTES or SKIP.
     """
@@ -91,8 +82,12 @@ class TextFile:
     def __init__(self, path: Path, fallback: str | None, read_bytes: int = _READ_BYTES) -> None:
         self.path = path
         self.position = 0  # in the file as it is on disk
+        # These two are known once reading has begun.
+        self.is_compressed = False
+        self.utf8_offset: int | None = None  # where the text starts, if it lies on disk as UTF-8
         self._fallback = fallback
         self._read_bytes = read_bytes
+        self._on_disk: IO[bytes] | None = None
 
     @property
     def suffix(self) -> str:
@@ -102,44 +97,65 @@ class TextFile:
                 return suffix.lower()
         return ""
 
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        """Give the file's bytes, unpacked."""
+        with self._failing_as_unusable():
+            file = self.path.open("rb")
+        with file:
+            self._on_disk = file
+            compression = _COMPRESSION.match(file.peek(8))
+            self.is_compressed = compression is not None
+            if compression is None:
+                yield file
+                return
+            from fsspec.compression import compr  # slow to import, and most files need none
+
+            with self._failing_as_unusable(), compr[compression.lastgroup](file, mode="rb") as stream:
+                yield stream
+
+    @contextmanager
+    def _failing_as_unusable(self) -> Iterator[None]:
+        try:
+            yield
+        except (InspectorError, MemoryError):
+            raise
+        except Exception as error:  # Each decompressor has errors of its own, with no base in common.
+            raise Unusable(self.path, f"unreadable: {getattr(error, 'strerror', None) or error}") from None
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield the file's bytes, unpacked."""
+        with self._failing_as_unusable(), self.opened() as stream:
+            while block := stream.read(self._read_bytes):
+                if self._on_disk and self._on_disk.seekable():  # A pipe has no position.
+                    self.position = self._on_disk.tell()
+                yield block
+
     def text(self) -> Iterator[str]:
         """Yield the text in parts, none of them empty."""
-        blocks = self._blocks()
+        blocks = self.blocks()
         head = next(blocks, b"")
-        encoding, mark_length = files.marked_encoding(head)
-        head = head[mark_length:]
-        # Text under a UTF-8 mark can still be invalid, and then the fallback applies to it too.
-        if not mark_length or (encoding == "utf-8" and self._fallback):
-            encoding = self._unmarked_encoding(head)
-        if head:  # An empty block would tell the decoder that the file has ended.
-            blocks = chain([head], blocks)
+        encoding = self._encoding(head)
+        has_mark = head.startswith(codecs.BOM_UTF8)
+        mark_length = len(codecs.BOM_UTF8) if has_mark else 0
+        if encoding in ("utf-8", RAW_BYTES) and not self.is_compressed and self.path.is_file():
+            self.utf8_offset = mark_length
+        # An empty block would tell the decoder that the file has ended.
+        blocks = filter(None, chain([head[mark_length:]], blocks))
         try:
-            for part in self._decoded(blocks, encoding, offset=mark_length):
-                if part:
-                    yield part
+            yield from filter(None, self._decoded(blocks, encoding, offset=mark_length))
         except Undecodable as error:
             if self._fallback == SKIP:
-                raise Unusable(str(error)) from None
+                raise Unusable(self.path, str(error)) from None
             raise Undecodable(
                 f"{error} Give its encoding, read it as raw bytes, or skip such files."
             ) from None
 
-    def _blocks(self) -> Iterator[bytes]:
-        """Yield the file's bytes, unpacked."""
-        try:
-            with ExitStack() as stack:
-                file = stack.enter_context(self.path.open("rb"))
-                decompressor = _decompressor(file, self.path)
-                stream = file if decompressor is None else stack.enter_context(decompressor)
-                while block := stream.read(self._read_bytes):
-                    self.position = file.tell()
-                    yield block
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise Unusable(f"unreadable: {getattr(error, 'strerror', None) or error}") from None
-        except Exception as error:
-            if type(error).__name__ != "ZstdError":  # It goes by name, since its module may not be installed.
-                raise
-            raise Unusable(f"unreadable: {error}") from None
+    def text_from(self, offset: int) -> Iterator[str]:
+        """Yield the text from a byte on, in a file that was found to have a `utf8_offset`."""
+        with files.reading(self.path), self.path.open("rb") as file:
+            file.seek(offset)
+            yield from self._decoded(iter(partial(file.read, self._read_bytes), b""), RAW_BYTES)
 
     def _decoded(self, blocks: Iterator[bytes], encoding: str, offset: int = 0) -> Iterator[str]:
         """Decode the blocks. `offset` is where they start in the file, so that an error can name its byte."""
@@ -157,34 +173,48 @@ class TextFile:
             place = offset - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
             raise Undecodable(f"{self.path}: byte {place:,} is not valid {encoding.upper()}.") from None
 
-    def _is_utf8(self) -> bool:
+    def _is_all(self, encoding: str) -> bool:
         try:
-            for _ in self._decoded(self._blocks(), "utf-8"):
+            for _ in self._decoded(self.blocks(), encoding):
                 pass
         except Undecodable:
             return False
         return True
 
-    def _unmarked_encoding(self, head: bytes) -> str:
-        """Choose the encoding of a file that no byte-order mark settles, or raise Unusable."""
-        fallback_name = (self._fallback or "").lower().replace("_", "-")
-        likely, _ = files.likely_encoding(head)
-        if likely != "utf-8" and _looks_like_text(head, likely):
-            if fallback_name.startswith(("utf-16", "utf16")):
-                return likely
-            raise Unusable(
-                "it looks like UTF-16 with no byte-order mark; give utf-16 as the encoding to include it"
-            )
-        # UTF-16 that does not open with Latin letters cannot be told from binary, unless the user names it.
-        if self._fallback and fallback_name in ("utf-16-le", "utf-16-be") and b"\0" in head:
-            return self._fallback
-        if b"\0" in head[:_BINARY_SNIFF_BYTES] or head.startswith(b"%PDF-"):
-            raise Unusable("binary")
-        if self._fallback == RAW_BYTES:
-            return RAW_BYTES
+    def _encoding(self, head: bytes) -> str:
+        """Choose the encoding, or raise Unusable."""
+        detected = json.detect_encoding(head)
+        if detected in ("utf-16", "utf-32"):  # by a byte-order mark
+            return detected
+        fallback = self._fallback
+        codec = codecs.lookup(fallback).name if fallback and fallback not in (RAW_BYTES, SKIP) else ""
+        # Text under UTF-8's mark can still be invalid, and then the fallback applies to it too.
+        if detected != "utf-8-sig":
+            if wide := self._wide_encoding(head[:_SNIFF_BYTES], detected, codec):
+                return wide
+            if _is_binary(head[:_SNIFF_BYTES]):
+                raise Unusable(self.path, "binary")
+        if fallback in (None, RAW_BYTES):
+            return fallback or "utf-8"
         # Checking first costs a second pass, but then no part of a file is ever counted in the wrong encoding.
-        if not self._fallback or self._is_utf8():
+        if _is_seven_bit(codec) and self._is_all(codec):
+            return codec
+        if self._is_all("utf-8"):
             return "utf-8"
-        if self._fallback == SKIP:
-            raise Unusable("not UTF-8")
-        return self._fallback
+        if fallback == SKIP:
+            raise Unusable(self.path, "not UTF-8")
+        return fallback
+
+    def _wide_encoding(self, head: bytes, detected: str, codec: str) -> str | None:
+        """Return UTF-16 or UTF-32 for a file in one that has no mark, which is read only if the user names it."""
+        family = detected.removesuffix("-le").removesuffix("-be")
+        opening = "".join(head[:200].decode(detected, "ignore").split())
+        if family != "utf-8" and head.count(0) > 1 and opening.isprintable():
+            if codec.startswith(family):
+                return detected
+            reason = f"it looks like {family.upper()} with no byte-order mark"
+            raise Unusable(self.path, f"{reason}; give {family} as the encoding to include it")
+        # Text that does not open with Latin letters cannot be told from binary, unless the user names it.
+        if codec.endswith(("-le", "-be")) and b"\0" in head:
+            return codec
+        return None

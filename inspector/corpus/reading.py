@@ -1,25 +1,25 @@
 """A whole corpus as a stream of blocks, each a list of documents or parts of one."""
 
-import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.corpus.csv_records import csv_records
+from inspector.corpus.arrow_records import ARROW_SUFFIXES
+from inspector.corpus.fields import FieldTexts
 from inspector.corpus.finding import Listing, Skipped, find_files
-from inspector.corpus.opening import TextFile, Unusable
-from inspector.corpus.records import Records, json_array_records, json_lines_records, parquet_records
+from inspector.corpus.json_records import JSON_LINES_SUFFIXES, JsonValues, is_json_lines, json_lines_records
+from inspector.corpus.opening import DataFile, Unusable
+from inspector.corpus.rows import TABLE_SUFFIXES, records_of
 from inspector.engine.splitter import Splitter
+from inspector.errors import InspectorError
 from inspector.progress import finish
 
 BLOCK_CHARACTERS = 1 << 19
 # What these add to a block's size beyond their text, so that many tiny ones still fill a block.
 _DOCUMENT_OVERHEAD = 100
 _FILE_OVERHEAD = 1000
-_ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Corpus:
     field: str | None = None  # for files of records; None takes the likeliest
     encoding: str | None = None  # for files that are not UTF-8: an encoding, "bytes" or "skip"
     weights: tuple[float, ...] = ()  # for each source, and then each text
+    header: bool = True  # whether a CSV or TSV file names its columns in its first row
 
     @property
     def names(self) -> list[str]:
@@ -45,30 +46,38 @@ class Block(NamedTuple):
     documents: list[str]
 
 
-def _is_json_lines(head: str) -> bool:
-    """Data sets often call JSON Lines `.json`, which is otherwise read as the source code that it is."""
-    first, _, rest = head.lstrip().partition("\n")
-    try:
-        return isinstance(json.loads(first), dict) and rest.lstrip().startswith("{")
-    except (ValueError, RecursionError):
-        return False
+def open_documents(file: DataFile, corpus: Corpus) -> FieldTexts | Iterator[str]:
+    """Return the texts in a file's rows, or else its own text in parts."""
+    if file.suffix in (*ARROW_SUFFIXES, *TABLE_SUFFIXES, *JSON_LINES_SUFFIXES):
+        records = records_of(file, header=corpus.header, field=corpus.field, only_text=True)
+        return FieldTexts(file.path, records, corpus.field)
+    if file.suffix == ".json" and (texts := _texts_in_json(file, corpus.field)):
+        return texts
+    return _begun(file.text())[1]
 
 
-def open_documents(file: TextFile, field: str | None) -> Records | Iterator[str]:
-    """Return a file's records, or else its text in parts."""
-    if file.suffix == ".parquet":
-        return Records(file.path, parquet_records(file.path), field)
-    text = file.text()
+def _begun(text: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """Return the first part, and all the parts. A file that is not text is refused here already."""
     head = next(text, "")
-    text = chain([head], text)
-    if file.suffix in (".csv", ".tsv"):
-        return Records(file.path, csv_records(file.path, text, field), field)
-    if file.suffix in (".jsonl", ".ndjson") or (file.suffix == ".json" and _is_json_lines(head)):
-        return Records(file.path, json_lines_records(file.path, text), field)
-    # With no field to go by, such a file may as well be source code.
-    if file.suffix == ".json" and field and _ARRAY_OF_OBJECTS.match(head):
-        return Records(file.path, json_array_records(file.path, text), field)
-    return text
+    return head, chain([head], text)
+
+
+def _texts_in_json(file: DataFile, field: str | None) -> FieldTexts | None:
+    """Return None for JSON that holds no rows of text, which is then read as the source code that it is."""
+    head, text = _begun(file.text())
+    if is_json_lines(head, file.suffix):
+        return FieldTexts(file.path, json_lines_records(str(file.path), text), field)
+    values = JsonValues(str(file.path), text)
+    try:
+        texts = FieldTexts(file.path, values, field)
+    except Unusable:
+        return None
+    except InspectorError:
+        # Among source code, JSON may have comments or be a template. Naming a field says that it is data.
+        if values.found_list and field:
+            raise
+        return None
+    return texts if values.found_list or field or len(texts.sample) > 1 else None
 
 
 class Reader:
@@ -86,7 +95,7 @@ class Reader:
         self.files_read = 0
         self.total = listing.total_bytes + sum(map(len, corpus.texts))
         self._finished = 0  # the part of `total` in files and texts that are done
-        self._file: TextFile | None = None
+        self._file: DataFile | None = None
 
     @property
     def done(self) -> int:
@@ -128,11 +137,11 @@ class Reader:
         return self._splitter.recut(parts, by_trial=True)
 
     def _parts_of_file(self, path: Path) -> Iterator[str]:
-        self._file = TextFile(path, self._corpus.encoding)
+        self._file = DataFile(path, self._corpus.encoding)
         started = False
         try:
-            documents = open_documents(self._file, self._corpus.field)
-            if isinstance(documents, Records):
+            documents = open_documents(self._file, self._corpus)
+            if isinstance(documents, FieldTexts):
                 self.fields.add(documents.field)
                 parts: Iterator[str] = chain.from_iterable(map(self._parts_of_text, documents))
             else:
@@ -141,10 +150,10 @@ class Reader:
                 started = True
                 yield part
             self.files_read += 1
-            if isinstance(documents, Records) and documents.shortfall:
+            if isinstance(documents, FieldTexts) and documents.shortfall:
                 self.skipped.append(Skipped(str(path), documents.shortfall))
         except Unusable as error:
-            reason = f"only its beginning was read; the rest is {error}" if started else str(error)
+            reason = f"only its beginning was read; the rest is {error.reason}" if started else error.reason
             self.skipped.append(Skipped(str(path), reason))
         self._file = None
         self._finished += self._listing.sizes[path]

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 import regex
 
+from inspector.corpus.fields import FieldTexts, MissingField
 from inspector.corpus.finding import Listing, Skipped, find_files
-from inspector.corpus.opening import COMPRESSED_SUFFIXES, TextFile, Unusable, check_fallback
+from inspector.corpus.opening import COMPRESSED_SUFFIXES, DataFile, Unusable, check_fallback
 from inspector.corpus.reading import Corpus, open_documents
-from inspector.corpus.records import Records
 from inspector.display import file_size, text_label
 from inspector.engine.text import to_bytes
 from inspector.progress import Progress, Work
@@ -60,9 +60,9 @@ def survey(corpus: Corpus) -> Work[Survey]:
     for path in paths[::stride]:
         try:
             _add_sample(found, path, corpus)
-        except Unusable as reason:
+        except Unusable as error:
             found.files -= 1
-            found.skipped.append(Skipped(str(path), str(reason)))
+            found.skipped.append(Skipped(str(path), error.reason))
         yield Progress("Sampling", len(found.samples), 0, "files")
     return found
 
@@ -77,12 +77,13 @@ def _source_sizes(corpus: Corpus, listing: Listing) -> list[int]:
 
 
 def _add_sample(found: Survey, path: Path, corpus: Corpus) -> None:
-    # The field is set only afterwards, so that a file that lacks it still shows which ones it has.
-    documents = open_documents(TextFile(path, corpus.encoding, _SAMPLE_BYTES), field=None)
-    if isinstance(documents, Records):
+    file = DataFile(path, corpus.encoding, _SAMPLE_BYTES)
+    try:
+        documents = open_documents(file, corpus)
+    except MissingField:  # A file that lacks the field still shows which ones it has.
+        documents = open_documents(file, replace(corpus, field=None))
+    if isinstance(documents, FieldTexts):
         found.fields += [name for name in documents.fields if name not in found.fields]
-        if corpus.field in documents.fields:
-            documents.field = corpus.field
         sample = "\n".join(islice(documents, _SAMPLE_RECORDS))
     else:
         sample = next(documents, "")
