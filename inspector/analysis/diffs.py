@@ -96,13 +96,18 @@ def _marked_change(lines: Sequence[str]) -> Iterator[DiffLine]:
     yield from lines_of(ADDED, _runs(new, same_in_new))
 
 
+def _with_names_as_headings(lines: list[str]) -> list[str]:
+    """A pair of lines names two files only if a hunk starts next. Otherwise "--- a" is the removal of "-- a"."""
+    for index, (old, new, hunk) in enumerate(zip(lines[:-2], lines[1:], lines[2:], strict=False)):
+        if old.startswith("--- ") and new.startswith("+++ ") and hunk.startswith("@@"):
+            lines[index] = f"Lines with - are in {old[4:]}"
+            lines[index + 1] = f"Lines with + are in {new[4:]}"
+    return lines
+
+
 def marked(unified: Iterable[str]) -> Iterator[DiffLine]:
-    """Mark the changed words in the lines of one file's unified diff. The lines may keep their line feeds."""
-    lines = [line.removesuffix("\n") for line in unified]
-    # Only the first two lines name files. Further down, "--- a" is the removal of "-- a".
-    if len(lines) > 1 and lines[0].startswith("--- ") and lines[1].startswith("+++ "):
-        yield from map(heading, lines[:2])
-        lines = lines[2:]
+    """Mark the changed words in the lines of a unified diff. The lines may keep their line feeds."""
+    lines = _with_names_as_headings([line.removesuffix("\n") for line in unified])
     for is_change, group in groupby(lines, key=lambda line: line.startswith((REMOVED, ADDED))):
         if is_change:
             yield from _marked_change(list(group))

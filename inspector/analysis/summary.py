@@ -27,6 +27,7 @@ _FILE_PURPOSES = {
     file_names.TEMPLATE_JSON: "the chat template",
     file_names.MODEL_CONFIG: "the model's sizes",
     file_names.GENERATION_CONFIG: "stop tokens",
+    file_names.OWN_CONFIG: "the stages",
     file_names.TRAINING_RECORD: "the record of training",
 }
 
@@ -59,7 +60,9 @@ def _use_of(path: Path, origin: Origin) -> str:
     if path == origin.main:
         return "Read: the tokenizer"
     if path in origin.files:
-        return f"Read: {_FILE_PURPOSES[name]}" if name in _FILE_PURPOSES else "Read"
+        if file_names.is_named_template(f"{path.parent.name}/{name}".lower()):
+            return "Read: a chat template"
+        return f"Read: {_FILE_PURPOSES.get(name, 'the tokenizer')}"
     if file_names.is_tokenizer_file(name):
         return f"Not used: {origin.main.name} is open instead"
     return "Not used"

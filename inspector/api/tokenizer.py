@@ -8,6 +8,7 @@ from typing import SupportsIndex
 
 from inspector.analysis.explaining.explanation import explain
 from inspector.analysis.explaining.trace_report import Trace
+from inspector.analysis.rewrites.shortening import Shortened, offers_for
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless
 from inspector.engine.encoding import Encoding
@@ -112,6 +113,23 @@ class Tokenizer:
         'split'
         """
         return Trace(explain(self._pipeline, as_text(text), parse_special=parse_special))
+
+    def shorten(
+        self, text: str | bytes, *, only: Iterable[str] | None = None, parse_special: bool = True
+    ) -> Shortened:
+        """Apply each rewrite that saves tokens, and say what each would save by itself.
+
+        Args:
+            text: A string, or bytes as in `encode`.
+            only: The rewrites to try, of "minify-json", "unescape", "nfc", "plain" and "whitespace".
+            parse_special: Whether text that spells a special token becomes that token.
+
+        >>> load("starter").shorten('{ "a": [1.0, 2] }').text
+        '{"a":[1.0,2]}'
+        """
+        names = None if only is None else [only] if isinstance(only, str) else list(only)
+        work = offers_for(self._pipeline, as_text(text), names=names, parse_special=parse_special)
+        return Shortened.of(finish(work))
 
     def decode(self, ids: Iterable[int]) -> str:
         """Return the text of the tokens in `ids`, special tokens included. Invalid UTF-8 becomes U+FFFD."""

@@ -20,6 +20,7 @@ _COMMANDS = (
     "train",
     "lesson",
     "explain",
+    "shorten",
     "chat",
     "compare",
     "check",

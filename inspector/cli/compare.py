@@ -103,6 +103,8 @@ def _print_verdict(verdict: Verdict) -> None:
         columns = f"  {aspect.name:<15} {answer:<7} "
         detail = aspect.detail.replace("\n", "\n" + " " * len(columns))
         print(harmless((columns + detail).rstrip()))
+        for line in aspect.diff:
+            print("    " + "\t".join(map(harmless, line.split("\t"))))
 
 
 def _sameness(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:

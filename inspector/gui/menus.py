@@ -135,6 +135,7 @@ class MenuBar(QMenuBar):
         menu.addSeparator()
         menu.addActions(self._inspect.transfer.copy_menu.actions())
         add_action(menu, "&Decode IDs…", self._inspect.transfer.ask_for_ids, "Ctrl+D")
+        add_action(menu, "S&horten the Text", partial(self._inspect.show_rewrites, True))
         menu.addSeparator()
         self.find_here = add_action(menu, _FIND_TITLE, self.search_requested.emit, Key.Find)
         add_action(menu, "Find An&ything…", self.palette_requested.emit, PALETTE_SHORTCUT)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.analysis import summary
+from inspector.analysis import diffs, summary
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, quoted, shortened
 from inspector.engine.models.bpe.model import Bpe
@@ -44,6 +44,7 @@ class Aspect(NamedTuple):
     name: str
     same: bool
     detail: str = ""
+    diff: tuple[str, ...] = ()  # the lines of a unified diff, where two texts differ
 
 
 class Side:
@@ -316,6 +317,7 @@ def of_templates(a: Side, b: Side) -> Aspect:
     if not mine and not theirs:
         return Aspect("Chat template", True, "Neither has one.")
     found = []
+    diff = []
     for name in mine | theirs:
         if name not in mine or name not in theirs:
             owner = a if name in mine else b
@@ -323,7 +325,6 @@ def of_templates(a: Side, b: Side) -> Aspect:
         elif mine[name] != theirs[name]:
             at = len(commonprefix([mine[name], theirs[name]]))
             line = mine[name].count("\n", 0, at) + 1
-            found.append(
-                f"{name}, line {line}: {_contrast(a, quoted(mine[name][at:]), b, quoted(theirs[name][at:]))}"
-            )
-    return Aspect("Chat template", not found, "\n".join(found))
+            found.append(f"The {name} template differs, from line {line}.")
+            diff += diffs.of_templates(mine[name], theirs[name], f"{a.name}: {name}", f"{b.name}: {name}")
+    return Aspect("Chat template", not found, "\n".join(found), tuple(diff))

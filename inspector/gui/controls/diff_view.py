@@ -57,7 +57,7 @@ class DiffView(QPlainTextEdit):
         session.appearance_changed.connect(self._write)
 
     def show_unified(self, unified: Iterable[str], empty_message: str = "No difference.") -> None:
-        """Show the lines of one file's unified diff."""
+        """Show the lines of a unified diff."""
         self.show_lines(diffs.marked(unified), empty_message)
 
     def show_lines(self, lines: Iterable[DiffLine], empty_message: str = "No difference.") -> None:

@@ -107,6 +107,7 @@ class BatchPage(Page):
 
     def _lay_out(self) -> None:
         self.view = forms.Choice({view: view for view in VIEWS}, lambda: self.grid.show_as(self.view.value))
+        self.view.setToolTip("What each cell of the grid shows.")
         self.view.setAccessibleName("Show")
         self.view.setMinimumContentsLength(10)
         menu = QMenu("Export", self)
@@ -116,6 +117,7 @@ class BatchPage(Page):
         basics.add_action(menu, "Figure of the rows in view…", self.grid.export)
         self.grid.inputs = lambda: files_of(self.sources.corpus()) if self.sources.paths else ()
         self.export_button = basics.menu_button(menu)
+        self.export_button.setToolTip("Save every row for a trainer, or those in view as a figure.")
         self.progress = ProgressRow()
         self.summary = basics.label(wrap=True)
         self.cell = basics.Elided("muted")

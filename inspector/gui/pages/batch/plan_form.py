@@ -31,14 +31,19 @@ class PlanForm(forms.Form):
         self.add_special = basics.check_box(
             "Add BOS, EOS or [CLS]", False, lambda _: changed(), "As the tokenizer does to every input"
         )
-        self.add("Make", self.mode)
+        self.add(
+            "Make",
+            self.mode,
+            "Chunk: cut each document into rows. Pad: one row for each. Pack: join them end to end.",
+        )
         self.add("A document is", self.unit, "In JSON Lines, CSV and Parquet it is always a row")
-        self.add("Length", self.length)
+        self.add("Length", self.length, "The number of tokens in each row")
         self.add("Overlap", self.overlap, "A chunk repeats up to this much of the one before")
-        self.add("Pad", self.pad_side)
-        self.add("Truncate", self.truncate_side)
-        for title, field in (("Padding token", self.pad_token), ("End token", self.end_token)):
-            self.add(title, field, "By its text or its ID")
+        self.add("Pad", self.pad_side, "Where a short row is filled. Generating in batches needs the left.")
+        self.add("Truncate", self.truncate_side, "Which end of a long document is cut off")
+        self.add("Padding token", self.pad_token, "Fills a short row. Give its text or its ID.")
+        self.add("End token", self.end_token, "Marks the end of each document. Give its text or its ID.")
+        for field in (self.pad_token, self.end_token):
             field.textChanged.connect(lambda _: changed())
         self.rows.addRow(self.add_special)
         self._show_rows()

@@ -53,12 +53,16 @@ class BudgetView(QWidget):
         self._prompt: Prompt | None = None
         self.budget: Budget | None = None
         self.size_box = forms.Number(_DEFAULT_WINDOW_TOKENS, (1, 10**9), self._refresh)
+        self.size_box.setToolTip(
+            "The model's context window: the most tokens that a prompt and its reply can have."
+        )
         self.reply = forms.Number(_DEFAULT_REPLY_TOKENS, (0, 10**9), self._refresh)
+        self.reply.setToolTip("The tokens to keep free for what the model writes.")
         self.price = PriceBox(session)
         self.price.valueChanged.connect(self._refresh)
         fields = []
         for title, field in (
-            ("Window", self.size_box),
+            ("Context window", self.size_box),
             ("Room for the reply", self.reply),
             ("Price per million tokens", self.price),
         ):
@@ -68,6 +72,7 @@ class BudgetView(QWidget):
         self.chart = Chart(session, "Context window")
         self.verdict = basics.label(wrap=True)
         self.drop = basics.tool_button("Drop those messages", role="link")
+        self.drop.setToolTip("Remove the oldest messages that do not fit. The system message stays.")
         basics.column(
             self,
             basics.row(*fields),

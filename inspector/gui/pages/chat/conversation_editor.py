@@ -120,10 +120,14 @@ class ConversationEditor(QObject):
         tool_call = {"role": "assistant", "content": "", "tool_calls": [_EXAMPLE_CALL]}
         basics.add_action(self.add_menu, "Tool call", partial(self._add_message, tool_call))
         self.role = forms.Choice({}, lambda: self._change_message(role=self.role.value))
+        self.role.setToolTip("Who says the chosen message.")
         self.role.setAccessibleName("Role")
         self.up = basics.tool_button("Up", partial(self._move_message, -1))
+        self.up.setToolTip("Move the chosen message earlier.")
         self.down = basics.tool_button("Down", partial(self._move_message, 1))
+        self.down.setToolTip("Move the chosen message later.")
         self.remove = basics.tool_button("Remove", self._remove_message)
+        self.remove.setToolTip("Remove the chosen message.")
         buttons = basics.row(
             self.role, None, basics.menu_button(self.add_menu), self.up, self.down, self.remove
         )
@@ -133,6 +137,7 @@ class ConversationEditor(QObject):
 
     def _make_tools_tab(self) -> QWidget:
         example = basics.tool_button("Add an example", self._add_example_tool, role="link")
+        example.setToolTip("Add a sample tool, to see how the template writes it.")
         heading = basics.row(basics.label("Tools, as a JSON list", "muted"), None, example)
         self.variables.show_lines(4)
         return basics.stack(

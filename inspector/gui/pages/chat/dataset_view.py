@@ -38,6 +38,7 @@ class DatasetView(QWidget):
         self._jobs = session.new_jobs()
         self._redraw_timer = basics.delayed(self, _REDRAW_MS, self._draw)
         self.check = basics.tool_button("Check every row…", self.check_requested.emit, role="link")
+        self.check.setToolTip("Run the checks on every conversation of a file.")
         self.cancel = basics.tool_button("Cancel", self._jobs.cancel, role="link")
         self.summary = basics.label(role="muted", wrap=True)
         self._progress = ProgressRow()

@@ -103,12 +103,14 @@ class ChatPage(Page):
             tip="Text in a message does not become a special token.",
         )
         self.row = forms.Number(1, allowed=(1, 1), changed=self._read_row)
+        self.row.setToolTip("Which conversation of the file is shown.")
         self.row.setAccessibleName("Row")
         self.row.setPrefix("Row ")
         self.row.setKeyboardTracking(False)
         self.row.hide()
         self.file_name = basics.Elided("muted")
-        open_button = basics.tool_button("Open rows…", self._choose_file, role="link")
+        open_button = basics.tool_button("Open conversations…", self._choose_file, role="link")
+        open_button.setToolTip("Open a file of conversations, such as JSON Lines, and step through them.")
         source = basics.row(open_button, self.file_name, self.row)
         source.setStretch(1, 1)
         endings = basics.row(self.generation_prompt, self.continue_final, None)
@@ -122,7 +124,7 @@ class ChatPage(Page):
             "Data set": self.dataset,
         }
         self.below = basics.TabPanel("Results", results)
-        right = basics.splitter("chat-right", Qt.Orientation.Vertical, (self.preview, 54), (self.below, 46))
+        right = basics.splitter("chat-right", Qt.Orientation.Vertical, (self.preview, 58), (self.below, 42))
         both_sides = basics.splitter(self.name, Qt.Orientation.Horizontal, (self.left, 40), (right, 60))
         basics.column(self, both_sides)
 

@@ -38,10 +38,13 @@ class Preview(basics.Panel):
 
     def __init__(self, session: Session, template_choice: forms.Choice) -> None:
         self.colouring = forms.Choice(
-            {"By origin": "origin", "By loss mask": "mask", "By token": "token"}, self._paint
+            {"By who wrote it": "origin", "By loss mask": "mask", "By token": "token"}, self._paint
+        )
+        self.colouring.setToolTip(
+            "Colour by who wrote each token, by whether training learns from it, or token by token."
         )
         self.colouring.setAccessibleName("Colour by")
-        self.colouring.setMinimumContentsLength(10)
+        self.colouring.setMinimumContentsLength(12)
         copy_menu = QMenu("Copy")
         super().__init__("Template", self.colouring, basics.menu_button(copy_menu))
         copy_menu.setParent(self, copy_menu.windowFlags())  # Without its flags it would stop being a popup.

@@ -42,6 +42,7 @@ class TemplateEditor(QObject):
         self._custom = ChatTemplate(draft, "your template") if draft else None
         self.template = built_in.read("ChatML")
         self.choice = forms.Choice({}, self._apply_choice)
+        self.choice.setToolTip("The chat template that turns the messages into one text.")
         self.choice.setAccessibleName("Template")
         self.edit = CodeEdit(page, session, "Template", JINJA)
         self.edit.edited.connect(lambda: self._use_custom(ChatTemplate(self.edit.text, "your template")))
@@ -51,9 +52,12 @@ class TemplateEditor(QObject):
             Column("Template", self._usage, width=150, tip="Whether the chat template writes this token"),
         )
         open_button = basics.tool_button("Open…", self._ask_to_open, role="link")
+        open_button.setToolTip("Try a template from a file.")
         save_button = basics.tool_button("Save as…", self._ask_to_save, role="link")
+        save_button.setToolTip("Write this template to a file.")
         self.add_token = basics.tool_button("Add a token…", self._ask_for_token, role="link")
-        self.as_padding = basics.tool_button("Pad with it", self._pad_with_chosen, role="link")
+        self.add_token.setToolTip("Add a special token, in a copy of the tokenizer.")
+        self.as_padding = basics.tool_button("Use as padding", self._pad_with_chosen, role="link")
         self.as_padding.setToolTip("Make the chosen token the padding token, in a copy of the tokenizer")
         self.save_copy = SaveMenu("Save a copy", page, session, self._checkpoint_to_save)
         hint = basics.label("Edits show in the preview at once.", "muted")

@@ -12,6 +12,7 @@ from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics
+from inspector.gui.controls.diff_view import DiffView
 from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
@@ -71,7 +72,13 @@ class SamenessView(View):
         area = basics.scrolled(self.text)
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         area.setAccessibleName("Verdicts")
-        basics.column(self, area)
+        self.difference = DiffView(session, "Difference between the templates")
+        self._templates = basics.stack(
+            basics.label("How the chat templates differ", "title"), self.difference
+        )
+        self._templates.hide()
+        parts = basics.splitter("sameness", Qt.Orientation.Vertical, (area, 55), (self._templates, 45))
+        basics.column(self, parts)
         session.appearance_changed.connect(self._restyle)
 
     def _restyle(self) -> None:
@@ -80,6 +87,7 @@ class SamenessView(View):
 
     def clear_result(self) -> None:
         self.verdicts = []
+        self._templates.hide()
         if len(self.tokenizer_list.checkpoints) < 2:
             self.text.setText(NEEDS_ANOTHER)
         else:
@@ -96,6 +104,9 @@ class SamenessView(View):
     def _show(self, verdicts: list[Verdict]) -> None:
         self.verdicts = verdicts
         self.text.setText("".join(_as_html(number, verdict) for number, verdict in enumerate(verdicts)))
+        diff = [line for verdict in verdicts for aspect in verdict.aspects for line in aspect.diff]
+        self.difference.show_unified(diff)
+        self._templates.setVisible(bool(diff))
 
     def _show_example(self, number: str) -> None:
         self.session.document.set_text(self.verdicts[int(number)].example or "")

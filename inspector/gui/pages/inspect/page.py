@@ -12,6 +12,8 @@ from inspector.gui.controls import basics
 from inspector.gui.editor.find_bar import FindBar
 from inspector.gui.page import Page
 from inspector.gui.pages.inspect.details_panel import DetailsPanel
+from inspector.gui.pages.inspect.pin import Pin
+from inspector.gui.pages.inspect.shorten_panel import ShortenPanel
 from inspector.gui.samples import Sample
 from inspector.gui.session import Session
 from inspector.gui.tokens.text_marks import Legend
@@ -19,6 +21,12 @@ from inspector.gui.tokens.token_cards import TokenCards
 from inspector.gui.tokens.token_table import TokenTable
 from inspector.gui.tokens.token_text import TokenText
 from inspector.gui.transfer import Transfer
+
+_VIEW_TIPS = {
+    "Cards": "Each token with its ID and its bytes.",
+    "Table": "One row for each token, to sort and export.",
+    "IDs": "Only the numbers that the model gets.",
+}
 
 
 class InspectPage(Page):
@@ -37,15 +45,25 @@ class InspectPage(Page):
             "IDs": TokenCards(session, document, ids_only=True),
         }
         self.transfer = Transfer(self, session, self.text)
-        self.ids_only = basics.check_box("Replace the text by its IDs", False, self._show_ids_only)
+        self.ids_only = basics.check_box(
+            "Replace the text by its IDs",
+            False,
+            self._show_ids_only,
+            "See the text as the model does: as numbers, with no letters.",
+        )
         self.details = DetailsPanel(session, self.ids_only)
+        self.shorten = ShortenPanel(session, partial(self.show_rewrites, False))
+        self._side = QStackedWidget()
+        self._side.addWidget(self.details)
+        self._side.addWidget(self.shorten)
+        self.pin = Pin(session)
         self._text_panel = self._make_text_panel()
         self._tokens_panel = self._make_tokens_panel()
         left = basics.splitter(
-            "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 42), (self._tokens_panel, 58)
+            "inspect-left", Qt.Orientation.Vertical, (self._text_panel, 56), (self._tokens_panel, 44)
         )
         basics.column(
-            self, basics.splitter("inspect", Qt.Orientation.Horizontal, (left, 66), (self.details, 34))
+            self, basics.splitter("inspect", Qt.Orientation.Horizontal, (left, 66), (self._side, 34))
         )
         basics.add_action(self, "Next Place", lambda: self.marks.step(1), "F3")
         basics.add_action(self, "Previous Place", lambda: self.marks.step(-1), "Shift+F3")
@@ -55,7 +73,12 @@ class InspectPage(Page):
 
     def _make_check_boxes(self) -> None:
         settings = self.session.settings
-        self.whitespace = basics.check_box("Show whitespace", settings.show_whitespace, self._show_whitespace)
+        self.whitespace = basics.check_box(
+            "Show whitespace",
+            settings.show_whitespace,
+            self._show_whitespace,
+            "Mark spaces as ·, tabs as → and line ends as ↵.",
+        )
         self.parse_special = basics.check_box(
             "Parse special tokens",
             settings.parse_special,
@@ -90,9 +113,23 @@ class InspectPage(Page):
         self._as_ids.hide()
         self.marks = FindBar(self.document)
         self.text.find_bar = self.marks
-        panel = basics.Panel("Text", self.whitespace, self.parse_special, basics.menu_button(self.samples))
+        self.shorten_button = basics.tool_button(
+            "Shorten", lambda: self.show_rewrites(self.shorten_button.isChecked())
+        )
+        self.shorten_button.setCheckable(True)
+        self.shorten_button.setToolTip(
+            "See how the text could take fewer tokens, such as with its JSON minified."
+        )
+        self.parse_special.toggled.connect(lambda _checked: self.shorten.outdate())
+        samples_button = basics.menu_button(self.samples)
+        samples_button.setToolTip("Texts to try, and lessons on the usual surprises.")
+        panel = basics.Panel(
+            "Text", self.whitespace, self.parse_special, self.pin.button, self.shorten_button, samples_button
+        )
         footer = basics.row(self._legend, self.add_special)
-        basics.fill(panel.body, self.caption, self.experiment, self.marks, self.text, self._as_ids, footer)
+        basics.fill(
+            panel.body, self.caption, self.experiment, self.pin, self.marks, self.text, self._as_ids, footer
+        )
         footer.setStretch(0, 1)
         footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
         self._describe_tokenizer()
@@ -106,13 +143,16 @@ class InspectPage(Page):
             self._stack.addWidget(view)
             button = basics.tool_button(name, partial(self.show_view, name))
             button.setCheckable(True)
+            button.setToolTip(_VIEW_TIPS[name])
             group.addButton(button)
             self.view_buttons[name] = button
         saved_view = self.session.settings.view
         self.show_view(saved_view if saved_view in self.views else "Cards")
+        decode = basics.tool_button("Decode IDs…", self.transfer.ask_for_ids)
+        decode.setToolTip("Paste a list of token IDs, and see their text.")
         panel = basics.Panel(
             "Tokens",
-            basics.tool_button("Decode IDs…", self.transfer.ask_for_ids),
+            decode,
             basics.menu_button(self.transfer.copy_menu),
             basics.menu_button(self.transfer.export_menu),
         )
@@ -125,6 +165,16 @@ class InspectPage(Page):
         self.session.settings.view = name
         self.view_buttons[name].setChecked(True)
         self._stack.setCurrentWidget(self.views[name])
+
+    def show_rewrites(self, shown: bool) -> None:
+        """Put the ways to a shorter prompt in the place of the details, or bring the details back."""
+        self.shorten_button.setChecked(shown)
+        self._side.setCurrentWidget(self.shorten if shown else self.details)
+        if shown:
+            self.session.page_requested.emit(self.name)
+            self.shorten.table.setFocus()
+        else:
+            self.focus_main()
 
     def _describe_tokenizer(self) -> None:
         pipeline = self.document.pipeline
@@ -142,6 +192,8 @@ class InspectPage(Page):
         self.document.select_range(sample.place, sample.place)
         self.caption.say(sample.caption)
         self.details.show_tab(sample.tab)
+        if sample in samples.LESSONS:  # Its caption speaks of the details.
+            self.show_rewrites(False)
         self.session.page_requested.emit(self.name)
 
     def _show_whitespace(self, shown: bool) -> None:
@@ -179,7 +231,7 @@ class InspectPage(Page):
 
     @property
     def busy(self) -> bool:
-        return self.text.feeding or self.details.timer.isActive()
+        return self.text.feeding or self.details.timer.isActive() or self.shorten.timer.isActive()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Take the keys that the token views leave. Escape is the way out of the text, where Tab types."""

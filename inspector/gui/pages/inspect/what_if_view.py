@@ -87,8 +87,10 @@ class WhatIfView(QWidget):
 
     def _make_merges(self) -> QWidget:
         self.slider = forms.slider("Merges in use", self._follow_slider)
+        self.slider.setToolTip("Encode as if training had stopped after this many merges.")
         self.slider.setRange(0, _SLIDER_NOTCHES)
         self.count = forms.Number(0, (0, 0), self._limit_merges)
+        self.count.setToolTip("Encode as if training had stopped after this many merges.")
         self.count.setAccessibleName("Merges in use")
         self.tokens = basics.label(role="muted")
         return basics.stack(
@@ -113,8 +115,10 @@ class WhatIfView(QWidget):
     def _make_sampling(self) -> QWidget:
         self.strength_title = basics.label(role="muted")
         self.strength = forms.Number(30, (0, 100), self._show_segmentations, suffix="%")
+        self.strength.setToolTip("How the random splits below are drawn.")
         self.strength.setAccessibleName("Strength of sampling")
         self.seed = forms.Number(0, (0, 9999), self._show_segmentations)
+        self.seed.setToolTip("The same seed gives the same random splits.")
         self.seed.setAccessibleName("Seed")
         for box in (self.strength, self.seed):
             box.setMinimumWidth(72)
@@ -128,6 +132,7 @@ class WhatIfView(QWidget):
         self.healing_text = basics.label(role="muted", wrap=True)
         self.longer = Chips("Longer tokens")
         self.heal = basics.tool_button("Use that prompt", self._heal, "link")
+        self.heal.setToolTip("Cut the last token off the text, for the model to choose it anew.")
         return basics.stack(
             basics.row(basics.label("Token healing", "title"), None, self.heal),
             self.healing_text,

@@ -37,6 +37,7 @@ class ProblemsPage(Page):
         self.list = FindingList("Problems")
         self.count = basics.Elided("muted")
         show_open = basics.tool_button("Show the open tokenizer", self.session.checker.show_open, "link")
+        show_open.setToolTip("List the problems of the tokenizer that is open, in place of this one.")
         self.broken = basics.Notice(show_open)
         panel = basics.Panel("Problems")
         panel.heading.insertWidget(1, self.count, stretch=99)
@@ -54,6 +55,7 @@ class ProblemsPage(Page):
         self.cases.horizontalHeader().hide()
         self.case = basics.label(wrap=True)
         self.go = basics.tool_button("", self._go_to_case, "link")
+        self.go.setToolTip("Show it on its own page. Enter on a case does so too.")
         self.readings = ReadingLinks(self.session)
         panel = basics.Panel("Cases", self.go)
         basics.fill(panel.body, self.readings, self.cases, self.case)
@@ -79,7 +81,9 @@ class ProblemsPage(Page):
         self._examples = finding.examples if finding else ()
         # Only where both readings work is there a text that tells them apart.
         self.readings.setVisible(any(example.sample for example in self._examples) and self.readings.applies)
-        self.cases.show_rows(range(len(self._examples)), "The cases of the chosen finding appear here.")
+        self.cases.show_rows(
+            range(len(self._examples)), "Choose a problem, and each place where it occurs is listed here."
+        )
         if not self.cases.choose(0):
             self._show_case(None)
 

@@ -53,7 +53,7 @@ class TokenRows(QWidget):
             clicked=partial(self._session.token_requested.emit, token_id),
         )
         pixels = self._session.zoomed(_CHIP_PIXELS)
-        chips = Chips(label, pixels)
+        chips = Chips(label, _CHIP_PIXELS)
         chips.show_chips([chip])
         chips.setFixedWidth(QFontMetrics(theme.mono(pixels)).horizontalAdvance(label) + _CHIP_PADDING)
         self.grid.setColumnMinimumWidth(1, max(self.grid.columnMinimumWidth(1), chips.width()))

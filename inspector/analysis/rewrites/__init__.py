@@ -1,0 +1,1 @@
+"""Rewrites that say the same in fewer tokens, and what each saves."""
