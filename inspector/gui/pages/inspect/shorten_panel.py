@@ -54,8 +54,8 @@ class ShortenPanel(basics.Panel):
             Column(
                 "Saves",
                 self._saving,
-                width=104,
-                tip="The tokens that it saves with the open tokenizer, and their share of the text's",
+                width=92,
+                tip="The tokens that it saves with the open tokenizer. Below 0, it costs more.",
                 number=True,
                 falling=True,
                 value=lambda row: self._offers[row].saved,
@@ -85,10 +85,10 @@ class ShortenPanel(basics.Panel):
 
     def _saving(self, row: int) -> str:
         offer = self._offers[row]
-        if not offer.changes:
-            return "–"
-        share = offer.saved / max(self._token_count, 1)
-        return f"{offer.saved:,} ({share:.0%})" if share >= 0.005 else f"{offer.saved:,}"
+        return f"{offer.saved:,}" if offer.changes else "–"
+
+    def _share(self, offer: Offer) -> str:
+        return f" It saves {offer.saved / self._token_count:.1%}." if offer.saved > 0 else ""
 
     def showEvent(self, _event: QShowEvent) -> None:
         self._fit_table()
@@ -139,7 +139,7 @@ class ShortenPanel(basics.Panel):
             return
         self._chosen_row = row
         offer = self._offers[row]
-        self.description.setText(_DESCRIPTIONS[row])
+        self.description.setText(_DESCRIPTIONS[row] + self._share(offer))
         self.caution.say(
             "This would make or break a special token." if offer.alters_special else "", error=True
         )
