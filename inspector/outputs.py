@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from inspector import paths
+from inspector.display import file_size
 from inspector.errors import InspectorError
 
 _TEMPORARY_ENDING = ".token-inspector.tmp"
@@ -57,6 +58,17 @@ def refuse_unless_file(path: Path) -> None:
         raise InspectorError(f"{path} cannot be written: it is a folder or a device. Choose another place.")
 
 
+def refuse_if_no_room(path: Path, size: int) -> None:
+    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+    with writing(path):
+        free = shutil.disk_usage(folder).free
+    if free < size:
+        raise InspectorError(
+            f"{path} needs {file_size(size)}, and its disk has {file_size(free)} free. "
+            "Free some space, or choose another place."
+        )
+
+
 def file_behind(path: Path) -> Path:
     """Return the file that writing to a path replaces.
 
@@ -80,8 +92,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         refuse_unless_file(path)
         target = file_behind(path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        _clear_leftovers(target)
-        temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}-{os.getpid()}{_TEMPORARY_ENDING}")
+        temporary = place_aside(target)
         try:
             with temporary.open("xb") as file:
                 if target.exists() and not target.is_symlink():
@@ -93,6 +104,12 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             temporary.unlink(missing_ok=True)
 
 
+def place_aside(target: Path) -> Path:
+    """Return a free name beside a file or a folder, under which to put it together."""
+    _clear_leftovers(target)
+    return target.with_name(f".{target.name}.{os.urandom(4).hex()}-{os.getpid()}{_TEMPORARY_ENDING}")
+
+
 def _clear_leftovers(target: Path) -> None:
     """Remove what a killed program left when it was writing this file. Each is named for its process."""
     for leftover in target.parent.glob(f".{glob.escape(target.name)}.*{_TEMPORARY_ENDING}"):
@@ -100,7 +117,11 @@ def _clear_leftovers(target: Path) -> None:
 
         process = leftover.name.removesuffix(_TEMPORARY_ENDING).rpartition("-")[2]
         with suppress(OSError, ValueError, OverflowError):
-            if not psutil.pid_exists(int(process)):
+            if psutil.pid_exists(int(process)):
+                continue
+            if leftover.is_dir():
+                shutil.rmtree(leftover)
+            else:
                 leftover.unlink()
 
 

@@ -1,10 +1,11 @@
 """Editing a checkpoint, and saving the edits."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from inspector.api.corpora import corpus_of
 from inspector.api.tokenizer import Tokenizer
 from inspector.display import harmless
 from inspector.editing import edits
@@ -14,6 +15,7 @@ from inspector.progress import finish
 
 if TYPE_CHECKING:
     from inspector.editing.changes import Change
+    from inspector.editing.from_corpus import Proposal
     from inspector.editing.history import History
 
 
@@ -36,7 +38,10 @@ class Editor:
         return f"<Editor of {self._history.checkpoint.name!r}: {len(self.changes):,} unsaved changes>"
 
     def _apply(self, *changes: edits.Edit) -> None:
-        self._history = finish(self._history.edited(changes))
+        before = self._history
+        self._history = finish(before.edited(changes))
+        if self._history is not before:
+            _warn(self._history.current.notes)
 
     @property
     def changes(self) -> Sequence["Change"]:
@@ -121,13 +126,61 @@ class Editor:
         self._apply(edits.SetFlags(token, flags))
 
     def add_token(self, text: str, *, special: bool = True) -> None:
-        """Add a token, with the next free ID.
+        """Add a token, with the next free ID. Where the weights lie beside it, it gets a row, spare or new.
 
         Args:
             text: A text that is no token yet.
             special: Whether it is a control token, as opposed to a word.
         """
-        self._apply(edits.AddToken(text, special))
+        from inspector.editing.surgery import AddToken
+
+        self._apply(AddToken(text, special))
+
+    def prune(
+        self,
+        paths: StrPath | Iterable[StrPath] = (),
+        *,
+        vocab_size: int | None = None,
+        field: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        """Take out the tokens that a corpus needs least, with their rows. The others are numbered anew.
+
+        Args:
+            paths: The corpus: files, folders and globs. With none, the tokens that the model ranks last go.
+            vocab_size: How many tokens to keep. With none, those that the corpus uses.
+            field: As in `train`.
+            encoding: As in `train`.
+        """
+        from inspector.editing import from_corpus
+
+        corpus = corpus_of(paths, field, encoding)
+        self._take(finish(from_corpus.pruning(self._history.checkpoint, corpus, vocab_size)))
+
+    def extend(
+        self,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        new_merges: int = 1000,
+        field: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        """Go on training a BPE tokenizer, and give the new tokens rows. Every old ID keeps its meaning.
+
+        Args:
+            paths: The corpus: files, folders and globs.
+            new_merges: How many merges to add.
+            field: As in `train`.
+            encoding: As in `train`.
+        """
+        from inspector.editing import from_corpus
+
+        corpus = corpus_of(paths, field, encoding)
+        self._take(finish(from_corpus.extension(self._history.checkpoint, corpus, new_merges)))
+
+    def _take(self, proposal: "Proposal") -> None:
+        self._apply(proposal.edit)
+        _warn(proposal.notes)
 
     def remove_token(self, token: str | int) -> None:
         """Remove `token`, which must be the added one with the highest ID."""
@@ -163,14 +216,19 @@ class Editor:
 
         Args:
             path: A folder, or for a GGUF a file. If it is the source itself, only the files that change are
-                written, and nothing at all if any has changed on disk since it was opened.
+                written, and nothing at all if any has changed on disk since it was opened. Edits that
+                change the weights need a new folder, which becomes a whole model.
         """
         from inspector.editing import saving
 
         saved = finish(saving.carry_out(finish(saving.plan(self._history, Path(path)))))
         self._history = saved.history
-        for note in saved.messages[1:]:
-            logging.getLogger("inspector").warning("%s", harmless(note))
+        _warn(saved.messages[1:])
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        logging.getLogger("inspector").warning("%s", harmless(note))
 
 
 def edit(source: Tokenizer | StrPath, *, preset: str | None = None) -> Editor:

@@ -9,11 +9,13 @@ from typing import Any
 from inspector.checkpoint.ollama_settings import OllamaSettings
 from inspector.engine.definition import Definition
 from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
 from inspector.findings import Case
 from inspector.formats.base import Roles
 from inspector.formats.source import Folder
 from inspector.formats.templates import ChatTemplate
-from inspector.weights import weight_files
+from inspector.weights import placing, weight_files
+from inspector.weights.row_plan import PlannedTensor, RowPlan
 from inspector.weights.tables import Tables, find_tables
 
 
@@ -60,6 +62,7 @@ class Checkpoint:
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None  # as a config or a GGUF's keys give it
+    row_plan: RowPlan | None = None  # what edits of the vocabulary do to the model's rows
     hub_name: str = ""  # by which it was opened, if it is a model on the hub
     fetched_tables: Path | None = None  # a file with only the embedding tables of a model on the hub
     # What the file stores and counting ignores: truncation, padding and dropout.
@@ -75,11 +78,53 @@ class Checkpoint:
         """The running tokenizer. It is built on first use, so that a broken checkpoint can still be checked."""
         return Pipeline(self.definition)
 
+    @property
+    def _weights(self) -> tuple[Path, ...]:
+        return self.origin.weights if self.origin else ()
+
+    @property
+    def has_whole_weights(self) -> bool:
+        """Whether the model lies beside the tokenizer, in files that can be rewritten."""
+        return weight_files.main_name([path.name for path in self._weights]) is not None
+
+    @property
+    def rewrites_weights(self) -> bool:
+        return self.row_plan is not None and self.has_whole_weights
+
     def find_tables(self, chosen: str | None = None) -> Tables:
-        """Read the headers of the weights. `chosen` names the input table, where its name is none that we know."""
-        own = self.origin.weights if self.origin else ()
-        paths = (self.fetched_tables,) if self.fetched_tables else own
-        return find_tables(weight_files.tensors_in(paths), self.definition.next_id, chosen)
+        """Read the headers of the weights, and return the tables as any edits will leave them.
+
+        `chosen` names the input table, where its name is none that we know.
+        """
+        size = self.definition.next_id
+        if self.fetched_tables and not self.rewrites_weights:
+            return find_tables(weight_files.tensors_in([self.fetched_tables]), size, chosen)
+        tensors = weight_files.tensors_in(self._weights)
+        tables = find_tables(tensors, size, chosen)
+        return placing.planned_tables(tensors, tables, self.row_plan) if self.row_plan else tables
+
+    @property
+    def row_count(self) -> int | None:
+        """How many rows the embedding has: by the weights if they can be read, and else by the config."""
+        try:
+            return self.find_tables().input.rows
+        except InspectorError:
+            return self.embedding_rows
+
+    def planned_tensors(self) -> dict[str, PlannedTensor]:
+        """Return the tensors that the edits change, by name."""
+        if not (self.row_plan and self.has_whole_weights):
+            return {}
+        tensors = weight_files.tensors_in(self._weights)
+        return placing.planned_tensors(tensors, find_tables(tensors, self.row_plan.old_size), self.row_plan)
+
+    def with_rows(self, plan: RowPlan | None) -> "Checkpoint":
+        if plan is self.row_plan:
+            return self
+        copy = replace(self, row_plan=plan)
+        if plan and plan.is_renumbered:  # The hub's tables are for the old IDs.
+            copy = replace(copy, hub_name="", fetched_tables=None)
+        return copy.running_as(self)
 
     def running_as(self, other: "Checkpoint") -> "Checkpoint":
         """Return a copy that shares the definition and the pipeline of another, whose definition is equal."""

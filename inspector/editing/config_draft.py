@@ -1,11 +1,12 @@
 """The edits to a folder's configs that concern one token."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.saving.patching import Json, Patcher, text_sections
 from inspector.checkpoint.token_names import GROUPS
+from inspector.editing import id_keys
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.formats.token_lists import written_added_token
 
@@ -90,6 +91,22 @@ class ConfigDraft(Patcher):
             for key in _EXTRA_LISTS:
                 if isinstance(config.get(key), list):
                     config[key] = [entry for entry in config[key] if _text_of(entry) != text]
+
+    def renumber(self, new_id_of: Mapping[int, int]) -> None:
+        """An ID that is no token's stays as it is, and remains a finding."""
+
+        def new_id(token_id: int) -> int:
+            return new_id_of.get(token_id, token_id)
+
+        for config in self.existing(*names.MODEL_CONFIGS):
+            id_keys.map_ids(config, new_id)
+        for config in self.existing(names.TOKENIZER_CONFIG):
+            if listed := config.get("added_tokens_decoder"):
+                config["added_tokens_decoder"] = {
+                    str(new_id(int(key))): entry for key, entry in listed.items()
+                }
+        for by_text in self.existing(names.ADDED_TOKENS):
+            by_text |= {text: new_id(token_id) for text, token_id in by_text.items()}
 
     def change_stops(self, change: Callable[[list[int]], list[int]]) -> None:
         """Change each `eos_token_id` that there is. One that was a list stays a list."""

@@ -1,6 +1,6 @@
 """What an edit can ask of the files that hold a checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from inspector.editing.changes import Documents
@@ -39,6 +39,17 @@ class Draft(Protocol):
     def clear_stored(self, setting: str) -> None: ...
 
     def set_merges(self, merges: Sequence[tuple[str, str]]) -> None: ...
+
+    def refuse_new_rows(self) -> None:
+        """Raise InspectorError if the model's rows cannot be moved or added to."""
+
+    def renumber(self, new_id_of: Mapping[int, int]) -> None:
+        """Give these tokens new IDs, in the same order, and take out all others."""
+
+    def append_tokens(self, tokens: Mapping[str, int]) -> None:
+        """Put tokens into the model's own vocabulary."""
+
+    def set_vocab_size(self, old_rows: int, new_rows: int) -> None: ...
 
     def set_split_name(self, name: str) -> None: ...
 

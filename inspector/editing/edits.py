@@ -11,8 +11,8 @@ from inspector.display import quoted
 from inspector.editing import tokens
 from inspector.editing.draft import Draft
 from inspector.editing.tokens import Token
-from inspector.engine.stages.added_tokens import AddedToken
 from inspector.errors import InspectorError
+from inspector.weights.row_plan import RowPlan
 
 FLAGS = ("special", "lstrip", "rstrip", "single_word", "normalized")
 SIDES = ("left", "right")
@@ -34,6 +34,14 @@ class Edit(ABC):
     def is_in(self, checkpoint: Checkpoint) -> bool:
         """Say whether the files, read again, give what was asked for. A class or a program may overrule them."""
         return True
+
+    def planned_rows(self, checkpoint: Checkpoint) -> RowPlan | None:
+        """Return the plan for the model's rows, with this edit in it. Most leave it as it is."""
+        return checkpoint.row_plan
+
+    def cautions(self, checkpoint: Checkpoint) -> list[str]:
+        """Return what the user should know of this edit, given the checkpoint before it."""
+        return []
 
 
 def role_title(role: str) -> str:
@@ -232,25 +240,6 @@ class SetFlags(Edit):
     def is_in(self, checkpoint: Checkpoint) -> bool:
         token = tokens.as_added(checkpoint, self.token)
         return all(getattr(token, flag) == bool(is_on) for flag, is_on in self.flags.items())
-
-
-@dataclass(frozen=True)
-class AddToken(Edit):
-    """Add a token, with the next free ID."""
-
-    text: str
-    special: bool = True
-
-    def describe(self) -> str:
-        return f"Add the token {quoted(self.text)}"
-
-    def apply(self, draft: Draft, checkpoint: Checkpoint) -> None:
-        tokens.refuse_new_text(checkpoint, self.text)
-        token_id = checkpoint.definition.next_id
-        draft.set_added(AddedToken(self.text, token_id, special=self.special, normalized=not self.special))
-
-    def is_in(self, checkpoint: Checkpoint) -> bool:
-        return checkpoint.definition.id_of(self.text) is not None
 
 
 @dataclass(frozen=True)

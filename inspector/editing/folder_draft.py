@@ -1,13 +1,13 @@
 """A folder's documents while they are being edited."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from inspector.checkpoint import file_names as names
 from inspector.checkpoint.whole import Checkpoint
-from inspector.editing import older_files
+from inspector.editing import id_keys, older_files
 from inspector.editing.changes import Documents
 from inspector.editing.config_draft import ConfigDraft
 from inspector.editing.tokenizer_json_draft import TokenizerJsonDraft
@@ -164,6 +164,39 @@ class FolderDraft:
             self._json.set_merges(merges)
         for source in filter(older_files.is_merges, self._older_files()):
             self._rewritten[source.name] = older_files.with_merges(source, merges)
+
+    def refuse_new_rows(self) -> None:
+        """A folder's rows can be rewritten."""
+
+    def renumber(self, new_id_of: Mapping[int, int]) -> None:
+        dropped = {text for text, token_id in self._definition.tokens.items() if token_id not in new_id_of}
+        self._rewrite_older_files(lambda source: older_files.renumbered(source, new_id_of, dropped))
+        self._configs.renumber(new_id_of)
+        if self._json:
+            self._json.renumber(new_id_of)
+
+    def append_tokens(self, tokens: Mapping[str, int]) -> None:
+        self._rewrite_older_files(lambda source: older_files.with_more_tokens(source, tokens))
+        if self._json:
+            self._json.append_tokens(tokens)
+
+    def _rewrite_older_files(self, rewrite: Callable[[Source], bytes | None]) -> None:
+        """A file that cannot follow the vocabulary would be stale, and so would the record of its training."""
+        self._removed.append(names.TRAINING_RECORD)
+        in_force = [path.name for path in self._checkpoint.files]
+        for source in self._older_files():
+            if (data := rewrite(source)) is not None:
+                self._rewritten[source.name] = data
+            elif source.name in in_force:
+                raise InspectorError(
+                    f"{source.name} cannot hold this change. Save the tokenizer as tokenizer.json first, and edit that."
+                )
+            else:
+                self._removed.append(source.name.lower())
+
+    def set_vocab_size(self, old_rows: int, new_rows: int) -> None:
+        for config in self._configs.existing(names.MODEL_CONFIG):
+            id_keys.set_vocab_size(config, old_rows, new_rows)
 
     def set_split_name(self, _name: str) -> None:
         raise InspectorError(

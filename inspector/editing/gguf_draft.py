@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -93,7 +93,10 @@ class GgufDraft:
 
     def set_added(self, token: AddedToken) -> None:
         if token.id >= len(self._get(PREFIX + "tokens")):
-            self._cannot("a token that its tensors have no row for", "Rename a reserved token instead.")
+            self._cannot(
+                "a token that its tensors have no row for",
+                "Rename a reserved token, or edit the source folder and convert it again.",
+            )
         added = (each for each in self._checkpoint.definition.added_tokens if each.id == token.id)
         old = next(added, AddedToken(token.text, token.id))
         for flag in ("lstrip", "rstrip", "single_word", "normalized"):
@@ -119,6 +122,20 @@ class GgufDraft:
 
     def set_merges(self, merges: Sequence[tuple[str, str]]) -> None:
         self._changes[PREFIX + "merges"] = [f"{left} {right}" for left, right in merges]
+
+    def refuse_new_rows(self) -> NoReturn:
+        raise InspectorError(
+            f"{self._name} is a GGUF, whose rows are not rewritten here. Edit the source folder, and convert it again."
+        )
+
+    def renumber(self, _new_id_of: Mapping[int, int]) -> None:
+        self.refuse_new_rows()
+
+    def append_tokens(self, _tokens: Mapping[str, int]) -> None:
+        self.refuse_new_rows()
+
+    def set_vocab_size(self, _old_rows: int, _new_rows: int) -> None:
+        self.refuse_new_rows()
 
     def set_split_name(self, name: str) -> None:
         if self._get(PREFIX + "model") not in bpe.KINDS:

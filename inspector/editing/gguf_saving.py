@@ -1,7 +1,5 @@
 """Writing a GGUF with an edited header. The tensors are copied as a stream, byte for byte."""
 
-import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -81,7 +79,7 @@ def write_gguf(plan: GgufPlan) -> Work[list[str]]:
     plan.refuse_if_changed()
     with files.reading(plan.source):
         size = plan.source.stat().st_size
-    _refuse_if_no_room(plan.main, size - len(plan.old_header) + len(plan.header))
+    outputs.refuse_if_no_room(plan.main, size - len(plan.old_header) + len(plan.header))
     backup = None
     with outputs.replacing(plan.main) as file:
         yield from _copy(plan, size, file)
@@ -95,17 +93,6 @@ def write_gguf(plan: GgufPlan) -> Work[list[str]]:
         *plan.notes,
         f"The file that was replaced is in {backup}. Delete it there to free {file_size(size)}.",
     ]
-
-
-def _refuse_if_no_room(path: Path, size: int) -> None:
-    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
-    with outputs.writing(path):
-        free = shutil.disk_usage(folder).free
-    if free < size:
-        raise InspectorError(
-            f"{path} needs {file_size(size)}, and its disk has {file_size(free)} free. "
-            "Free some space, or choose another place."
-        )
 
 
 def _copy(plan: GgufPlan, size: int, file: IO[bytes]) -> Work[None]:

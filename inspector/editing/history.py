@@ -16,12 +16,14 @@ from inspector.editing.draft import Draft
 from inspector.editing.edits import Edit
 from inspector.editing.folder_draft import FolderDraft
 from inspector.editing.gguf_draft import GgufDraft
+from inspector.editing.model_saving import row_changes
 from inspector.errors import InspectorError
 from inspector.formats import detect
 from inspector.formats.gguf.header import read_header
 from inspector.formats.source import Folder, Source
 from inspector.formats.table import GGUF, RANK_FILE, USUAL_NAMES
 from inspector.progress import Progress, Work
+from inspector.weights.row_plan import RowPlan
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Step:
     title: str  # of the edit
     documents: Documents
     checkpoint: Checkpoint
+    notes: tuple[str, ...] = ()  # what the user should know of the edit
+
+    def is_same_as(self, other: "Step") -> bool:
+        return self.documents == other.documents and self.checkpoint.row_plan is other.checkpoint.row_plan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,11 +63,11 @@ class History:
 
     @property
     def is_modified(self) -> bool:
-        return self.current.documents != self.saved.documents
+        return not self.current.is_same_as(self.saved)
 
     @property
     def changes(self) -> list[Change]:
-        return changes_between(self.saved.documents, self.current.documents)
+        return [*changes_between(self.saved.documents, self.current.documents), *row_changes(self.checkpoint)]
 
     @property
     def undo_title(self) -> str:
@@ -81,7 +87,7 @@ class History:
 
     def edited(self, edits: Sequence[Edit], title: str = "") -> Work["History"]:
         """Apply edits as one step. If any is refused, none is applied."""
-        step = self.current
+        step = replace(self.current, notes=())
         for number, edit in enumerate(edits):
             yield Progress(edit.describe(), number, len(edits), "edits")
             step = self._after(edit, step)
@@ -89,7 +95,7 @@ class History:
 
     def followed_by(self, step: Step, title: str) -> "History":
         """Take the outcome of any number of edits as one step, unless it changes nothing."""
-        if step.documents == self.current.documents:
+        if step.is_same_as(self.current):
             return self
         steps = (*self.steps[: self.position + 1], replace(step, title=title))
         return replace(self, steps=steps, position=self.position + 1)
@@ -97,17 +103,24 @@ class History:
     def _after(self, edit: Edit, step: Step) -> Step:
         draft = self._draft(step)
         edit.apply(draft, step.checkpoint)
+        before = step.checkpoint
+        rows = edit.planned_rows(before)
+        if self.is_converted:  # The weights beside its first files are not the documents'.
+            before = replace(before, origin=self.origin).running_as(before)
+        if rows and rows is not before.row_plan:
+            _follow_rows(draft, before, rows)
         documents = draft.documents()
-        checkpoint = step.checkpoint
+        checkpoint = before
         if documents != step.documents:
-            checkpoint = _sharing(_read(self.origin, documents), step.checkpoint)
+            checkpoint = _sharing(_read(self.origin, documents), before)
+        checkpoint = checkpoint.with_rows(rows)
         if not edit.is_in(checkpoint):
             reader = "llama.cpp" if self.is_gguf else f"the class {checkpoint.tokenizer_class or 'in force'}"
             raise InspectorError(
                 f"“{edit.describe()}” would have no effect on {self.origin.main.name}, since {reader} overrules "
                 "it. Nothing was changed. Save it as tokenizer.json first, and edit that."
             )
-        return Step(edit.describe(), documents, checkpoint)
+        return Step(edit.describe(), documents, checkpoint, (*step.notes, *edit.cautions(before)))
 
     def _draft(self, step: Step) -> Draft:
         if self.is_gguf:
@@ -116,6 +129,13 @@ class History:
         # The first checkpoint of a converted one still names its old files.
         checkpoint = replace(step.checkpoint, origin=self.origin)
         return FolderDraft(Folder(self.origin.folder, {}).changed(step.documents), checkpoint)
+
+
+def _follow_rows(draft: Draft, checkpoint: Checkpoint, rows: RowPlan) -> None:
+    """Give the config the height that the table will have. Weights that cannot be rewritten refuse the edit."""
+    if checkpoint.has_whole_weights:
+        old_rows = checkpoint.find_tables().input.rows
+        draft.set_vocab_size(old_rows, checkpoint.with_rows(rows).find_tables().input.rows)
 
 
 def begin(checkpoint: Checkpoint) -> Work[History]:

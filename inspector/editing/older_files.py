@@ -1,6 +1,6 @@
 """The edits to the files that many programs read in place of tokenizer.json: vocab.json, vocab.txt and a .model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from inspector.checkpoint import file_names as names
 from inspector.display import quoted
@@ -56,6 +56,33 @@ def _vocabulary_with(source: Source, old: str, new: str | None) -> dict[str, obj
         return with_key_renamed(entries, old, new)
     renamed: dict[str, object] = with_token_renamed(entries, old, new)  # Tekken has a list of special tokens.
     return renamed
+
+
+def _is_vocabulary(source: Source) -> bool:
+    return source.is_json and all(type(value) is int for value in source.json.values())
+
+
+def renumbered(source: Source, new_id_of: Mapping[int, int], dropped: Collection[str]) -> bytes | None:
+    """Return the file without the dropped tokens, or None if its format cannot be rewritten."""
+    if is_merges(source):
+        return source.data
+    if model_file.looks_like(source):
+        return rewriting.without_pieces(source, dropped)
+    if _is_vocabulary(source):
+        kept = {text: new_id_of[old] for text, old in source.json.items() if old in new_id_of}
+        return json_files.rewritten(source, kept)
+    if source.name.lower().endswith(".txt"):
+        return _with_lines(
+            source, [*(line for old, line in enumerate(source.lines) if line and old in new_id_of), ""]
+        )
+    return None
+
+
+def with_more_tokens(source: Source, tokens: Mapping[str, int]) -> bytes | None:
+    """Return None for a format that has no list of merges, and so could not make the tokens as they were learned."""
+    if is_merges(source):
+        return source.data
+    return json_files.rewritten(source, source.json | dict(tokens)) if _is_vocabulary(source) else None
 
 
 def with_merges(source: Source, merges: Sequence[tuple[str, str]]) -> bytes:

@@ -12,6 +12,13 @@ from inspector.checkpoint.saving.plan import SavePlan, plan_save
 from inspector.editing.changes import Change
 from inspector.editing.gguf_saving import GgufPlan, plan_gguf, write_gguf
 from inspector.editing.history import History
+from inspector.editing.model_saving import (
+    ModelPlan,
+    plan_model,
+    refuse_unless_new,
+    with_surgery_noted,
+    write_model,
+)
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
@@ -21,7 +28,7 @@ class PlannedSave:
     """A save that has been worked out, for the user to look over. Nothing has been written."""
 
     history: History
-    plan: SavePlan | GgufPlan
+    plan: SavePlan | GgufPlan | ModelPlan
     in_place: bool
     changes: list[Change]
 
@@ -41,6 +48,9 @@ def why_not_in_place(history: History) -> str:
     name = history.checkpoint.name
     if history.is_converted:
         return f"{name} has no files of its own that could hold these edits."
+    rows = history.checkpoint.row_plan
+    if history.checkpoint.rewrites_weights or (rows and rows.is_renumbered and origin.weights):
+        return f"The edits change the rows of {name}, and its own weights are never overwritten."
     if paths.is_in_hub_cache(origin.main.parent):
         return f"{name} is in Hugging Face's cache, which other programs take to be as it was downloaded."
     if (origin.folder / names.DOWNLOAD_RECEIPT).exists():
@@ -63,11 +73,15 @@ def plan(history: History, path: Path | None = None) -> Work[PlannedSave]:
     in_place = target is None or _is_own_place(history, target)
     if in_place and (reason := why_not_in_place(history)):
         raise InspectorError(f"{reason} Save it in a new place.")
-    result: SavePlan | GgufPlan
+    result: SavePlan | GgufPlan | ModelPlan
     if history.is_gguf:
         result = plan_gguf(history, None if in_place else target)
     elif target is None or in_place:
-        result = _in_place(history)
+        result = with_surgery_noted(_in_place(history), history.checkpoint)
+    elif history.checkpoint.rewrites_weights:
+        refuse_unless_new(target)
+        small = yield from _as_copy(history, target)
+        result = plan_model(history.checkpoint, small)
     else:
         result = yield from _as_copy(history, target)
     return PlannedSave(history=history, plan=result, in_place=in_place, changes=history.changes)
@@ -98,7 +112,7 @@ def _as_copy(history: History, target: Path) -> Work[SavePlan]:
         checkpoint = replace(reading.as_files_say(checkpoint.origin), name=checkpoint.name)
     result = yield from plan_save(checkpoint, target, keep_formats=not history.is_converted)
     result.refuse_inputs(list(history.steps[0].checkpoint.files))
-    return result
+    return with_surgery_noted(result, history.checkpoint)
 
 
 def carry_out(planned: PlannedSave) -> Work[Saved]:
@@ -106,6 +120,8 @@ def carry_out(planned: PlannedSave) -> Work[Saved]:
     history = planned.history
     if isinstance(planned.plan, GgufPlan):
         notes = yield from write_gguf(planned.plan)
+    elif isinstance(planned.plan, ModelPlan):
+        notes = yield from write_model(planned.plan)
     else:
         yield Progress("Writing the files", 0, 0)
         notes = commit(planned.plan)

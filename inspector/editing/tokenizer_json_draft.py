@@ -1,6 +1,6 @@
 """The edits to tokenizer.json. It is large, so only the parts that change are copied."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +27,14 @@ def _with_token_swapped(value: Any, old: AddedToken, new: AddedToken, key: str =
     if key not in ("id", "ids", "tokens", "cls", "sep"):
         return value
     return {old.text: new.text, old.id: new.id}.get(value, value)
+
+
+def _with_new_ids(value: Any, new_id_of: Mapping[int, int], key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _with_new_ids(each, new_id_of, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_with_new_ids(each, new_id_of, key) for each in value]
+    return new_id_of.get(value, value) if key in ("id", "ids", "cls", "sep", "pad_id") else value
 
 
 class TokenizerJsonDraft:
@@ -139,6 +147,23 @@ class TokenizerJsonDraft:
     def clear_stored(self, setting: str) -> None:
         holder = self._model if setting == "dropout" else self.root
         holder[setting] = None
+
+    def renumber(self, new_id_of: Mapping[int, int]) -> None:
+        vocabulary = self._model["vocab"]
+        if isinstance(vocabulary, dict):
+            self._model["vocab"] = {
+                text: new_id_of[old] for text, old in vocabulary.items() if old in new_id_of
+            }
+        else:
+            self._model["vocab"] = [entry for old, entry in enumerate(vocabulary) if old in new_id_of]
+        if self._model.get("unk_id") in new_id_of:
+            self._model["unk_id"] = new_id_of[self._model["unk_id"]]
+        for key in ("added_tokens", "post_processor", "padding"):
+            if self.root.get(key):
+                self.root[key] = _with_new_ids(self.root[key], new_id_of)
+
+    def append_tokens(self, tokens: Mapping[str, int]) -> None:
+        self._model["vocab"] = self._model["vocab"] | dict(tokens)
 
     def set_merges(self, merges: Sequence[tuple[str, str]]) -> None:
         self._model["merges"] = document.in_same_style(list(merges), self._model.get("merges"))

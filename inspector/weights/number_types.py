@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.errors import InspectorError
+
 Floats = NDArray[np.float32]
 Blocks = NDArray[Any]
 
@@ -36,6 +38,17 @@ class NumberType:
         with np.errstate(invalid="ignore", over="ignore"):
             values = self.decode_blocks(np.frombuffer(data, self.block))
             return values.astype(np.float32, copy=False).reshape(-1)
+
+    def encode(self, values: Floats) -> bytes:
+        """Round to the nearest value of a type that is not quantised, and at a tie to the even one."""
+        if self.block_values > 1:
+            raise InspectorError(
+                f"New rows cannot be made in {self.name}. Edit the model before it is quantised."
+            )
+        if self.name != "BF16":
+            return values.astype(self.block).tobytes()
+        bits = values.astype(np.float32).view(np.uint32)
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(self.block).tobytes()
 
 
 def _unpacked(packed: NDArray[np.uint8], bits: int, run: int) -> NDArray[np.int8]:

@@ -93,6 +93,15 @@ class Tensor:
         stored = b"".join(self.stored_rows(row, row + 1) for row in rows)
         return self.decoded(stored) if stored else np.zeros((0, self.width), np.float32)
 
+    @property
+    def changed_at(self) -> int:
+        with files.reading(self.path):
+            return self.path.stat().st_mtime_ns
+
+    @property
+    def block_rows(self) -> int:
+        return max(_BLOCK_VALUES // self.width, 1)
+
     def block_ranges(self) -> Iterator[tuple[int, int]]:
-        step = max(_BLOCK_VALUES // self.width, 1)
+        step = self.block_rows
         return ((start, min(start + step, self.rows)) for start in range(0, self.rows, step))

@@ -19,6 +19,8 @@ from inspector.errors import InspectorError
 from inspector.formats.source import Folder, Source
 from inspector.progress import Progress, Work
 
+WEIGHTS_LEFT = "The weights are not copied"
+
 
 @dataclass(frozen=True, kw_only=True)
 class SavePlan:
@@ -131,7 +133,7 @@ def _companions(
     if origin is None or target.in_place:
         return {}
     if origin.weights:
-        notes.append(f"The weights are not copied: {listed([path.name for path in origin.weights])}.")
+        notes.append(f"{WEIGHTS_LEFT}: {listed([path.name for path in origin.weights])}.")
     elif origin.as_read().get(names.MODEL_CONFIG):
         notes.append("The model's weights are not copied.")
     if target.file_name or not origin.owns_folder:

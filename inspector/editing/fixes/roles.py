@@ -6,10 +6,11 @@ from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.templates import sample_prompts, varied_prompts
 from inspector.display import listed, quoted
 from inspector.editing import tokens
-from inspector.editing.edits import AddStop, AddToken, Edit, RemoveStop, SetRole
+from inspector.editing.edits import AddStop, Edit, RemoveStop, SetRole
 from inspector.editing.file_edits import SetKey
 from inspector.editing.fixes import spare_tokens
 from inspector.editing.fixes.fix import SAME_IDS, Fix, NoFix, at_once, is_gguf, tokens_of
+from inspector.editing.surgery import AddToken
 from inspector.findings import Example, Finding
 from inspector.formats.gguf.tokenizer import PREFIX, ROLE_WORDS
 

@@ -35,7 +35,7 @@ def _unused(checkpoint: Checkpoint, tokens: dict[str, int]) -> list[str]:
         used_ids.update(_ids_named_in(config_of(checkpoint, name)))
     named = set(checkpoint.token_variables.values())
     written = "\n".join([*(each.text for each in checkpoint.templates.values()), *sample_prompts(checkpoint)])
-    rows = checkpoint.embedding_rows
+    rows = checkpoint.row_count
     return [
         text
         for text, token_id in sorted(tokens.items(), key=lambda item: item[1])
@@ -66,6 +66,6 @@ def for_padding(checkpoint: Checkpoint) -> list[str]:
 
 
 def has_rows_for(checkpoint: Checkpoint, new_tokens: int) -> bool:
-    """A tokenizer with no model has no embedding to outgrow."""
-    rows = checkpoint.embedding_rows
-    return rows is None or checkpoint.definition.next_id + new_tokens <= rows
+    """A tokenizer with no model has no embedding to outgrow, and weights that lie beside it can grow."""
+    rows = checkpoint.row_count
+    return rows is None or checkpoint.has_whole_weights or checkpoint.definition.next_id + new_tokens <= rows

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.run import with_all_examples
-from inspector.editing.fixes import automatic_tokens, disagreements, files, roles, templates, vocabulary
+from inspector.editing.fixes import automatic_tokens, disagreements, files, roles, rows, templates, vocabulary
 from inspector.editing.fixes.fix import Fix, Fixer, NoFix
 from inspector.errors import InspectorError
 from inspector.findings import Finding
@@ -18,7 +18,8 @@ FIXERS: Mapping[str, Fixer | str] = {
     "unreadable": "What cannot be read cannot be edited. Mend the place that is named, or get the file again.",
     "merge-unknown-token": vocabulary.merge_unknown_token,
     "duplicate-id": "The files do not say which of the tokens the model learned, and the other would need a new row.",
-    "id-beyond-embedding": vocabulary.id_beyond_embedding,
+    "id-beyond-embedding": rows.id_beyond_embedding,
+    "vocab-size-wrong": rows.vocab_size_wrong,
     "unknown-token-missing": vocabulary.unknown_token_missing,
     "special-id-wrong": roles.special_id_wrong,
     "duplicate-merge": vocabulary.duplicate_merge,
@@ -26,6 +27,8 @@ FIXERS: Mapping[str, Fixer | str] = {
     "merge-order": vocabulary.merge_order,
     "unreachable-token": vocabulary.unreachable_token,
     "missing-bytes": "Each byte would need a new row, which the model has never been trained on.",
+    "untrained-token": rows.untrained_token,
+    "weights-unread": "Weights that cannot be read cannot be mended. Get the file again.",
     "files-disagree": disagreements.files_disagree,
     "readers-differ": files.readers_differ,
     "added-token-renumbered": files.added_token_renumbered,
@@ -75,6 +78,7 @@ FIXERS: Mapping[str, Fixer | str] = {
 }
 # Only these can have a safe fix, so "Fix all" need not work out the others'.
 MAY_BE_SAFE = (
+    "vocab-size-wrong",
     "special-id-wrong",
     "duplicate-merge",
     "pad-is-eos",

@@ -9,11 +9,12 @@ from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.settings import split_markers
 from inspector.display import counted, listed, quoted
 from inspector.editing import tokens
-from inspector.editing.edits import AddToken, Edit, Rename, SetFlags, SetRole, SetTokenType
+from inspector.editing.edits import Edit, Rename, SetFlags, SetRole, SetTokenType
 from inspector.editing.file_edits import RemoveLastTokens, SetKey, SetMerges
 from inspector.editing.fixes import spare_tokens
 from inspector.editing.fixes.fix import SAME_IDS, Fix, NoFix, at_once, is_gguf, tokens_of
 from inspector.editing.fixes.roles import usual_token
+from inspector.editing.surgery import AddToken
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.stages.added_tokens import MARKER
 from inspector.findings import Finding
@@ -138,7 +139,7 @@ def duplicate_token(_finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix]:
 
 
 def id_beyond_embedding(_finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix]:
-    rows = checkpoint.embedding_rows or 0
+    rows = checkpoint.row_count or 0
     vocabulary = checkpoint.pipeline.vocabulary
     beyond = vocabulary.ids[vocabulary.ids >= rows].tolist()
     definition = checkpoint.definition
@@ -155,7 +156,8 @@ def id_beyond_embedding(_finding: Finding, checkpoint: Checkpoint) -> Iterator[F
         edits.append(SetRole("pad", next(iter(spare_tokens.for_padding(checkpoint)), None)))
     if any(token_id not in vocabulary.added or token_id in in_use for token_id in beyond):
         raise NoFix(
-            "The tokenizer needs such a token, so the model must get more rows. Resize its embeddings."
+            "The tokenizer needs such a token, so the model must get more rows. Open a folder that has its "
+            "safetensors weights."
         )
     yield Fix(
         name="remove",

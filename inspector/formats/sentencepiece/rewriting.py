@@ -1,6 +1,8 @@
-"""A SentencePiece model with one piece renamed or removed. Every other field keeps its bytes."""
+"""A SentencePiece model with pieces renamed or removed. Every other field keeps its bytes."""
 
-from inspector.engine.text import to_bytes
+from collections.abc import Collection
+
+from inspector.engine.text import to_bytes, to_text
 from inspector.formats.sentencepiece import protobuf
 from inspector.formats.sentencepiece.model_file import PIECES, ROLE_PIECES, TEXT, TRAINER, TYPE, parse
 from inspector.formats.sentencepiece.protobuf import Message
@@ -24,6 +26,15 @@ def with_piece(source: Source, old: str, new: str | None) -> bytes:
             place -= 1
         parts.append(raw)
     return b"".join(parts)
+
+
+def without_pieces(source: Source, texts: Collection[str]) -> bytes:
+    fields = protobuf.raw_fields(source.data)
+    return b"".join(
+        raw
+        for number, value, raw in fields
+        if number != PIECES or to_text(Message(value).data(TEXT)) not in texts
+    )
 
 
 def _renamed(piece: int | bytes, text: str) -> bytes:
