@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -13,13 +14,36 @@ from inspector.library import catalog
 from inspector.progress import Progress, Work
 
 
+@dataclass(frozen=True, eq=False)
+class BrokenFile:
+    """A file or a folder that did not open."""
+
+    source: str
+    preset: str
+
+    @property
+    def name(self) -> str:
+        return str(Path(*Path(self.source).parts[-2:]))
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        """As much of it as can be read. The first use reads the files, so it belongs on a worker thread."""
+        return catalog.read(self.source, self.preset or None, lenient=True)
+
+
 @dataclass(frozen=True)
 class CheckReport:
     """The findings for one tokenizer."""
 
     name: str
     findings: list[Finding]
-    is_open: bool  # If it did not open, the other pages cannot show the tokens and merges that it names.
+    checkpoint: Checkpoint | None = None  # None for a broken file that has not been edited
+    broken: BrokenFile | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """If it did not open, the other pages cannot show the tokens and merges that it names."""
+        return self.broken is None
 
 
 def _check_after_first_paint(checkpoint: Checkpoint) -> Work[list[Finding]]:
@@ -52,7 +76,7 @@ class Checker(QObject):
         """Check the open tokenizer. Unless it is `in_front`, a broken file's report stays on show."""
 
         def done(findings: list[Finding]) -> None:
-            self.open_report = CheckReport(checkpoint.name, findings, is_open=True)
+            self.open_report = CheckReport(checkpoint.name, findings, checkpoint)
             if self.report is None and not self._checking_broken.busy:
                 self.show_open()
             self.checked.emit()
@@ -62,14 +86,23 @@ class Checker(QObject):
             self.show_open()
         self._checking_open.start(_check_after_first_paint(checkpoint), done)
 
-    def check_broken(self, source: str, preset: str) -> None:
+    def check_broken(self, broken: BrokenFile) -> None:
         """Check a file that did not open, to list all that is wrong with it."""
-        folder_and_name = str(Path(*Path(source).parts[-2:]))
 
         def done(findings: list[Finding]) -> None:
-            self._show(CheckReport(folder_and_name, findings, is_open=False))
+            self._show(CheckReport(broken.name, findings, broken=broken))
 
-        self._checking_broken.start(catalog.check(source, preset or None), done)
+        self._checking_broken.start(catalog.check(broken.source, broken.preset or None), done)
+
+    def check_edited(self, broken: BrokenFile, checkpoint: Checkpoint) -> None:
+        """Check such a file as its edits have left it."""
+        from inspector.editing.fixes.applying import findings_of  # The window starts sooner without it.
+
+        def done(findings: list[Finding]) -> None:
+            self._show(CheckReport(broken.name, findings, checkpoint, broken))
+
+        self._show(None)
+        self._checking_broken.start(findings_of(checkpoint), done)
 
     def show_open(self) -> None:
         self._checking_broken.cancel()

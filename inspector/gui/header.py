@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from inspector.gui import theme
 from inspector.gui.controls import basics, icons
+from inspector.gui.editing.saver import Saver
+from inspector.gui.editing.unsaved_bar import UnsavedBar
 from inspector.gui.opener import Opener
 from inspector.gui.picker import Picker
 from inspector.gui.session import Session
@@ -50,12 +52,13 @@ class Header(QFrame):
     help_requested = Signal()
     leave_requested = Signal()
 
-    def __init__(self, session: Session, opener: Opener) -> None:
+    def __init__(self, session: Session, opener: Opener, saver: Saver) -> None:
         super().__init__()
         self.setObjectName("header")
         self.picker = Picker(session)
         self._open = basics.button("Open…", opener.choose_tokenizer)
         self._open.setToolTip("Open a tokenizer's file")
+        self.unsaved = UnsavedBar(session, saver)
         self.search = _SearchButton()
         self.search.clicked.connect(self.search_requested)
         self.help = basics.tool_button("Help", self.help_requested.emit)
@@ -64,7 +67,7 @@ class Header(QFrame):
         self.leave.hide()
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 6, 10, 7)
-        basics.fill(layout, self.picker, self._open, None, self.search, self.help, self.leave)
+        basics.fill(layout, self.picker, self._open, self.unsaved, None, self.search, self.help, self.leave)
 
     def show_presenting(self, presenting: bool) -> None:
         for widget in (self._open, self.search, self.help):

@@ -7,8 +7,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QMenu, QMenuBar, QWidget
 
+from inspector.display import harmless, shortened
 from inspector.gui import dialogs
 from inspector.gui.controls.basics import add_action, caption
+from inspector.gui.editing.saver import Saver
 from inspector.gui.header import PALETTE_SHORTCUT
 from inspector.gui.library_menu import list_sources
 from inspector.gui.opener import Opener
@@ -20,13 +22,13 @@ from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 
 _THEME_TITLES = {"system": "&System Colours", "light": "&Light", "dark": "&Dark"}
-_EDIT_KEYS = {
-    "&Undo": Key.Undo,
-    "&Redo": Key.Redo,
-    "Cu&t": Key.Cut,
-    "&Copy": Key.Copy,
-    "&Paste": Key.Paste,
-    "Select &All": Key.SelectAll,
+_EDIT_TITLES = {
+    Key.Undo: "&Undo",
+    Key.Redo: "&Redo",
+    Key.Cut: "Cu&t",
+    Key.Copy: "&Copy",
+    Key.Paste: "&Paste",
+    Key.SelectAll: "Select &All",
 }
 _EXPORT_TITLE = "E&xport…"
 _FIND_TITLE = "&Find"
@@ -51,6 +53,7 @@ class MenuBar(QMenuBar):
         picker: Picker,
         opener: Opener,
         router: Router,
+        saver: Saver,
     ) -> None:
         super().__init__(window)
         self._window = window
@@ -59,6 +62,7 @@ class MenuBar(QMenuBar):
         self._picker = picker
         self._opener = opener
         self._router = router
+        self._saver = saver
         self._edit_actions: dict[Key, QAction] = {}
         self._fill_file_menu(self.addMenu("&File"))
         self._fill_edit_menu(self.addMenu("&Edit"))
@@ -76,6 +80,7 @@ class MenuBar(QMenuBar):
     def _name_edits(self) -> None:
         for key, action in self._edit_actions.items():
             action.setEnabled(self._router.can_press(key))
+            action.setText(_edit_title(key, self._router.edit_for(key)))
         if searchers := self._router.searchers():
             self.find_here.setText(f"&Find in “{self._name_of(searchers[0])}”")
 
@@ -86,8 +91,10 @@ class MenuBar(QMenuBar):
         """Make the items general again. The focus moves on while they are hidden, and their keys must work."""
         self.export.setText(_EXPORT_TITLE)
         self.find_here.setText(_FIND_TITLE)
-        for action in (self.export, *self._edit_actions.values()):
+        self.export.setEnabled(True)
+        for key, action in self._edit_actions.items():
             action.setEnabled(True)
+            action.setText(_edit_title(key))
 
     def _fill_file_menu(self, menu: QMenu) -> None:
         session = self._session
@@ -100,7 +107,11 @@ class MenuBar(QMenuBar):
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
         add_action(menu, "R&eload", session.reload, "F5")
         menu.addSeparator()
-        menu.addMenu(SaveMenu("&Save Tokenizer As", self._window, session, lambda: session.checkpoint))
+        add_action(menu, "&Save…", self._saver.save, Key.Save)
+        add_action(menu, "Save &As…", self._saver.save_as, "Ctrl+Shift+S")
+        menu.addMenu(SaveMenu("Save in a For&mat", self._window, session, lambda: session.checkpoint))
+        add_action(menu, "Restore the &Backup…", self._saver.restore)
+        menu.addSeparator()
         self.export = add_action(menu, _EXPORT_TITLE, self._router.export, "Ctrl+E")
         menu.addMenu("Export the Text's Toke&ns").addActions(self._inspect.transfer.export_menu.actions())
         menu.aboutToShow.connect(self._name_export)
@@ -124,12 +135,8 @@ class MenuBar(QMenuBar):
             menu.addAction("Nothing yet").setEnabled(False)
 
     def _fill_edit_menu(self, menu: QMenu) -> None:
-        for title, key in _EDIT_KEYS.items():
-            # The key is shown but is not made a shortcut, because each view handles it in its own way.
-            key_name = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-            self._edit_actions[key] = add_action(
-                menu, f"{title}\t{key_name}", partial(self._router.press, key)
-            )
+        for key in _EDIT_TITLES:
+            self._edit_actions[key] = add_action(menu, _edit_title(key), partial(self._router.press, key))
         menu.aboutToShow.connect(self._name_edits)
         menu.aboutToHide.connect(self._forget_targets)
         menu.addSeparator()
@@ -178,6 +185,13 @@ class MenuBar(QMenuBar):
 
         about = "A debugger for LLM tokenizers. Your text never leaves this machine."
         dialogs.inform(self._window, "About", f"Token Inspector {version('token-inspector')}\n{about}")
+
+
+def _edit_title(key: Key, edit: str = "") -> str:
+    """The key is shown but is not made a shortcut, because each view handles it in its own way."""
+    key_name = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+    named = f": {caption(harmless(shortened(edit, 60)))}" if edit else ""
+    return f"{_EDIT_TITLES[key]}{named}\t{key_name}"
 
 
 def _mirror_check_box(menu: QMenu, title: str, box: QCheckBox, shortcut: str) -> None:

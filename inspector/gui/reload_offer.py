@@ -43,6 +43,7 @@ class ReloadOffer(basics.Notice):
         self._watcher.fileChanged.connect(self._look_soon)
         self._watcher.directoryChanged.connect(self._look_soon)
         session.tokenizer_changed.connect(self._follow_tokenizer)
+        session.editing.saved.connect(self._start_over)
         session.saving.connect(self._expect_save)
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             application.applicationStateChanged.connect(self._look_on_return)
@@ -52,8 +53,13 @@ class ReloadOffer(basics.Notice):
         return self._timer.isActive() or self._looking.busy
 
     def _follow_tokenizer(self) -> None:
+        """An edit leaves the files as they are, and so any offer that stands."""
+        if self._session.editing.origin_on_disk is not self._origin:
+            self._start_over()
+
+    def _start_over(self) -> None:
         opened = self._session.opened
-        self._origin = opened.checkpoint.origin if opened and opened.source else None
+        self._origin = self._session.editing.origin_on_disk if opened and opened.source else None
         self._as_read = None
         self._on_disk = {}
         self._own_saves = {}

@@ -26,6 +26,7 @@ from inspector.gui.session import Session
 Key = QKeySequence.StandardKey
 _W = TypeVar("_W", bound=QWidget)
 _READING_KEYS = (Key.Copy, Key.SelectAll)
+_HISTORY_KEYS = (Key.Undo, Key.Redo)
 
 
 @runtime_checkable
@@ -57,6 +58,12 @@ def _field_can(field: QLineEdit | QPlainTextEdit, key: Key) -> bool:
     if key in (Key.Copy, Key.Cut) and not has_selection:
         return False
     return key in _READING_KEYS or not field.isReadOnly()
+
+
+def _takes_history_key(widget: QWidget | None, key: Key) -> bool:
+    if isinstance(widget, QLineEdit):
+        return widget.isUndoAvailable() if key == Key.Undo else widget.isRedoAvailable()
+    return isinstance(widget, QPlainTextEdit) and not widget.isReadOnly()
 
 
 class Router:
@@ -106,8 +113,27 @@ class Router:
             views += [view for view in scrolling if isinstance(view, QAbstractItemView | QPlainTextEdit)]
         return views[0] if views else None
 
+    def edit_for(self, key: Key) -> str:
+        """Name the checkpoint's edit that Undo or Redo would act on. A text that is being typed comes first."""
+        focused = self._focused()
+        editing = self._session.editing
+        if key not in _HISTORY_KEYS or _takes_history_key(focused, key):
+            return ""
+        return editing.undo_title if key == Key.Undo else editing.redo_title
+
+    def _step_through_edits(self, key: Key) -> bool:
+        if not self.edit_for(key):
+            return False
+        if key == Key.Undo:
+            self._session.editing.undo()
+        else:
+            self._session.editing.redo()
+        return True
+
     def can_press(self, key: Key) -> bool:
         """Say whether an item of the Edit menu has anything to act on."""
+        if self.edit_for(key):
+            return True
         focused = self._focused()
         if isinstance(focused, QAbstractSpinBox):
             focused = focused.findChild(QLineEdit)
@@ -119,6 +145,8 @@ class Router:
 
     def press(self, key: Key) -> None:
         """Do what an item of the Edit menu says, by way of its key, which each view handles in its own way."""
+        if self._step_through_edits(key):
+            return
         event = _key_press(key)
         focused = self._focused()
         handled = focused is not None and QApplication.sendEvent(focused, event) and event.isAccepted()
@@ -126,7 +154,9 @@ class Router:
             self._press_in_main_view(key)
 
     def take_unused_key(self, event: QKeyEvent) -> bool:
-        """Pass a Copy or Select All that no widget wanted to the page's main thing. Say whether it was one."""
+        """Act on an Undo, Redo, Copy or Select All that no widget wanted. Say whether it was one."""
+        if any(event.matches(key) and self._step_through_edits(key) for key in _HISTORY_KEYS):
+            return True
         return any(event.matches(key) and self._press_in_main_view(key) for key in _READING_KEYS)
 
     def _press_in_main_view(self, key: Key) -> bool:

@@ -2,23 +2,23 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from inspector import files, outputs
-from inspector.analysis.merge_graph import MergeGraph
-from inspector.analysis.search import TokenSearch
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.definition import Definition
-from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.formats.presets import NeedsPreset
-from inspector.gui.checker import Checker
+from inspector.gui.checker import BrokenFile, Checker
 from inspector.gui.document import Document
+from inspector.gui.edit_runner import Edited, EditRunner
 from inspector.gui.jobs import Jobs, in_one_step
+from inspector.gui.opened import Opened as Opened
 from inspector.gui.settings import Settings, with_recent
 from inspector.library import catalog
 from inspector.progress import Progress, Work
@@ -29,39 +29,6 @@ _ZOOM_STEP = 0.1  # as a share of the actual size
 
 def _within_zoom_range(zoom: int) -> int:
     return min(max(zoom, ZOOM_RANGE[0]), ZOOM_RANGE[-1])
-
-
-@dataclass(frozen=True)
-class Opened:
-    """A tokenizer, with the indexes that the pages build on."""
-
-    source: str  # empty if it is in no file
-    preset: str
-    checkpoint: Checkpoint
-    graph: MergeGraph
-    search: TokenSearch
-    given_name: str = ""  # in place of the one that its files give it
-
-    @classmethod
-    def of(cls, checkpoint: Checkpoint, source: str, preset: str = "") -> "Opened":
-        pipeline = checkpoint.pipeline
-        # Whatever is built on first use would otherwise be built on the UI thread, at the first key.
-        pipeline.encode("a b")
-        _ = pipeline.vocabulary.byte_lengths
-        _ = pipeline.vocabulary.ids
-        graph = MergeGraph(pipeline)
-        _ = graph.first_rules
-        return cls(
-            source=source,
-            preset=preset,
-            checkpoint=checkpoint,
-            graph=graph,
-            search=TokenSearch(pipeline.vocabulary),
-        )
-
-    @property
-    def pipeline(self) -> Pipeline:
-        return self.checkpoint.pipeline
 
 
 def open_in_steps(source: str, preset: str = "", name: str = "", text: str = "") -> Work[Opened]:
@@ -115,6 +82,8 @@ class Session(QObject):
         super().__init__(parent)
         self.settings = settings
         self.opened: Opened | None = None
+        # Whether the last change of tokenizer was an edit, after which a page keeps its place and its choices.
+        self.keeps_place = False
         self.presenting = False
         self.presentation_scale = 1.0  # what a presentation enlarges by, on top of the user's own zoom
         self.document = Document(self)
@@ -122,6 +91,10 @@ class Session(QObject):
         self.opening = self.new_jobs()  # of a tokenizer
         self.reading = self.new_jobs()  # of a text file
         self.checker = Checker(self)
+        self.editing = EditRunner(self, self.opening)
+        self.editing.edited.connect(self._show_edited)
+        self.editing.told.connect(self.told)
+        self.editing.jobs.failed.connect(self.problem)
         self._requested_source = ""
         self._requested_preset = ""
         self._fell_back = False  # whether the Starter was opened because the first tokenizer failed
@@ -179,6 +152,8 @@ class Session(QObject):
         self.appearance_changed.emit()
 
     def open_tokenizer(self, source: str, preset: str = "", name: str = "") -> None:
+        if not self.editing.may_leave(partial(self.open_tokenizer, source, preset, name)):
+            return
         self._requested_source = source
         self._requested_preset = preset
         if self.opened:
@@ -193,11 +168,17 @@ class Session(QObject):
             return
         if not opened.source:
             self.told.emit(f"{opened.checkpoint.name} was made here, so it has no files to reload.")
-            return
+        elif self.editing.may_leave(self.reload):
+            self.read_again(f"Reloaded {opened.checkpoint.name}.")
+
+    def read_again(self, message: str) -> None:
+        """Reload without asking about edits, and then show the message."""
+        opened = self.opened
+        assert opened is not None
 
         def use_and_tell(reloaded: Opened) -> None:
             self.use(reloaded)
-            self.told.emit(f"Reloaded {reloaded.checkpoint.name}.")
+            self.told.emit(message)
 
         # The remembered path is absolute, so a folder that is gone cannot be taken for a hub ID.
         source = self.settings.tokenizer
@@ -211,7 +192,7 @@ class Session(QObject):
         if isinstance(error, NeedsPreset):
             self.preset_needed.emit(self._requested_source)
         elif os.path.lexists(self._requested_source):
-            self.checker.check_broken(self._requested_source, self._requested_preset)
+            self.checker.check_broken(BrokenFile(self._requested_source, self._requested_preset))
         self.fall_back()
 
     def fall_back(self) -> None:
@@ -220,14 +201,29 @@ class Session(QObject):
             self._fell_back = True
             self.open_tokenizer(catalog.STARTER)
 
-    def use(self, opened: Opened) -> None:
-        """Make this the open tokenizer."""
+    def use(self, opened: Opened, *, keep_place: bool = False) -> None:
+        """Make this the open tokenizer, with no edits."""
+        self.editing.start_over(opened)
+        self._show(opened, keep_place=keep_place)
+
+    def _show_edited(self, edited: Edited) -> None:
+        # While a file is too broken to run, the other pages show the tokenizer that was open before it.
+        opened = edited.opened or self.editing.unedited
+        if opened and opened is not self.opened:
+            is_same_source = self.opened is not None and self.opened.source == opened.source
+            self._show(opened, keep_place=is_same_source)
+        if edited.broken and not edited.opened:
+            self.checker.check_edited(edited.broken, edited.history.checkpoint)
+
+    def _show(self, opened: Opened, *, keep_place: bool) -> None:
         is_fallback = self.opened is None and self._fell_back
         self.checker.check_open(opened.checkpoint, in_front=not is_fallback)
         self.opened = opened
+        self.keeps_place = keep_place
         if opened.source:
             self._remember(opened.source, opened.preset)
-        self._encode_afresh()
+        if not (keep_place and opened.pipeline is self.document.pipeline):
+            self._encode_afresh()
         self.tokenizer_changed.emit()
 
     def _remember(self, source: str, preset: str) -> None:
@@ -240,6 +236,8 @@ class Session(QObject):
 
     def adopt(self, make: Callable[[], Checkpoint], source: str = "") -> None:
         """Switch to a tokenizer that is made here. `source` is where the next run can read it, if anywhere."""
+        if not self.editing.may_leave(partial(self.adopt, make, source)):
+            return
         self._requested_source = ""
         self._requested_preset = ""
         self.opening.start(in_one_step(lambda: Opened.of(make(), source)), self.use)

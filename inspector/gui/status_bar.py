@@ -67,7 +67,12 @@ class StatusBar(QStatusBar):
         self._summary: _TextSummary | None = None
         self._counting = session.new_jobs()
         self._counting_selection = session.new_jobs()
-        self._watched: list[Jobs] = [session.opening, session.reading, self._document.jobs]
+        self._watched: list[Jobs] = [
+            session.opening,
+            session.reading,
+            session.editing.jobs,
+            self._document.jobs,
+        ]
         self._count_timer = basics.delayed(self, _LONG_TEXT_DELAY_MS, self._count)
         self._progress_timer = basics.delayed(self, _PROGRESS_DELAY_MS, self._show_busy)
         self._lay_out()
@@ -175,6 +180,7 @@ class StatusBar(QStatusBar):
     def _cancel(self) -> None:
         self._document.stop()
         self._session.reading.cancel()
+        self._session.editing.cancel()
         if self._session.opening.busy:
             self._session.opening.cancel()
             self._session.fall_back()

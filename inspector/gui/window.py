@@ -25,6 +25,7 @@ from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
+from inspector.gui.editing.saver import Saver
 from inspector.gui.figure_dialog import FigureDialog
 from inspector.gui.header import Header
 from inspector.gui.jobs import Jobs
@@ -77,6 +78,7 @@ class Window(QMainWindow):
         self.resize(size if request.screenshot else size.boundedTo(self.screen().availableSize()))
 
         self.opener = Opener(self, self.session)
+        self.saver = Saver(self, self.session)
         self.inspect = InspectPage(self.session)
         self._pages: dict[str, Page] = {"inspect": self.inspect}
         self.router = Router(self.session, lambda: self.page(settings.page))
@@ -120,7 +122,7 @@ class Window(QMainWindow):
             open_tokenizer()
 
     def _lay_out(self) -> None:
-        self.header = Header(self.session, self.opener)
+        self.header = Header(self.session, self.opener, self.saver)
         self.picker = self.header.picker
         body = self._make_body()
         centre = QWidget()
@@ -158,6 +160,7 @@ class Window(QMainWindow):
             picker=self.picker,
             opener=self.opener,
             router=self.router,
+            saver=self.saver,
         )
         menus.palette_requested.connect(self.find_anything)
         menus.help_requested.connect(self.show_help)
@@ -180,6 +183,7 @@ class Window(QMainWindow):
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.figure_requested.connect(lambda figure: FigureDialog(self, self.session, figure).open())
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
+        self.session.editing.changed.connect(self._show_title)
         self.session.lesson_requested.connect(lambda: self.page("train").reveal(0))
         self.session.problem.connect(self._show_problem)
         self.session.told.connect(self.message.say)
@@ -302,10 +306,17 @@ class Window(QMainWindow):
     def _describe_tokenizer(self) -> None:
         if opened := self.session.opened:
             checkpoint = opened.checkpoint
-            self.setWindowTitle(f"{harmless(checkpoint.name)} – Token Inspector")
+            self._show_title()
             self.notes.setText(harmless("  ·  ".join(checkpoint.notes)))
             self.notes.setToolTip(basics.tooltip(harmless("\n".join(checkpoint.notes))))
             self._show_notes()
+
+    def _show_title(self) -> None:
+        history = self.session.editing.history
+        if history and history.is_modified:
+            self.setWindowTitle(f"• {harmless(history.checkpoint.name)} (not saved) – Token Inspector")
+        elif self.session.opened:
+            self.setWindowTitle(f"{harmless(self.session.tokenizer_name)} – Token Inspector")
 
     def _show_notes(self) -> None:
         checkpoint = None if self.session.presenting else self.session.checkpoint
@@ -330,7 +341,8 @@ class Window(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(all(page.may_close() for page in self._pages.values()))
+        may_lose_edits = self.session.editing.may_leave(self.close)
+        event.setAccepted(may_lose_edits and all(page.may_close() for page in self._pages.values()))
         if event.isAccepted():
             self.restorer.save()
             self.shut_down()

@@ -236,7 +236,10 @@ class Browser(Page):
         self._refresh()
 
     def _forget(self) -> None:
-        """Drop the rows of the last tokenizer, and list those of the open one."""
+        """Drop the rows of the last tokenizer, and list those of the open one. After an edit they stay until then."""
+        if self.session.keeps_place and self.listing:
+            self._refresh()
+            return
         self._searching.cancel()
         self.table.show_rows(indices(), "Listing…" if self.session.opened else "Opening a tokenizer…")
         self.listing = None
@@ -276,17 +279,21 @@ class Browser(Page):
         self._last_search = self.search.text()
         exact = answer.exact if is_new_search else None
         preferred = [] if self._wanted == _TOP_ROW else [self._wanted, exact, self.table.current_key]
-        same_listing = answer.listing is self.listing
+        keeps_place = answer.listing is self.listing or self._is_edit_of_listing(answer.listing)
         self.listing = answer.listing
         shown = len(answer.keys)
         total = int(answer.listing.exists.sum())
-        if same_listing:
+        if keeps_place:
             self.table.update_rows(answer.keys, self.empty_message(total))
         else:
             self.table.show_rows(answer.keys, self.empty_message(total))
         self.count.setText(f"{total:,}" if shown == total else f"{shown:,} of {total:,}")
         self._choose_row(preferred)
+        self._details_timer.start()  # After an edit, the same row may have other details.
         self._wanted = None
+
+    def _is_edit_of_listing(self, new: BrowserRows) -> bool:
+        return self.listing is not None and self.listing.opened is not new.opened
 
     def _choose_row(self, preferred: Sequence[int | None]) -> None:
         """Choose the first of these keys that is shown, or else the top row."""

@@ -50,4 +50,5 @@ class SpecialTokens(Table):
         self._pipeline = opened.pipeline
         self._roles = summary.roles_by_id(opened.checkpoint)
         token_ids = indices(summary.special_ids(opened.checkpoint))
-        self.show_rows(token_ids, "This tokenizer has no special tokens.")
+        show = self.update_rows if self._session.keeps_place else self.show_rows
+        show(token_ids, "This tokenizer has no special tokens.")

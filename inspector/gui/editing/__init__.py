@@ -1,0 +1,1 @@
+"""The controls and dialogs by which a checkpoint is edited, fixed and saved. `session.editing` does the edits."""
