@@ -223,7 +223,7 @@ class Monkey:
             )
             assert self.app.window.status.tokens.text().startswith(f"{len(document.encoding):,} token")
         if page.name == "compare" and (comparison := page.text.comparison):
-            assert (comparison.text, comparison.pipelines[0]) == (
+            assert (comparison.text, comparison._checkpoints[0].pipeline) == (
                 document.text,
                 self.app.session.opened.pipeline,
             )
