@@ -309,7 +309,7 @@ CODES = {
         "warning",
         "A config has another template than the file beside it. The file wins, but older programs read "
         "only the config.",
-        "Make them equal, or remove one.",
+        "Make them equal, or remove one. The Summary page shows how they differ.",
     ),
     "template-ignored": Code(
         "note",

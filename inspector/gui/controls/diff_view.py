@@ -67,7 +67,7 @@ class DiffView(QPlainTextEdit):
 
     def fit_height(self, most_lines: int) -> None:
         """Take only the height that the lines need, for a place in a page that scrolls."""
-        count = min(len(self.lines) + 2, most_lines)  # Two are spare, for lines that wrap.
+        count = min(len(self.lines) * 3 // 2 + 1, most_lines)  # Some are spare, for lines that wrap.
         self.setFixedHeight(count * self.fontMetrics().lineSpacing() + 12)
 
     def _write(self) -> None:

@@ -64,7 +64,7 @@ class Preview(basics.Panel):
         self.to_line = basics.tool_button("Go to the line", self.line_requested.emit, role="link")
         self.stale = basics.Notice(self.to_line)
         self.ignored = basics.Notice()  # for a template that `transformers` would not use
-        self.summary = basics.Elided()
+        self.summary = basics.label(wrap=True)
         self.detail = basics.Elided("muted")
         footer = basics.row(self.summary, exporting.button(self.export))
         footer.setStretchFactor(self.summary, 1)

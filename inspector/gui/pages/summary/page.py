@@ -1,6 +1,7 @@
 """The Summary page: the checkpoint's front page, as cards that each have a file beside this one."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from inspector.gui.controls import basics
@@ -50,9 +51,10 @@ class SummaryPage(Page):
         self.vocabulary = VocabularySection(session)
         self.added_tokens = AddedTokensSection(session)
         self.readings = self.overview.readings
+        self._stale = False  # The cards have to be made anew when the page is next shown.
         self._lay_out()
-        session.tokenizer_changed.connect(self._refresh)
-        session.appearance_changed.connect(self._refresh)
+        session.tokenizer_changed.connect(self._outdate)
+        session.appearance_changed.connect(self._outdate)
         self._refresh()
 
     def _lay_out(self) -> None:
@@ -71,7 +73,18 @@ class SummaryPage(Page):
         self.area.setAccessibleName("Summary")
         basics.column(self, self.area)
 
+    def _outdate(self) -> None:
+        """Counting a vocabulary for a page that nobody sees would slow the page that is on show."""
+        self._stale = True
+        if self.isVisible():
+            self._refresh()
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        if self._stale:
+            self._refresh()
+
     def _refresh(self) -> None:
+        self._stale = False
         for section in self.findChildren(Section):
             section.refresh()
 

@@ -21,7 +21,7 @@ _PURPOSES = {
     "Decoder": "Turns tokens back into text.",
 }
 _MAX_STEPS = 5
-_MAX_STEP_CHARACTERS = 70
+_MAX_STEP_CHARACTERS = 100
 _LONGEST_WORD = 14
 _ARROW_WIDTH = 18
 

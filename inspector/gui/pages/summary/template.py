@@ -15,7 +15,7 @@ from inspector.gui.session import Opened, Session
 
 _PREVIEW_LINES = 3
 _PREVIEW_CHARACTERS = 300  # of each line
-_MAX_DIFF_LINES = 14
+_MAX_DIFF_LINES = 20
 
 
 def _provenance(name: str, template: ChatTemplate) -> str:
