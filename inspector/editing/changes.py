@@ -21,6 +21,7 @@ Documents = Mapping[str, bytes]  # by their paths from the folder
 ABSENT = "(absent)"
 _WHOLE_FILE = "(the file)"
 _MOST_LISTED = 20  # Beyond this many differences in one list or object, they are counted rather than listed.
+_MOST_LISTED_AT_TOP = 60  # A new config has dozens of keys, and vocab.json has every token there.
 _SHORT_LIST = 8  # A list of up to this many plain values is shown whole.
 _MISSING = object()
 
@@ -101,7 +102,7 @@ def _differences(key: str, old: Any, new: Any) -> Iterator[tuple[str, str, str]]
     else:
         yield key, _shown(old), _shown(new)
         return
-    if len(parts) > _MOST_LISTED and key:
+    if len(parts) > (_MOST_LISTED if key else _MOST_LISTED_AT_TOP):
         after = f"{counted(len(new), 'entry', 'entries')}, with {counted(len(parts), 'difference')}"
         yield key, counted(len(old), "entry", "entries"), after
         return

@@ -30,6 +30,7 @@ from checkpoints import (
     chat_model,
     contents,
     gguf_model,
+    gpt2_model,
     patch,
     read,
     roberta_model,
@@ -273,6 +274,13 @@ def test_undo_takes_the_rows_back_too(tmp_path):
     assert inspector.embeddings(editor.tokenizer).shape == (321, 32)
     editor.undo()
     assert (editor.changes, inspector.embeddings(editor.tokenizer).shape) == ([], (320, 32))
+
+
+def test_the_changes_of_a_pruning_are_counted_rather_than_listed(tmp_path):
+    editor = inspector.edit(gpt2_model(tmp_path))
+    editor.prune(vocab_size=257)
+    (change,) = (each for each in editor.changes if each.file == "vocab.json")
+    assert (change.old, change.new) == ("330 entries", "257 entries, with 73 differences")
 
 
 def test_what_goes_stale_is_named_and_left_out(tmp_path, caplog):
