@@ -15,14 +15,7 @@ from inspector import limits
 from inspector.display import file_size
 from inspector.errors import InspectorError
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")  # Each of these takes its byte-order mark off.
 
 
 @contextmanager
@@ -53,36 +46,16 @@ def read_bytes(path: Path, limit: int = limits.TOKENIZER_FILE_BYTES, what: str =
     return data
 
 
-def marked_encoding(head: bytes) -> tuple[str, int]:
-    """Return the encoding that these first bytes announce, and the length of their byte-order mark."""
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding, len(mark)
-    return "utf-8", 0
-
-
-def likely_encoding(head: bytes) -> tuple[str, int]:
-    """Like `marked_encoding`, but also know UTF-16 without a mark by its zero in every second byte."""
-    encoding, skipped = marked_encoding(head)
-    if not skipped and len(head) >= 4:
-        even_bytes = head[0:4:2]
-        odd_bytes = head[1:4:2]
-        if all(even_bytes) and not any(odd_bytes):
-            return "utf-16-le", 0
-        if all(odd_bytes) and not any(even_bytes):
-            return "utf-16-be", 0
-    return encoding, skipped
-
-
 def decode_strictly(data: bytes, name: str) -> str:
     """Return the text of a file whose every character matters."""
-    encoding, skipped = likely_encoding(data)
+    encoding = json.detect_encoding(data)
     try:
-        return data[skipped:].decode(encoding)
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data[skipped : skipped + error.start].decode(encoding, "replace").count("\n") + 1
+        place = len(data) - len(error.object) + error.start  # The error's own bytes may lack the mark.
+        line = data[:place].decode(encoding, "replace").count("\n") + 1
         raise InspectorError(
-            f"{name}, line {line}: byte {skipped + error.start:,} is not valid {encoding.upper()}. "
+            f"{name}, line {line}: byte {place:,} is not valid {error.encoding.upper()}. "
             "Save the file as UTF-8, or download it again if it was cut short."
         ) from None
 
@@ -92,21 +65,21 @@ def decode_blocks(blocks: Iterable[bytes], name: str) -> Iterator[str]:
 
     The first block must hold the whole mark, if there is one.
     """
-    decoder = None
+    blocks = iter(blocks)
+    head = next(blocks, b"")
+    detected = json.detect_encoding(head)
+    encoding = detected if detected in _MARKED_ENCODINGS else "utf-8"
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
     try:
-        for block in blocks:
-            if decoder is None:
-                encoding, skipped = marked_encoding(block)
-                errors = "surrogateescape" if encoding == "utf-8" else "strict"
-                decoder = codecs.getincrementaldecoder(encoding)(errors)
-                block = block[skipped:]
-            yield decoder.decode(block)
-        if decoder:
-            yield decoder.decode(b"", final=True)
+        yield from codecs.iterdecode(chain([head], blocks), encoding, errors)
     except UnicodeDecodeError as error:
         raise InspectorError(
             f"{name} is marked as {error.encoding.upper()} but is not: {error.reason}. Save it as UTF-8."
         ) from None
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
 def too_long(where: str, what: str) -> InspectorError:
@@ -116,33 +89,38 @@ def too_long(where: str, what: str) -> InspectorError:
     )
 
 
-def lines(blocks: Iterable[str], name: str = "The text") -> Iterator[str]:
-    """Return lines with their endings. Only CR and LF end one: other separators occur inside fields."""
-    return chain.from_iterable(_lines_by_block(blocks, name))
+def lines(blocks: Iterable[str], name: str = "The text", *, any_length: bool = False) -> Iterator[str]:
+    """Return lines with their endings. Only CR and LF end one: other separators occur inside fields.
+
+    A line over the limit for one record is refused, unless `any_length`.
+    """
+    return chain.from_iterable(_lines_by_block(blocks, name, any_length))
 
 
-def _lines_by_block(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
-    held: list[str] = []
-    held_bytes = 0
+def _lines_by_block(blocks: Iterable[str], name: str, any_length: bool) -> Iterator[list[str]]:
+    unfinished: list[str] = []  # the parts of a line that has not ended yet
+    unfinished_bytes = 0
+    held_return = ""  # A CR at the very end of a block may be half of a CRLF.
     count = 0
     for block in blocks:
-        # A CR at the very end may be half of a CRLF.
-        cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
-        if cut:
-            whole_lines = _split_lines("".join([*held, block[:cut]]))
-            held = []
-            held_bytes = 0
-            count += len(whole_lines)
-            yield whole_lines
-        held.append(block[cut:])
-        held_bytes += len(held[-1].encode("utf-8", "replace"))
-        if held_bytes > limits.RECORD_BYTES:
+        text = held_return + block
+        held_return = "\r" if text.endswith("\r") else ""
+        found = io.StringIO(text.removesuffix("\r"), newline="").readlines()
+        if not found:
+            continue
+        unfinished_bytes += utf8_size(found[0])
+        if unfinished_bytes > limits.RECORD_BYTES and not any_length:
             raise too_long(f"{name}, line {count + 1:,}", "one line")
-    yield _split_lines("".join(held))
-
-
-def _split_lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
+        rest = "" if found[-1].endswith(("\n", "\r")) else found.pop()
+        if found:
+            found[0] = "".join([*unfinished, found[0]])
+            unfinished = []
+            unfinished_bytes = utf8_size(rest)
+            count += len(found)
+            yield found
+        unfinished.append(rest)
+    if last := "".join([*unfinished, held_return]):
+        yield [last]
 
 
 def text_blocks(path: Path) -> Iterator[str]:

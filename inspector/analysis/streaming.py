@@ -34,9 +34,9 @@ def regrouped(parts: Iterable[str], size: int) -> Iterator[str]:
         yield held
 
 
-def _in_parts(pipeline: Pipeline, parts: Iterable[str], parse_special: bool) -> Iterator[Encoded]:
+def _in_parts(pipeline: Pipeline, parts: Iterable[str], parse_special: bool, name: str) -> Iterator[Encoded]:
     """Encode one long document, cut only where that changes no token."""
-    safe_parts = pipeline.splitter.recut(parts)
+    safe_parts = pipeline.splitter.recut(parts, name=name)
     for number, (text, following) in enumerate(pairwise(chain(safe_parts, [""]))):
         ids = pipeline.encode(text, parse_special=parse_special, continued=number > 0).ids
         yield Encoded(text, ids, opens=number == 0, closes=not following)
@@ -68,7 +68,7 @@ def encoded(
             group = []
             group_size = 0
         if is_long:
-            yield from _in_parts(pipeline, chain([first], parts), parse_special)
+            yield from _in_parts(pipeline, chain([first], parts), parse_special, document.source)
         else:
             group.append(first)
             group_size += len(first) + _COST_OF_DOCUMENT

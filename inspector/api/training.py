@@ -29,6 +29,7 @@ def train(
     normalization: str | Sequence[str] = (),
     field: str | None = None,
     encoding: str | None = None,
+    header: bool = True,
     memory_mb: int | None = None,
     wordpiece_score: str = "likelihood",
     weights: Sequence[float] = (),
@@ -61,6 +62,7 @@ def train(
         normalization: Any of "nfc", "nfkc", "lowercase" and "whitespace".
         field: The field that holds the text in files of records. The default is the likeliest.
         encoding: For files that are not UTF-8: an encoding such as "cp1252", or "bytes" or "skip".
+        header: Whether CSV and TSV files name their columns. If not, the fields are "column 1" and so on.
         memory_mb: Drop the rarest pieces to keep the counts within about this much.
         wordpiece_score: What WordPiece merges by: "likelihood" or "frequency".
         weights: How many times each of the paths counts, in order.
@@ -100,7 +102,9 @@ def train(
     )
     for warning in output.saving_warnings(options):
         logging.getLogger("inspector").warning("%s", harmless(warning))
-    corpus = Corpus(sources=_several(paths), field=field, encoding=encoding, weights=tuple(weights))
+    corpus = Corpus(
+        sources=_several(paths), field=field, encoding=encoding, header=header, weights=tuple(weights)
+    )
     learned = run.train(corpus, options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.corpus_counts.skipped]
     return Tokenizer(replace(learned.checkpoint("trained"), notices=(*learned.notes, *skipped)))

@@ -9,7 +9,6 @@ from inspector.analysis.batching import writing
 from inspector.analysis.batching.rows import MODES, SIDES, Batcher, Plan, Totals
 from inspector.cli import terminal
 from inspector.corpus.documents import UNITS, Documents
-from inspector.corpus.reading import Corpus
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.progress import finish
@@ -88,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = arguments.output
     if path:
         terminal.refuse_to_replace([path], arguments.force)
-    corpus = Corpus(tuple(arguments.paths), field=arguments.field, encoding=arguments.encoding)
+    corpus = terminal.corpus_of(arguments, arguments.paths)
     documents = finish(Documents.find(corpus, arguments.documents))
     batcher = terminal.with_bars(batcher.sized(documents))
     if path:

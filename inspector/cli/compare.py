@@ -26,7 +26,7 @@ from inspector.analysis.plots import Plot, figure_ending
 from inspector.analysis.table_files import records_file
 from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
-from inspector.corpus.reading import Corpus, files_of
+from inspector.corpus.reading import files_of
 from inspector.display import harmless, quoted
 from inspector.errors import InspectorError
 from inspector.formats.presets import source_and_preset
@@ -196,7 +196,7 @@ def _plot(figures: Figures, name: str, measures: Sequence[Measure], base: int) -
 
 
 def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
-    corpus = Corpus(tuple(arguments.corpus), field=arguments.field, encoding=arguments.encoding)
+    corpus = terminal.corpus_of(arguments, arguments.corpus)
     _check_outputs(checkpoints, files_of(corpus), arguments)
     figures = terminal.with_bars(figures_for(checkpoints, corpus, by_folder=arguments.by == "folder"))
     terminal.tell_reading(figures.reading, arguments.field)

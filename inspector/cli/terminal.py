@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from inspector import files
 from inspector.checkpoint.whole import Checkpoint
+from inspector.corpus.opening import text_of
 from inspector.display import harmless, quoted
 from inspector.engine.text import to_text
 from inspector.errors import InspectorError
@@ -19,6 +20,7 @@ from inspector.progress import Progress, Work
 
 if TYPE_CHECKING:
     from inspector.corpus.documents import Reading
+    from inspector.corpus.reading import Corpus
 
 T = TypeVar("T")
 _READ_BYTES = 1 << 22
@@ -97,7 +99,7 @@ def read_input(text: str | None, path: Path | None) -> Iterator[str]:
         blocks = iter(partial(sys.stdin.buffer.read, _READ_BYTES), b"")
         yield from files.decode_blocks(blocks, "Standard input")
     else:
-        yield from files.text_blocks(path)
+        yield from text_of(path)
 
 
 def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:
@@ -151,10 +153,27 @@ def with_bars(work: Work[T]) -> T:
 def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--field",
-        help="the field that holds the text in JSON Lines, CSV and Parquet (default: the likeliest)",
+        help="the field that holds the text in files of rows (default: the likeliest)",
     )
     parser.add_argument(
         "--encoding", help='for files that are not UTF-8: an encoding such as cp1252, "bytes" or "skip"'
+    )
+    parser.add_argument(
+        "--no-header",
+        action="store_true",
+        help='the first row of a CSV or TSV file is data; the fields are "column 1", "column 2" and so on',
+    )
+
+
+def corpus_of(arguments: argparse.Namespace, sources: Iterable[str]) -> "Corpus":
+    """Return these files with the options that `add_corpus_arguments` offers."""
+    from inspector.corpus.reading import Corpus
+
+    return Corpus(
+        sources=tuple(sources),
+        field=arguments.field,
+        encoding=arguments.encoding,
+        header=not arguments.no_header,
     )
 
 
@@ -169,6 +188,8 @@ def tell_reading(reading: "Reading", field: str | None) -> None:
         tell(
             f"No --field was given, so the text was taken from {', '.join(map(quoted, reading.fields[:5]))}."
         )
+    elif field is not None and not reading.fields:
+        tell("No file has rows, so --field was not used.")
 
 
 def print_table(rows: Sequence[Sequence[str]], texts: int = 1) -> None:

@@ -160,6 +160,7 @@ def run(arguments: argparse.Namespace) -> int:
         sources=tuple(arguments.paths),
         field=arguments.field,
         encoding=arguments.encoding,
+        header=not arguments.no_header,
         weights=tuple(arguments.weight),
     )
     inputs = list(files_of(corpus))

@@ -41,7 +41,8 @@ def _divided(text: Iterable[str], unit: str) -> Iterator[tuple[Iterable[str], in
         yield text, 0
         return
     start = 0
-    for is_blank, lines in groupby(files.lines(text), key=str.isspace):
+    # A long line is not refused here, since it may have safe cuts.
+    for is_blank, lines in groupby(files.lines(text, any_length=True), key=str.isspace):
         is_paragraph = unit == "paragraph" and not is_blank
         stretches = ["".join(lines)] if is_paragraph else lines  # noqa: B031 (only one branch runs)
         for stretch in stretches:
@@ -84,7 +85,7 @@ class Documents:
 
     @property
     def reading(self) -> Reading:
-        # A JSON array is read as records only once a field is chosen.
+        # A JSON object that wraps no list is read as a row only once a field is chosen.
         has_json = any(path.suffix.lower() == ".json" for path in self.listing.sizes)
         return Reading(self.skipped, list(self.fields), takes_field=bool(self.fields) or has_json)
 

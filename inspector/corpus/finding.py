@@ -1,6 +1,7 @@
 """From paths, folders and globs to a list of files, in an order that never varies."""
 
 import glob
+import json
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -8,10 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from inspector import files
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
 _ENTRIES_PER_REPORT = 200
+# What `datasets` writes beside the rows of one split, and beside the folders of several.
+_SPLIT_RECORDS = {"state.json", "dataset_info.json"}
+_SPLITS_RECORD = "dataset_dict.json"
 
 
 class Skipped(NamedTuple):
@@ -34,12 +39,16 @@ class Listing:
         return sum(self.sizes.values())
 
 
+def is_pattern(source: str) -> bool:
+    return any(character in source for character in "*?[")
+
+
 def _paths_named_by(source: str) -> list[Path]:
     """A source is a glob only if nothing has that very name."""
     path = Path(source).expanduser()
     if os.path.lexists(path):
         return [path]
-    if not any(character in source for character in "*?["):
+    if not is_pattern(source):
         raise InspectorError(f"{source}: there is no such file or folder. Check the path.")
     matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
     if not matches:
@@ -50,6 +59,32 @@ def _paths_named_by(source: str) -> list[Path]:
 def _is_hidden(path: Path, status: os.stat_result) -> bool:
     windows_attributes = getattr(status, "st_file_attributes", 0)
     return path.name.startswith(".") or bool(windows_attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def _saved_shards(folder: Path) -> list[str] | None:
+    """Return the names of the files of rows that `datasets` lists, or None if this is not its list."""
+    try:
+        state = json.loads(files.read_bytes(folder / "state.json"))
+        return [str(shard["filename"]) for shard in state["_data_files"]]
+    except (InspectorError, ValueError, LookupError, TypeError, RecursionError):
+        return None
+
+
+def _entries_to_read(folder: Path) -> tuple[list[Path], list[Skipped]]:
+    """In a folder that `datasets` saved, only the shards are data: its caches hold the same rows again."""
+    entries = {path.name: path for path in sorted(folder.iterdir())}
+    shards = _saved_shards(folder) if entries.keys() >= _SPLIT_RECORDS else None
+    if shards is None:
+        return [path for name, path in entries.items() if name != _SPLITS_RECORD], []
+    # Only a name that the folder holds is followed, so none can lead out of it.
+    missing = [
+        Skipped(str(folder / name), "listed in state.json, but missing")
+        for name in shards
+        if name not in entries
+    ]
+    unlisted = sorted(entries.keys() - _SPLIT_RECORDS - set(shards))
+    others = [Skipped(str(folder / name), "not among the rows that state.json lists") for name in unlisted]
+    return [entries[name] for name in shards if name in entries], missing + others
 
 
 def _walk(root: Path, seen: set[object]) -> Iterator[tuple[Path, int] | Skipped]:
@@ -68,7 +103,9 @@ def _walk(root: Path, seen: set[object]) -> Iterator[tuple[Path, int] | Skipped]
                     yield Skipped(str(path), "a link to something that is already included")
             elif stat.S_ISDIR(status.st_mode):
                 seen.add(identity)
-                waiting += sorted(path.iterdir(), reverse=True)
+                entries, left_out = _entries_to_read(path)
+                yield from left_out
+                waiting += reversed(entries)
             elif stat.S_ISREG(status.st_mode):
                 seen.add(identity)
                 yield path, status.st_size

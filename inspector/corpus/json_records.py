@@ -8,7 +8,6 @@ from typing import Any
 
 from inspector import files, limits
 from inspector.corpus.record import JSON_DECODER, NO_OFFSET, Position, Record
-from inspector.engine.text import to_bytes
 from inspector.errors import InspectorError
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -35,7 +34,7 @@ def json_lines_records(name: str, text: Iterable[str], start: Position = _FIRST_
             yield Record(name, number, None, line_number, raw, offset)
             number += 1
         if offset != NO_OFFSET:
-            offset += len(line) if line.isascii() else len(to_bytes(line))
+            offset += files.utf8_size(line)
 
 
 def is_json_lines(head: str, suffix: str) -> bool:
@@ -209,7 +208,7 @@ class JsonValues:
             unfinished = self._buffer[self._at :]
             if give_up_at and len(unfinished) > give_up_at + _LONGEST_UNFINISHED:
                 return _TOO_LONG
-            if len(to_bytes(unfinished)) > limits.RECORD_BYTES:
+            if files.utf8_size(unfinished) > limits.RECORD_BYTES:
                 raise files.too_long(self._where(self._at), "one row")
             at_end = not self._read_more()
 

@@ -24,6 +24,7 @@ _COMPRESSION = re.compile(
     rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
 )
 _READ_BYTES = 1 << 19
+_LONG_READ_BYTES = 1 << 22  # Longer parts share more of their distinct pieces, and so encode faster.
 _SNIFF_BYTES = 8192
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _MAX_CONTROL_SHARE = 1 / 20  # Compressed or random bytes have twice as many.
@@ -197,6 +198,8 @@ class DataFile:
         if fallback in (None, RAW_BYTES):
             return fallback or "utf-8"
         # Checking first costs a second pass, but then no part of a file is ever counted in the wrong encoding.
+        if not self.path.is_file():  # A pipe can be read only once.
+            return codec or "utf-8"
         if _is_seven_bit(codec) and self._is_all(codec):
             return codec
         if self._is_all("utf-8"):
@@ -218,3 +221,11 @@ class DataFile:
         if codec.endswith(("-le", "-be")) and b"\0" in head:
             return codec
         return None
+
+
+def text_of(path: Path) -> Iterator[str]:
+    """Yield all that one file holds as text, unpacked. Nothing is refused: invalid UTF-8 bytes are kept."""
+    if not path.exists() or path.is_dir():
+        with files.reading(path):
+            path.read_bytes()  # This fails, with the advice that fits.
+    yield from files.decode_blocks(DataFile(path, None, _LONG_READ_BYTES).blocks(), path.name)

@@ -145,7 +145,7 @@ class Reader:
                 self.fields.add(documents.field)
                 parts: Iterator[str] = chain.from_iterable(map(self._parts_of_text, documents))
             else:
-                parts = self._splitter.recut(documents, by_trial=True)
+                parts = self._splitter.recut(documents, by_trial=True, name=str(path))
             for part in parts:
                 started = True
                 yield part

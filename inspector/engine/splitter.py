@@ -9,6 +9,7 @@ from itertools import chain, islice, pairwise
 
 import regex
 
+from inspector import files, limits
 from inspector.engine.pieces import Pieces
 from inspector.engine.stages.added_tokens import AddedToken, AddedTokenMatcher
 from inspector.engine.stages.base import Cuts, Stage
@@ -215,15 +216,27 @@ class Splitter:
             cut = self._cut_by_trial(part)
         return cut if cut > self.reach else 0
 
-    def recut(self, parts: Iterable[str], *, by_trial: bool = False) -> Iterator[str]:
-        """Yield a stream of text again, cut only where that is safe, or with `by_trial` where it seems so."""
+    def recut(self, parts: Iterable[str], *, by_trial: bool = False, name: str = "") -> Iterator[str]:
+        """Yield a stream of text again, cut only where that is safe, or with `by_trial` where it seems so.
+
+        `name` is the text's file, for the refusal of a stretch that is too long to encode in one piece.
+        """
         held: list[str] = []
+        held_bytes = 0
+        start = 0  # of what is held
         non_empty = (part for part in parts if part)
         for part, following in pairwise(chain(non_empty, [""])):
             cut = self._last_cut(part, by_trial=by_trial) if following else 0
             if cut:
-                yield "".join([*held, part[:cut]])
+                stretch = "".join([*held, part[:cut]])
+                yield stretch
+                start += len(stretch)
                 held = []
+                held_bytes = 0
             held.append(part[cut:])
+            held_bytes += files.utf8_size(held[-1])
+            if held_bytes > limits.RECORD_BYTES:
+                where = f"{name or 'The text'}, from character {start:,}"
+                raise files.too_long(where, "a stretch that this tokenizer cannot safely cut")
         if held:
             yield "".join(held)

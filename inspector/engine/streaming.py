@@ -10,13 +10,19 @@ from inspector.engine.pipeline import Pipeline
 
 
 def encode_stream(
-    pipeline: Pipeline, parts: Iterable[str], *, parse_special: bool = True, add_special: bool = False
+    pipeline: Pipeline,
+    parts: Iterable[str],
+    *,
+    parse_special: bool = True,
+    add_special: bool = False,
+    name: str = "",
 ) -> Iterator[Encoding]:
     """Return encodings that, laid end to end, are what `Pipeline.encode` gives for the whole text.
 
     The first block is read at once, so that a missing file is reported before a caller writes anything.
+    `name` is the text's file, for messages.
     """
-    blocks = pipeline.splitter.recut(parts)
+    blocks = pipeline.splitter.recut(parts, name=name)
     first = next(blocks, "")
     encoded = _encode_blocks(pipeline, chain([first], blocks), parse_special=parse_special)
     if add_special:

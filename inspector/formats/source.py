@@ -1,5 +1,6 @@
 """The files that readers read: one Source, and the Folder around it."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,8 +40,7 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The first characters, less any leading whitespace. Good for a guess, not for reading."""
-        encoding, skipped = files.likely_encoding(self.head)
-        return self.head[skipped:].decode(encoding, "replace").lstrip()
+        return self.head.decode(json.detect_encoding(self.head), "replace").lstrip()
 
     @property
     def is_json(self) -> bool:

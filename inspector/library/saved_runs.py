@@ -54,6 +54,7 @@ def _corpus_as_json(corpus: Corpus) -> dict[str, Any]:
         "has_text": bool(corpus.texts),
         "field": corpus.field,
         "encoding": corpus.encoding,
+        "header": corpus.header,
         "weights": corpus.weights,
     }
 
@@ -64,6 +65,7 @@ def _corpus_from_json(fields: dict[str, Any]) -> Corpus:
         texts=("",) if fields["has_text"] else (),
         field=None if fields["field"] is None else str(fields["field"]),
         encoding=None if fields["encoding"] is None else str(fields["encoding"]),
+        header=bool(fields.get("header", True)),
         weights=tuple(map(float, fields["weights"])),
     )
 

@@ -1,5 +1,6 @@
 """Working out a save: every file as it will be, opened again and checked, before anything is written."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -119,7 +120,7 @@ def _readable_by_others(contents: dict[str, bytes], target: Target) -> tuple[dic
     """Take byte-order marks and UTF-16 out of the copies in a new place. Name the files that had them."""
     recoded = {}
     for name, data in contents.items():
-        if not target.in_place and files.likely_encoding(data) != ("utf-8", 0):
+        if not target.in_place and json.detect_encoding(data) != "utf-8":
             with suppress(InspectorError):
                 recoded[name] = files.decode_strictly(data, name).encode()
     return contents | recoded, list(recoded)

@@ -189,6 +189,8 @@ def _notes(corpus: Corpus, reader: Reader, counters: list[PieceCounter], kept: P
     if reader.fields and corpus.field is None:
         fields = ", ".join(map(quoted, sorted(reader.fields)[:5]))
         yield f"No field was chosen, so the text was taken from {fields}."
+    elif corpus.field is not None and not reader.fields:
+        yield f"No file has rows, so the field {quoted(corpus.field)} was not used."
     if pieces := sum(counter.dropped_pieces for counter in counters):
         occurrences = sum(counter.dropped_occurrences for counter in counters)
         share = occurrences / (occurrences + int(kept.counts.sum()))
