@@ -14,6 +14,8 @@ TOKEN_LENGTH = 4096
 # For one rendering of a chat template.
 RENDERING_SECONDS = 5
 RENDERED_BYTES = 16 * MEGABYTE
+# Of lists and objects in what a template is given. Templates and JSON walk a value by recursion.
+NESTING = 100
 # Places in a text are kept as 32-bit integers.
 TEXT_CHARACTERS = 2**31 - 1
 

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 
 import inspector
 
+import checkpoints
 import tokenizers_1
 from helpers import download
 
@@ -105,3 +106,14 @@ def newer(tmp_path_factory):
 
 def pytest_unconfigure():
     _HUB_HOME.cleanup()
+
+
+@pytest.fixture(scope="session")
+def chat_folder(tmp_path_factory):
+    return checkpoints.chat_model(tmp_path_factory.mktemp("chat-model"))
+
+
+@pytest.fixture(scope="session")
+def chat_tokenizer(chat_folder):
+    """Its padding is ID 0, its BOS 1 and its EOS 2."""
+    return inspector.load(chat_folder)

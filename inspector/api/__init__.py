@@ -8,6 +8,7 @@ from inspector.api.batching import batch
 from inspector.api.chat import Chat, render_chat
 from inspector.api.checking import check
 from inspector.api.comparing import compare
+from inspector.api.data import DataReport, check_data
 from inspector.api.editing import Editor, edit
 from inspector.api.tokenizer import Tokenizer, load
 from inspector.api.training import train
@@ -15,11 +16,13 @@ from inspector.api.weights import Embeddings, embeddings
 
 __all__ = [
     "Chat",
+    "DataReport",
     "Editor",
     "Embeddings",
     "Tokenizer",
     "batch",
     "check",
+    "check_data",
     "compare",
     "edit",
     "embeddings",

@@ -1,13 +1,16 @@
 """Conversations as people keep them: OpenAI- or ShareGPT-style, in JSON or JSON Lines."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inspector import files, limits
+from inspector import limits
+from inspector.corpus import rows
+from inspector.corpus.rows import Record
 from inspector.display import quoted
 from inspector.errors import InspectorError
 
@@ -24,7 +27,6 @@ _SHAREGPT_ROLES = {
 _SHAPE_ADVICE = (
     'Give {"messages": [{"role": "user", "content": "Hi"}]}, or ShareGPT\'s {"conversations": [{"from": …}]}.'
 )
-_LINES_SNIFFED = 3  # the filled lines by which JSON Lines is told from one JSON value
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Conversation:
         False  # A string names the field to continue, in place of the content.
     )
     documents: Any = None
+    untrained: frozenset[int] = frozenset()  # the messages that are left out of the loss mask, from 0
 
     @property
     def continued_field(self) -> str:
@@ -58,7 +61,7 @@ class Conversation:
         return {"messages": self.messages} | given
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """Data sets often keep a nested value as JSON text, since their columns need one type."""
     if not isinstance(value, str):
         return value
@@ -68,7 +71,7 @@ def _unpacked(value: Any) -> Any:
         return value
 
 
-def _by_lower_key(fields: dict[str, Any]) -> dict[str, Any]:
+def by_lower_key(fields: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in fields.items()}
 
 
@@ -76,7 +79,7 @@ def _message(entry: Any, where: str) -> Message:
     """Return an entry as an OpenAI-style message."""
     if isinstance(entry, dict) and isinstance(entry.get("role"), str):
         return entry
-    fields = _by_lower_key(entry) if isinstance(entry, dict) else {}
+    fields = by_lower_key(entry) if isinstance(entry, dict) else {}
     if isinstance(fields.get("role"), str):
         return fields
     if isinstance(fields.get("from"), str):
@@ -89,7 +92,7 @@ def _from_sharegpt(fields: dict[str, Any]) -> Message:
     content = fields.get("value", fields.get("content"))
     if role != "function_call":
         return {"role": _SHAREGPT_ROLES.get(role, role), "content": content}
-    calls = _unpacked(content)
+    calls = unpacked(content)
     if not isinstance(calls, list):
         calls = [calls]
     return {
@@ -107,7 +110,7 @@ def checked(entries: Sequence[Any], where: str = "The conversation") -> list[Mes
 def _entries(fields: dict[str, Any]) -> Any:
     """Return what a row has for messages: under a usual key, or else as a prompt and its reply."""
     keys = [key for key in ("messages", "conversations", "conversation") if key in fields]
-    entries = _unpacked(fields[keys[0]]) if keys else None
+    entries = unpacked(fields[keys[0]]) if keys else None
     prompt = fields.get("prompt")
     if entries is not None or not isinstance(prompt, list):
         return entries
@@ -119,21 +122,21 @@ def _entries(fields: dict[str, Any]) -> Any:
 
 def conversation_of(row: Any, where: str) -> Conversation:
     """Read a parsed row. A conversation that ends with anything but a reply is taken as a prompt."""
-    fields = _by_lower_key(row) if isinstance(row, dict) else {"messages": row}
+    fields = by_lower_key(row) if isinstance(row, dict) else {"messages": row}
     entries = _entries(fields)
     if not isinstance(entries, list) or not entries:
         raise InspectorError(f"{where} has no messages. {_SHAPE_ADVICE}")
     messages = checked(entries, where)
     if fields.get("system") and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": fields["system"]})
-    variables = _unpacked(fields.get("chat_template_kwargs")) or {}
+    variables = unpacked(fields.get("chat_template_kwargs")) or {}
     if not isinstance(variables, dict):
         raise InspectorError(f'{where}: "chat_template_kwargs" must be an object, in braces.')
     variables = dict(variables)
     continued = variables.pop("continue_final_message", fields.get("continue_final_message")) or False
     if not isinstance(continued, bool | str):
         raise InspectorError(f'{where}: "continue_final_message" must be true, false or the name of a field.')
-    tools = _unpacked(fields.get("tools"))
+    tools = unpacked(fields.get("tools"))
     return Conversation(
         messages,
         tools=tools if tools or tools == [] else None,
@@ -146,109 +149,61 @@ def conversation_of(row: Any, where: str) -> Conversation:
 
 def _documents(fields: dict[str, Any]) -> Any:
     """A column of this name that is no list of objects is the data set's own business."""
-    documents = _unpacked(fields.get("documents"))
+    documents = unpacked(fields.get("documents"))
     is_for_template = isinstance(documents, list) and all(isinstance(each, dict) for each in documents)
     return documents if is_for_template else None
 
 
-class DataRow(NamedTuple):
-    """One row of a data set. It is read only when asked, so that a broken row does not stop the others."""
+def nesting(value: object) -> int:
+    """Return how many lists and objects deep a value goes."""
+    depth = 0
+    level = [value]
+    while containers := [each for each in level if isinstance(each, list | dict)]:
+        depth += 1
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+        if depth > limits.NESTING:  # It may hold itself.
+            break
+    return depth
 
-    where: str  # its file and its place there, for messages
-    content: Any  # parsed, or a line that is still to be parsed
+
+class DataRow(NamedTuple):
+    """One row of a file. It is parsed only when asked, so that a broken row does not stop the others."""
+
+    record: Record
+    folder: str = ""  # Messages leave it out.
+
+    @property
+    def where(self) -> str:
+        return self.record.where.removeprefix(self.folder)
 
     def conversation(self) -> Conversation:
-        if not isinstance(self.content, str):
-            return conversation_of(self.content, self.where)
         try:
-            return conversation_of(json.loads(self.content, strict=False), self.where)
-        except json.JSONDecodeError as error:
-            reason = f"{error.msg}, column {error.colno}"
-        except (ValueError, RecursionError):
-            reason = "too deep or too large"
-        raise InspectorError(f"{self.where}: this is not valid JSON ({reason}). Mend or remove the line.")
+            value = self.record.value
+        except InspectorError as error:
+            raise InspectorError(str(error).removeprefix(self.folder)) from None
+        return conversation_of(unpacked(value), self.where)
 
 
-def _stripped(line: str) -> str:
-    """Files that were joined end to end can have a byte-order mark on any line."""
-    return line.strip().removeprefix("\ufeff")
-
-
-def _is_whole_value(line: str) -> bool:
-    return isinstance(_unpacked(_stripped(line)), dict | list)
-
-
-def _is_whole_row(line: str) -> bool:
-    """A single message on a line of its own is no row: it is part of a value that spans lines."""
-    return line.startswith("{") and _is_whole_value(line) and not line.startswith(('{"role"', '{"from"'))
-
-
-def _is_json_lines(filled_lines: list[str]) -> bool:
-    """Tell by the first few lines that are not blank."""
-    if len(filled_lines) < 2:
-        return False
-    if _is_whole_value(filled_lines[0]):
-        return True
-    # The first row may only be broken. But if it opens an array, the whole rows after it are its items.
-    opens_array = filled_lines[0].lstrip().startswith("[")
-    return not opens_array and any(map(_is_whole_row, filled_lines))
-
-
-def _is_list_of_rows(value: Any) -> bool:
-    """An array is either many rows, or the messages of one."""
-    if not isinstance(value, list) or not value:
-        return False
-    first = _by_lower_key(value[0]) if isinstance(value[0], dict) else {}
-    return "role" not in first and "from" not in first
-
-
-def _whole_text(lines: Iterable[str], name: str) -> str:
-    kept = []
-    size = 0
-    for line in lines:
-        kept.append(line)
-        size += len(line)
-        if size > limits.TOKENIZER_FILE_BYTES:
-            raise InspectorError(
-                f"{name} is too large to read as one JSON value. Save it as JSON Lines, which has no limit."
-            )
-    return "".join(kept)
-
-
-def rows_in(lines: Iterator[str], name: str) -> Iterator[DataRow]:
-    """Yield the rows of JSON Lines, which is streamed, or of one JSON value, which is read whole."""
-    head = []
-    filled_lines = []
-    for line in lines:
-        head.append(line)
-        if line.strip():
-            filled_lines.append(line)
-        if len(filled_lines) == _LINES_SNIFFED:
-            break
-    if not filled_lines:
+def _at_least_one(records: Iterable[Record], name: str, folder: str = "") -> Iterator[DataRow]:
+    record = None
+    for record in records:
+        yield DataRow(record, folder)
+    if record is None:
         raise InspectorError(f"{name} is empty. {_SHAPE_ADVICE}")
-    lines = chain(head, lines)
 
-    if _is_json_lines(filled_lines):
-        for number, line in enumerate(map(_stripped, lines), 1):
-            if line:
-                yield DataRow(f"{name}, line {number:,}", line)
-        return
-    value = files.parse_json(_whole_text(lines, name), name, "Mend that place")
-    if _is_list_of_rows(value):
-        for number, row in enumerate(value, 1):
-            yield DataRow(f"{name}, row {number:,}", row)
-    else:
-        yield DataRow(name, value)
+
+def rows_in(text: Iterable[str], name: str) -> Iterator[DataRow]:
+    """Yield the rows of JSON or JSON Lines that comes in parts."""
+    return _at_least_one(rows.rows_in_text(text, name), name)
 
 
 def rows_of(path: Path) -> Iterator[DataRow]:
-    return rows_in(files.lines(files.text_blocks(path)), path.name)
+    return _at_least_one(rows.rows_in(path), path.name, folder=str(path).removesuffix(path.name))
 
 
-def row_at(rows: Iterator[DataRow], index: int, name: str) -> DataRow:
+def row_at(data_rows: Iterator[DataRow], index: int, name: str) -> DataRow:
     """Return a row by its index from 0. The message counts from 1, as users do."""
-    row = next(islice(rows, index, None), None) if index >= 0 else None
+    row = next(islice(data_rows, index, None), None) if 0 <= index < sys.maxsize else None
     if row is None:
         raise InspectorError(f"{name} has no row {index + 1:,}. Rows count from 1.")
     return row
@@ -256,5 +211,4 @@ def row_at(rows: Iterator[DataRow], index: int, name: str) -> DataRow:
 
 def parse(text: str, name: str) -> Conversation:
     """Return the first conversation in a text."""
-    rows = rows_in(files.lines([text]), name)
-    return row_at(rows, 0, name).conversation()
+    return row_at(rows_in([text], name), 0, name).conversation()

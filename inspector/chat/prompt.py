@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from inspector.chat.conversations import Conversation, Message
+from inspector import limits
+from inspector.chat.conversations import Conversation, Message, nesting
 from inspector.chat.rendering import REASONING, render
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
 from inspector.checkpoint.whole import Checkpoint
@@ -61,6 +62,8 @@ class Prompt:
         self.conversation = conversation
         self.plain_content = plain_content
         self.now = now or datetime.now()
+        if nesting([list(conversation.messages), conversation.tools]) > limits.NESTING:
+            raise InspectorError(f"The conversation nests more than {limits.NESTING} deep. Flatten it.")
         rendered = self._render(conversation)
         self.text = str.__str__(rendered)  # without its marks
         self.generated = [mark for mark in marks_of(rendered) if mark.origin == GENERATED]
@@ -229,9 +232,15 @@ class Prompt:
     @cached_property
     def trained(self) -> Sequence[tuple[int, int]]:
         """The ranges of the text that the loss mask covers."""
+        untrained = self.conversation.untrained
         if self.mask_is_inferred:
-            return [(turn.body, turn.end) for _, turn in self.replies()]
-        return [(start, end) for start, end, _ in self.generated]
+            return [(turn.body, turn.end) for index, turn in self.replies() if index not in untrained]
+        left_out = [turn for index, turn in self.replies() if index in untrained] if untrained else []
+        return [
+            (start, end)
+            for start, end, _ in self.generated
+            if not any(start < turn.end and turn.body < end for turn in left_out)
+        ]
 
     @cached_property
     def mask(self) -> Mask:

@@ -22,6 +22,10 @@ class Exceeded(Exception):
     """A template has run past the limit on time or on size."""
 
 
+class TimedOut(Exceeded):
+    """It was the limit on time."""
+
+
 def _too_large() -> Exceeded:
     return Exceeded(f"it built text past the limit of {file_size(limits.RENDERED_BYTES)}")
 
@@ -174,7 +178,7 @@ class RenderLimits:
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:
-            raise Exceeded(
+            raise TimedOut(
                 f"it ran past the limit of {limits.RENDERING_SECONDS} s, so it probably loops for ever"
             )
 

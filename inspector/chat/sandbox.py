@@ -19,7 +19,7 @@ from jinja2.visitor import NodeTransformer
 
 from inspector import limits
 from inspector.chat import tracked
-from inspector.chat.render_limits import Exceeded, RenderLimits
+from inspector.chat.render_limits import Exceeded, RenderLimits, TimedOut
 from inspector.chat.tracked import GENERATED, Mark, marks_of
 from inspector.display import shortened
 from inspector.engine.text import to_bytes
@@ -54,11 +54,19 @@ class TemplateProblem(InspectorError):
         line: int | None = None,
         is_past_limit: bool = False,
         wants_other_input: bool = False,
+        timed_out: bool = False,
     ) -> None:
         super().__init__(message)
         self.line = line
         self.is_past_limit = is_past_limit  # of time or memory
+        self.timed_out = timed_out
         self.wants_other_input = wants_other_input  # It refused, or missed a variable or a field.
+
+
+def stop_if_timed_out(error: InspectorError, where: str) -> None:
+    """A check goes on after a bad row, but not when each further row might cost seconds too."""
+    if isinstance(error, TemplateProblem) and error.timed_out:
+        raise InspectorError(f"{where}: {error} The check ends here.") from None
 
 
 class _Refusal(Exception):
@@ -301,6 +309,7 @@ def render(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) 
             f"{where}: {_explained(error)}",
             line,
             is_past_limit=isinstance(error, Exceeded),
+            timed_out=isinstance(error, TimedOut),
             wants_other_input=isinstance(error, _Refusal | jinja2.UndefinedError),
         ) from None
     finally:

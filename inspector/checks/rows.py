@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from inspector.chat.conversations import DataRow, rows_of
 from inspector.chat.prompt import Prompt, encode_together
+from inspector.chat.sandbox import stop_if_timed_out
 from inspector.chat.setup import Setup
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.catalogue import finding
@@ -49,6 +50,7 @@ def _in_groups(checkpoint: Checkpoint, setup: Setup, rows: Iterator[DataRow]) ->
         try:
             prompt = setup.prompt(checkpoint, row.conversation())
         except InspectorError as error:
+            stop_if_timed_out(error, row.where)
             group.append((row, error))
         else:
             group.append((row, prompt))

@@ -22,6 +22,7 @@ _COMMANDS = (
     "explain",
     "shorten",
     "chat",
+    "data",
     "compare",
     "check",
     "convert",

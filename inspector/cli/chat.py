@@ -4,9 +4,10 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from inspector import files
+from inspector import limits
 from inspector.chat import built_in, conversations
 from inspector.chat.conversations import DataRow
 from inspector.chat.prompt import Prompt
@@ -22,18 +23,35 @@ from inspector.findings import problems_among
 from inspector.formats.templates import ChatTemplate, read_template
 
 
+def add_template_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--template",
+        help=f"a .jinja file, one of the tokenizer's named templates, or {', '.join(built_in.NAMES)}",
+    )
+    add("--plain-content", action="store_true", help="keep text in messages from becoming special tokens")
+    add(
+        "--var",
+        action="append",
+        default=[],
+        metavar="NAME=JSON",
+        help="a variable for the template; repeat for more",
+    )
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     terminal.add_tokenizer_arguments(parser)
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
-        "path", nargs="?", type=Path, metavar="FILE", help="JSON or JSON Lines (default: standard input)"
+        "path",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="JSON, JSON Lines, Parquet … (default: standard input)",
     )
     source.add_argument("-f", "--file", type=Path, help="the same, as an option")
-    add(
-        "--template",
-        help=f"a .jinja file, one of the tokenizer's named templates, or {', '.join(built_in.NAMES)}",
-    )
+    add_template_arguments(parser)
     add("--row", type=int, default=1, metavar="N", help="the row to show, counted from 1")
     add("--all", action="store_true", help="check every row instead, and list the findings")
     add("--max-tokens", type=int, metavar="N", help="with --all, also list the rows that are longer")
@@ -48,14 +66,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop inside the last message, for the model to go on with it",
     )
     add("--continue-field", metavar="NAME", help="the same, for a field such as reasoning_content")
-    add("--plain-content", action="store_true", help="keep text in messages from becoming special tokens")
-    add(
-        "--var",
-        action="append",
-        default=[],
-        metavar="NAME=JSON",
-        help="a variable for the template; repeat for more",
-    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--ids", action="store_true", help="print the IDs, separated by spaces")
     output.add_argument("--json", action="store_true", help="print the text, IDs, mask, origins and findings")
@@ -64,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _template(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
+def template_named(checkpoint: Checkpoint, name: str | None) -> ChatTemplate | None:
     """Find the template that is meant: one of the tokenizer's own, or else a file, or else a built-in one."""
     if name is None or name in checkpoint.templates:
         return checkpoint.templates.get(name or "")
@@ -83,10 +93,20 @@ def _variable(assignment: str) -> tuple[str, object]:
     name, equals, value = assignment.partition("=")
     if not equals:
         raise InspectorError(f"--var {assignment} has no value. Write it like enable_thinking=false.")
+    too_deep = InspectorError(f"--var {name} nests more than {limits.NESTING} deep. Give a flatter value.")
     try:
-        return name, json.loads(value.lower() if value in ("True", "False") else value)
+        parsed = json.loads(value.lower() if value in ("True", "False") else value)
     except ValueError:
         return name, value
+    except RecursionError:
+        raise too_deep from None
+    if conversations.nesting(parsed) > limits.NESTING:
+        raise too_deep
+    return name, parsed
+
+
+def variables_in(assignments: list[str]) -> dict[str, object]:
+    return dict(map(_variable, assignments))
 
 
 def _check_all(
@@ -115,6 +135,17 @@ def _check_all(
         f"the longest row has {max(lengths, default=0):,}."
     )
     return 1 if flagged else 0
+
+
+def _telling_of_pairs(rows: Iterator[DataRow]) -> Iterator[DataRow]:
+    for row in rows:
+        if row.record.number == 1:
+            with suppress(InspectorError):
+                if isinstance(value := row.record.value, dict) and "rejected" in value:
+                    terminal.tell(
+                        "Note: the rejected side is left out here. `token-inspector data` checks both."
+                    )
+        yield row
 
 
 def _show(prompt: Prompt, arguments: argparse.Namespace) -> int:
@@ -164,10 +195,14 @@ def run(arguments: argparse.Namespace) -> int:
         return _show_ollama_template(checkpoint)
     path = arguments.path or arguments.file
     name = path.name if path else "Standard input"
-    rows = conversations.rows_in(files.lines(terminal.read_input(None, path)), name)
-    template = _template(checkpoint, arguments.template)
+    if path and str(path) != "-":
+        rows = conversations.rows_of(path)
+    else:
+        rows = conversations.rows_in(terminal.read_input(None, None), name)
+    rows = _telling_of_pairs(rows)
+    template = template_named(checkpoint, arguments.template)
     _tell_of_ollama(checkpoint, template)
-    variables = dict(map(_variable, arguments.var))
+    variables = variables_in(arguments.var)
     continued = arguments.continue_field or arguments.continue_final_message
     if continued and arguments.generation_prompt:
         raise InspectorError(

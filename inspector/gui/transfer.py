@@ -8,7 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.analysis import export, web_page
-from inspector.analysis.id_lists import parse_ids
+from inspector.analysis.id_lists import IGNORED_LABEL, ignored_note, parse_labels
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted
 from inspector.engine.encoding import Encoding, sliced
@@ -137,7 +137,8 @@ class Transfer(QObject):
     def _decode(self, listed: str) -> None:
         pipeline = self._document.pipeline
         parse_special = self._document.parse_special
-        ids = parse_ids(listed)
+        labels = parse_labels(listed)
+        ids = [label for label in labels if label != IGNORED_LABEL]
         if not ids or pipeline is None:
             raise InspectorError(
                 "There are no IDs here. Give whole numbers with spaces or commas between them."
@@ -146,6 +147,8 @@ class Transfer(QObject):
 
         def done(result: tuple[str, str]) -> None:
             text, message = result
+            if len(ids) < len(labels):
+                message += f" {ignored_note(len(labels) - len(ids))}"
             self._document.set_text(text)
             self._session.page_requested.emit("inspect")
             self._session.told.emit(message)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from inspector import InspectorError
 from inspector.analysis import export, statistics, web_page
-from inspector.analysis.id_lists import parse_ids
+from inspector.analysis.id_lists import parse_labels
 from inspector.analysis.merge_graph import MergeGraph
 from inspector.analysis.search import Mode, TokenSearch
 from inspector.engine.definition import Definition
@@ -85,13 +85,13 @@ def test_a_lossy_round_trip_says_where():
     "text", ["1 2", "[1,2]", "1\r\n2\r\n", '{"input_ids": [[1, 2]]}', "array([1, 2], dtype=int32)"]
 )
 def test_ids_as_people_paste_them(text):
-    assert parse_ids(text) == [1, 2]
+    assert parse_labels(text) == [1, 2]
 
 
-@pytest.mark.parametrize("text", ["1 two", "1 -100", "1 2.5"])
+@pytest.mark.parametrize("text", ["1 two", "1 -7", "1 2.5"])
 def test_what_is_not_an_id_is_never_skipped(text):
     with pytest.raises(InspectorError, match="item 2"):
-        parse_ids(text)
+        parse_labels(text)
 
 
 def test_exports_keep_text_as_text(starter):
@@ -112,7 +112,7 @@ def test_exports_keep_text_as_text(starter):
 
 
 def test_ids_are_taken_from_a_tokenizers_whole_output():
-    assert parse_ids(
+    assert parse_labels(
         "{'input_ids': tensor([[5, 6]], device='cuda:0'), 'attention_mask': tensor([[1, 1]])}"
     ) == [5, 6]
-    assert parse_ids('{"attention_mask": [1], "input_ids": [7]}') == [7]
+    assert parse_labels('{"attention_mask": [1], "input_ids": [7]}') == [7]

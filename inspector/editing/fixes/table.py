@@ -12,6 +12,7 @@ from inspector.findings import Finding
 
 _NO_FAULT = "It is no fault, so there is nothing to mend."
 _IN_THE_DATA = "The fault is in the conversation, and not in the checkpoint."
+_IN_A_ROW = "The fault is in a row of the data set. Mend it there, or export the good rows."
 _BY_DESIGN = "It lies in the template's own logic, which only its author can change rightly."
 
 FIXERS: Mapping[str, Fixer | str] = {
@@ -75,6 +76,17 @@ FIXERS: Mapping[str, Fixer | str] = {
     "unattributed": _NO_FAULT,
     "stop-unknown": roles.stop_unknown,
     "no-template": templates.built_in_template,
+    "nothing-trained": _IN_A_ROW,
+    "labels-shifted": _IN_A_ROW,
+    "padding-trained": _IN_A_ROW,
+    "labels-differ": _IN_A_ROW,
+    "end-cut-off": _IN_A_ROW,
+    "empty-reply": _IN_A_ROW,
+    "duplicate-row": _IN_A_ROW,
+    "role-order": _IN_A_ROW,
+    "escaped-arguments": _IN_A_ROW,
+    "tool-schema-damaged": _IN_A_ROW,
+    "chosen-is-rejected": _IN_A_ROW,
 }
 # Only these can have a safe fix, so "Fix all" need not work out the others'.
 MAY_BE_SAFE = (
