@@ -44,7 +44,11 @@ def _bars(title: str, counts: dict[str, int], caption: str = "") -> Plot:
     return Plot(title, [panel], caption)
 
 
-def _script(data: bytes) -> str:
+def script_group(vocabulary: Vocabulary, token_id: int) -> str:
+    """Return the one name under which a token is counted."""
+    if token_id in vocabulary.added:
+        return "Special and added"
+    data = vocabulary.all_bytes[token_id]
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -61,12 +65,9 @@ def composition_of(vocabulary: Vocabulary) -> Work[Composition]:
     for done, token_id in enumerate(vocabulary.ids.tolist()):
         if done % _TOKENS_PER_STEP == 0:
             yield Progress("Counting the vocabulary", done, len(vocabulary), "tokens")
-        if token_id in vocabulary.added:
-            scripts["Special and added"] += 1
-            continue
-        data = vocabulary.all_bytes[token_id]
-        scripts[_script(data)] += 1
-        lengths[min(len(data), LONGEST)] += 1
+        scripts[script_group(vocabulary, token_id)] += 1
+        if token_id not in vocabulary.added:
+            lengths[min(len(vocabulary.all_bytes[token_id]), LONGEST)] += 1
     return Composition(
         by_script=dict(scripts.most_common()),
         by_length={

@@ -58,6 +58,13 @@ _ROWS = (
         description="Every merge by priority, with its tree",
     ),
     PageRow(
+        name="embeddings",
+        title="Embeddings",
+        group="Tokenizer",
+        icon="embeddings",
+        description="Each token's row in the model, its neighbours, and the tokens that look under-trained",
+    ),
+    PageRow(
         name="problems",
         title="Problems",
         group="Tokenizer",

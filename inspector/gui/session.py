@@ -18,6 +18,7 @@ from inspector.gui.checker import BrokenFile, Checker
 from inspector.gui.document import Document
 from inspector.gui.edit_runner import Edited, EditRunner
 from inspector.gui.jobs import Jobs, in_one_step
+from inspector.gui.model_weights import ModelWeights
 from inspector.gui.opened import Opened as Opened
 from inspector.gui.settings import Settings, with_recent
 from inspector.library import catalog
@@ -75,6 +76,7 @@ class Session(QObject):
     comparison_requested = Signal(str)  # with a source
     merge_requested = Signal(int)
     token_requested = Signal(int)
+    embedding_requested = Signal(int)  # of the token with this ID
     figure_requested = Signal(object)  # a Figure to export
     activity_changed = Signal(str, str)  # a page, and what it is doing in the background
 
@@ -95,6 +97,8 @@ class Session(QObject):
         self.editing.edited.connect(self._show_edited)
         self.editing.told.connect(self.told)
         self.editing.jobs.failed.connect(self.problem)
+        self.weights = ModelWeights(self)
+        self._fetched_tables: dict[str, Path] = {}  # by hub name
         self._requested_source = ""
         self._requested_preset = ""
         self._fell_back = False  # whether the Starter was opened because the first tokenizer failed
@@ -216,15 +220,31 @@ class Session(QObject):
             self.checker.check_edited(edited.broken, edited.history.checkpoint)
 
     def _show(self, opened: Opened, *, keep_place: bool) -> None:
+        opened = self._with_fetched_tables(opened)
         is_fallback = self.opened is None and self._fell_back
         self.checker.check_open(opened.checkpoint, in_front=not is_fallback)
         self.opened = opened
         self.keeps_place = keep_place
         if opened.source:
             self._remember(opened.source, opened.preset)
+        self.weights.follow(opened.checkpoint)
         if not (keep_place and opened.pipeline is self.document.pipeline):
             self._encode_afresh()
         self.tokenizer_changed.emit()
+
+    def use_fetched_tables(self, path: Path) -> None:
+        """Give the open checkpoint the tables that were fetched for it, and check it again with them."""
+        if self.opened:
+            self._fetched_tables[self.opened.checkpoint.hub_name] = path
+            self._show(self.opened, keep_place=True)
+
+    def _with_fetched_tables(self, opened: Opened) -> Opened:
+        """The steps of a history that began before the download do not know of it."""
+        checkpoint = opened.checkpoint
+        path = self._fetched_tables.get(checkpoint.hub_name)
+        if path is None or checkpoint.fetched_tables or not path.is_file():
+            return opened
+        return replace(opened, checkpoint=replace(checkpoint, fetched_tables=path).running_as(checkpoint))
 
     def _remember(self, source: str, preset: str) -> None:
         if source != catalog.STARTER:

@@ -11,6 +11,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 from inspector.progress import Work
 from inspector.weights.embeddings import Embeddings, Neighbours, unit
+from inspector.weights.number_types import Floats
 
 # A term is in quotes, or else runs up to the next sign.
 _TERM = re.compile(r'\s*([-+−]?)\s*(?:"([^"]+)"|([^-+−"\s][^-+−"]*?))\s*(?=[-+−]|\Z)')
@@ -52,9 +53,14 @@ def terms_of(expression: str, pipeline: Pipeline) -> Iterator[Term]:
         place = match.end()
 
 
-def nearest_to_sum(embeddings: Embeddings, terms: list[Term], count: int) -> Work[Neighbours]:
-    """The terms' own tokens are left out, as is usual: one of them is nearly always the nearest."""
+def sum_of(embeddings: Embeddings, terms: list[Term]) -> Floats:
+    """Each term counts as its centred row at a length of 1."""
     means = np.array([embeddings.directions(term.ids).mean(axis=0) for term in terms])
     signs = np.array([term.sign for term in terms], np.float32)
+    return signs @ unit(means)
+
+
+def nearest_to_sum(embeddings: Embeddings, terms: list[Term], count: int) -> Work[Neighbours]:
+    """The terms' own tokens are left out, as is usual: one of them is nearly always the nearest."""
     own = [token_id for term in terms for token_id in term.ids]
-    return (yield from embeddings.nearest(signs @ unit(means), count, leave_out=own))
+    return (yield from embeddings.nearest(sum_of(embeddings, terms), count, leave_out=own))

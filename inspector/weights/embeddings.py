@@ -1,7 +1,7 @@
 """An input table that has been gone through once, so that its rows can be compared."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,6 +60,23 @@ class Embeddings:
         has_token = np.zeros(self.table.rows, bool)
         has_token[self.vocabulary.ids[self.vocabulary.ids < self.table.rows]] = True
         return has_token & np.isfinite(self.lengths) & (self.lengths > 0)
+
+    def for_vocabulary(self, vocabulary: Vocabulary) -> "Embeddings":
+        """Return the same table under an edited vocabulary. Only rows that join or leave the mean are read."""
+        is_whole = np.isfinite(self.lengths)
+        old_end = min(len(self.vocabulary.spellings), self.table.rows)
+        new_end = min(len(vocabulary.spellings), self.table.rows)
+        if old_end == new_end:
+            return replace(self, vocabulary=vocabulary)
+        first, last = sorted((old_end, new_end))
+        change = np.zeros(self.table.width)
+        for start, stop in self.table.block_ranges():
+            start, stop = max(start, first), min(stop, last)
+            if start < stop:
+                change += self.table.read(start, stop)[is_whole[start:stop]].sum(axis=0)
+        total = self.mean * is_whole[:old_end].sum() + (change if new_end > old_end else -change)
+        mean = (total / max(is_whole[:new_end].sum(), 1)).astype(np.float32)
+        return replace(self, vocabulary=vocabulary, mean=mean)
 
     def blocks(self) -> Iterator[tuple[int, Floats]]:
         """Yield the table a block at a time, each with the ID of its first row."""

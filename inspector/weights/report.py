@@ -1,6 +1,9 @@
 """A model's tables and their scan, in words that the window and the command share."""
 
+import numpy as np
+
 from inspector.display import counted, file_size
+from inspector.weights.scan import Scan
 from inspector.weights.tables import Tables
 
 CAUTION = (
@@ -28,3 +31,15 @@ def facts(tables: Tables, token_count: int) -> list[tuple[str, str]]:
     if tables.bias:
         rows.append(("Output bias", tables.bias.name))
     return rows
+
+
+def suspicion(scan: Scan, token_id: int) -> str:
+    """Say in a sentence why a token is suspect, or nothing if it is not."""
+    if np.any(scan.zero == token_id):
+        return "Its row is all zeros."
+    if np.any(scan.damaged == token_id):
+        return "Its row has a NaN or an infinity."
+    if band := scan.band(token_id):
+        score = scan.scores[token_id]
+        return f"{band.capitalize()} under-trained: it scores {score:.2g}, where {scan.median:.2g} is usual."
+    return ""

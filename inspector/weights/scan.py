@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
 
-from inspector.engine.arrays import Indices
+from inspector.engine.arrays import Indices, Mask
 from inspector.progress import Progress, Work
 from inspector.weights.embeddings import Embeddings
 from inspector.weights.number_types import Floats
@@ -34,15 +35,29 @@ class Scan:
     def median(self) -> float:
         return float(self.scores[self.order[len(self.order) // 2]]) if len(self.order) else 0
 
-    @property
+    @cached_property
     def probable(self) -> Indices:
         return self._under(PROBABLE_SHARE)
 
-    @property
+    @cached_property
     def possible(self) -> Indices:
         """The second band, which leaves out the first."""
         first = len(self.probable)
         return self._under(POSSIBLE_SHARE)[first : first + round(len(self.order) * _MOST_POSSIBLE)]
+
+    @cached_property
+    def suspects(self) -> Mask:
+        """Which IDs are in either band."""
+        mask = np.zeros(len(self.scores), bool)
+        mask[self.probable] = True
+        mask[self.possible] = True
+        return mask
+
+    def band(self, token_id: int) -> str:
+        """Return "probably", "possibly", or nothing for a token that is not suspect."""
+        if not (token_id < len(self.scores) and self.suspects[token_id]):
+            return ""
+        return "probably" if self.scores[token_id] <= PROBABLE_SHARE * self.median else "possibly"
 
     def _under(self, share: float) -> Indices:
         return self.order[self.scores[self.order] <= share * self.median]

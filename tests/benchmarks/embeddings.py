@@ -1,14 +1,22 @@
 """Scanning and mapping a large table, against reading it once. Give a folder with GPT-2 and its weights."""
 
 import json
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
 
 import inspector
+from inspector.gui.pages.embeddings import atlas
+from inspector.gui.pages.embeddings.map_art import Camera, Cloud, Marked
+from inspector.gui.pages.embeddings.map_canvas import MapCanvas
+from inspector.gui.session import Session
+from inspector.gui.settings import Settings
 from inspector.library import catalog
 from inspector.progress import finish
 from inspector.weights import embeddings, safetensors_file, scan, token_map
@@ -50,6 +58,29 @@ def loaded(checkpoint):
     return finish(embeddings.load(checkpoint.find_tables(), checkpoint.pipeline.vocabulary))
 
 
+def pan(table, places):
+    """Drag the map at several zooms. Frames are timed by the processor's clock, which other programs do not move."""
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    application = QApplication([])
+    drawn = finish(atlas.make_atlas(table, places))
+    canvas = MapCanvas(Session(application, Settings()))
+    canvas.resize(1200, 800)
+    canvas.show_cloud(Cloud(drawn, atlas.by_id(drawn)))
+    canvas.mark(Marked(chosen=0, neighbours=range(1, 11), text=np.arange(0, ROWS, 500)))
+    canvas.show()
+    application.processEvents()
+    frames = []
+    for zoom in (1, 1.5, 2, 3, 6, 12, 50):
+        canvas.look(Camera(zoom=zoom))
+        for _ in range(30):
+            start = time.thread_time()
+            canvas.look(canvas.camera.moved(QPointF(5, 3), canvas.view_size))
+            canvas.repaint()
+            frames.append(time.thread_time() - start)
+    figure = f"{max(frames) * 1000:.0f} ms at worst, {np.median(frames) * 1000:.0f} ms as a rule"
+    report("  a frame of panning it", figure, "50 ms", max(frames) < 0.05)
+
+
 def main(gpt2):
     print(machine())
     small = inspector.embeddings(gpt2)
@@ -70,9 +101,11 @@ def main(gpt2):
         _, peak = in_own_process("-m", "inspector", "embeddings", name, "--under-trained")
         report("  as a whole process", f"{peak:.0f} MB", "500 MB", peak < 500)
         start = time.perf_counter()
-        finish(token_map.token_map(loaded(checkpoint)))
+        large = loaded(checkpoint)
+        places = finish(token_map.token_map(large))
         seconds = time.perf_counter() - start
         report("  and its map", f"{seconds:.1f} s", "30 s", seconds < 30)
+        pan(large, places)
 
 
 if __name__ == "__main__":

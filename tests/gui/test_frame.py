@@ -44,7 +44,7 @@ def test_the_sidebar_works_by_click_and_by_arrow_keys(app):
     buttons["vocabulary"].setFocus()
     app.press("Down")
     app.press("Down")
-    assert current(app) == "problems"
+    assert current(app) == "embeddings"
 
 
 def test_the_sidebar_folds_in_a_narrow_window(app):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import safetensors.numpy
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
@@ -32,6 +33,7 @@ from inspector.gui import dialogs
 from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.startup import PAGES
 
+from checkpoints import INPUT, chat_model, table
 from helpers import SAMPLES, byte_vocabulary, rank_file, sentencepiece_model, write
 
 ACTIONS, SEED = int(os.environ.get("MONKEY_ACTIONS", "400")), int(os.environ.get("MONKEY_SEED", "0"))
@@ -89,6 +91,10 @@ def files(tmp_path):
         "prose.txt": (SAMPLES / "prose.txt").read_bytes() * 20,
     }
     write(tmp_path, contents)
+    write(
+        chat_model(tmp_path / "model"),
+        {"model.safetensors": safetensors.numpy.save({INPUT: table(rows=310)})},
+    )
     return [tmp_path / name for name in [*contents, "pair", "broken", "gone.txt"]]
 
 
@@ -195,6 +201,22 @@ class Monkey:
     def turn_page(self):
         self.app.window.sidebar.buttons[self.chance.choice(PAGES)].click()
 
+    def explore_weights(self):
+        """Chance alone would seldom get as far as a model's map."""
+        if self.app.session.weights.embeddings is None:
+            self.app.session.open_tokenizer(str(self.files[0].parent.parent / "model"))
+            self.app.window.show_page("embeddings")
+            self.app.settle()
+        self.app.session.embedding_requested.emit(self.chance.randrange(330))
+        page = self.app.window.page("embeddings")
+        page.views.tabs.setCurrentIndex(self.chance.randrange(3))
+        self.chance.choice([page.map.draw, self.app.session.weights.ask_for_scan])()
+        self.app.bot.wait(self.chance.choice([0, 200]))
+        for key in self.chance.choices([*KEYS, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Return], k=4):
+            QTest.keyClick(page.map.canvas, key)
+        point = QPoint(self.chance.randrange(400), self.chance.randrange(300))
+        QTest.mouseClick(page.map.canvas, Qt.MouseButton.LeftButton, pos=point)
+
     def drop(self):
         self.app.drop(self.chance.choice(self.files), wait=False)
 
@@ -227,6 +249,8 @@ class Monkey:
                 document.text,
                 self.app.session.opened.pipeline,
             )
+        if page.name == "embeddings" and (loaded := self.app.session.weights.embeddings):
+            assert loaded.vocabulary is self.app.session.opened.pipeline.vocabulary
         if page.name == "batch" and page.result and not page.sources.paths:
             assert page.result.documents.corpus.texts == (document.text,)
 
@@ -248,6 +272,7 @@ class Monkey:
         }
         weights |= {self.clear: 8, self.look: 10, self.close: 1}
         weights |= {self.find_anything: 10, self.act_on_the_focus: 12, self.read_help: 2, self.change_size: 3}
+        weights[self.explore_weights] = 6
         self.chance.choices(list(weights), list(weights.values()))[0]()
         self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))
         for dialog in self.app.window.findChildren(QDialog):
@@ -255,6 +280,7 @@ class Monkey:
         self.app.window.command_palette.dismiss()  # Left open, it could take an Enter that starts a download.
 
 
+@pytest.mark.usefixtures("hub")  # The Embeddings page has a button that opens GPT-2.
 def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
     def fresh_folder(*_):
         """Otherwise the tokenizers that are saved come back as a corpus, which can take minutes to chunk."""

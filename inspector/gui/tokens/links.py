@@ -15,7 +15,7 @@ _MERGE_NUMBER = re.compile(r"(#\d+)(?= \()")
 
 
 def link(target: str, text: str, ink: str = "") -> str:
-    """Return the HTML of a link. A `linked_label` follows the targets "merge:RULE" and "token:ID"."""
+    """Return the HTML of a link. A `linked_label` follows "merge:RULE", "token:ID" and "row:ID"."""
     style = f"text-decoration:none;color:{ink or theme.current().accent}"
     return f'<a href="{target}" style="{style}">{html.escape(text)}</a>'
 
@@ -37,6 +37,8 @@ def linked_label(session: Session, role: str = "") -> QLabel:
         kind, _, number = target.partition(":")
         if kind == "merge":
             session.merge_requested.emit(int(number))
+        elif kind == "row":
+            session.embedding_requested.emit(int(number))
         else:
             session.token_requested.emit(int(number))
 

@@ -69,6 +69,7 @@ class TokenDetails(QWidget):
             "Kind": basics.label(wrap=True),
             "Made by": linked_label(session),
             "Look-alikes": linked_label(session),
+            "Embedding": linked_label(session),
             "In the text": basics.label(wrap=True),
         }
         self._form = self._make_form()
@@ -133,6 +134,7 @@ class TokenDetails(QWidget):
             "Kind": _describe_kind(vocabulary, token_id),
             "Made by": _made_by(opened, token_id, rule),
             "Look-alikes": " &nbsp; ".join(_link_with_id(vocabulary, other) for other in alike),
+            "Embedding": link(f"row:{token_id}", "its row and neighbours"),
             "In the text": place,
         }
         for name, text in texts.items():

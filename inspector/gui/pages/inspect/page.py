@@ -16,6 +16,7 @@ from inspector.gui.pages.inspect.pin import Pin
 from inspector.gui.pages.inspect.shorten_panel import ShortenPanel
 from inspector.gui.samples import Sample
 from inspector.gui.session import Session
+from inspector.gui.tokens.suspect_toggle import SuspectToggle
 from inspector.gui.tokens.text_marks import Legend
 from inspector.gui.tokens.token_cards import TokenCards
 from inspector.gui.tokens.token_table import TokenTable
@@ -126,11 +127,13 @@ class InspectPage(Page):
         panel = basics.Panel(
             "Text", self.whitespace, self.parse_special, self.pin.button, self.shorten_button, samples_button
         )
-        footer = basics.row(self._legend, self.add_special)
+        self.suspects = SuspectToggle(self.session, self.document)
+        footer = basics.row(self._legend, self.suspects, self.add_special)
         basics.fill(
             panel.body, self.caption, self.experiment, self.pin, self.marks, self.text, self._as_ids, footer
         )
         footer.setStretch(0, 1)
+        footer.setAlignment(self.suspects, Qt.AlignmentFlag.AlignRight)
         footer.setAlignment(self.add_special, Qt.AlignmentFlag.AlignRight)
         self._describe_tokenizer()
         return panel
