@@ -104,7 +104,9 @@ def test_a_gguf_is_the_same_as_its_source_until_its_split_is_wrong(tmp_path, cap
 def test_a_template_alone_is_a_difference(tmp_path, capsys):
     write(tmp_path, {"a/chat_template.jinja": "x\ny", "b/chat_template.jinja": "x\r\nz"})
     assert main(["compare", write_bpe(tmp_path / "a"), write_bpe(tmp_path / "b")]) == 1
-    assert 'line 2: "y" in a, but "z" in b' in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "The default template differs, from line 2." in printed
+    assert "    +++ b: default\n    @@ -1,2 +1,2 @@\n     x\n    -y\n    +z\n" in printed
 
 
 def test_settings_that_differ_are_given_in_words(tmp_path, capsys):
