@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.api.corpora import corpus_of
-from inspector.api.tokenizer import Tokenizer
+from inspector.api.tokenizer import Tokenizer, opened
 from inspector.display import harmless
 from inspector.editing import edits
 from inspector.library import catalog
@@ -66,6 +66,13 @@ class Editor:
         fixed = finish(applying.fix(self._history, codes))
         self._history = fixed.history
         return fixed.messages
+
+    def take_from(self, source: Tokenizer | StrPath) -> list[str]:
+        """Bring a GGUF into line with its `source`. Return a line on each aspect that differed: done, or why not."""
+        from inspector.editing import from_source
+
+        self._history, notes = finish(from_source.take_all(self._history, opened(source)._checkpoint))
+        return notes
 
     def set_role(self, role: str, token: str | int | None) -> None:
         """Give a role to a token, which makes it special.

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -41,6 +41,8 @@ def train(
     extend: Tokenizer | StrPath | None = None,
     new_merges: int = 1000,
     executor: "Executor | None" = None,
+    roles: Mapping[str, str] | None = None,
+    chat_template: StrPath | None = None,
 ) -> Tokenizer:
     """Learn a tokenizer from local text. docs/training.md says more about the options.
 
@@ -74,17 +76,25 @@ def train(
         extend: A BPE tokenizer to add merges to. Every old ID keeps its meaning.
         new_merges: How many merges to add, with `extend`.
         executor: Where to count the corpus's blocks, in place of this process's threads.
+        roles: The token for each role, such as {"pad": "<pad>"}. They become special tokens.
+        chat_template: A .jinja file, or a built-in name such as "ChatML". Its markers become special tokens,
+            and the one that ends a reply a stop token, and EOS if there is none.
     """
+    from inspector.chat import built_in
     from inspector.corpus.reading import Corpus
+    from inspector.editing.for_chat import ChatOptions
     from inspector.training import output, run
     from inspector.training.options import Options, usual_split
 
+    template = None if chat_template is None else built_in.file_or_named(chat_template)
+    for_chat = ChatOptions(roles or {}, template)
+    own_tokens = _several(special_tokens)
     options = Options(
         model=model,
         vocab_size=vocab_size,
         min_frequency=min_frequency,
         max_token_length=max_token_length,
-        special_tokens=_several(special_tokens),
+        special_tokens=(*own_tokens, *(text for text in for_chat.special_tokens if text not in own_tokens)),
         end_of_word=end_of_word,
         split=usual_split(model) if split is None else split,
         digits=digits,
@@ -107,7 +117,9 @@ def train(
     )
     learned = run.train(corpus, options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.corpus_counts.skipped]
-    return Tokenizer(replace(learned.checkpoint("trained"), notices=(*learned.notes, *skipped)))
+    return Tokenizer(
+        replace(for_chat.of_trained(learned.checkpoint("trained")), notices=(*learned.notes, *skipped))
+    )
 
 
 def _several(values: StrPath | Iterable[StrPath]) -> tuple[str, ...]:

@@ -64,6 +64,10 @@ def _template_copies(checkpoint: Checkpoint) -> Iterator[Case]:
             )
 
 
+def markers_in(template: str) -> list[str]:
+    return MARKER.findall(_JINJA_COMMENT.sub("", template))
+
+
 def split_markers(checkpoint: Checkpoint) -> dict[str, str]:
     """Return the markers in the templates that do not encode to one token, each with where it first occurs."""
     pipeline = checkpoint.pipeline
@@ -72,7 +76,7 @@ def split_markers(checkpoint: Checkpoint) -> dict[str, str]:
         text = _JINJA_COMMENT.sub("", template.text)
         # In a GGUF, a tag that is a token and still splits has the wrong type, which has a code of its own.
         tags = TAG.findall(text) if checkpoint.format != GGUF.title else []
-        for marker in (*MARKER.findall(text), *(tag for tag in tags if tag in pipeline.vocabulary.id_of)):
+        for marker in (*markers_in(text), *(tag for tag in tags if tag in pipeline.vocabulary.id_of)):
             sources.setdefault(marker, template.source)
     return {
         marker: source

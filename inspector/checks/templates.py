@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 
 from inspector.chat.conversations import Conversation, Message
 from inspector.chat.prompt import Prompt
@@ -47,6 +48,17 @@ _CALL: Message = {
 }
 _RESULT = {"role": "tool", "tool_call_id": "call00001", "name": "look_up", "content": "0.6 kg"}
 _DOCUMENT = {"title": "Eggs", "text": "An egg can weigh 1.4 kg."}
+_MOST_INPUTS_TRIED = 5
+_UNDEFINED = re.compile(r"'(\w+)' is undefined")  # in Jinja's words
+_USUAL_VARIABLES = (
+    "messages",
+    "message",
+    "content",
+    "role",
+    "add_generation_prompt",
+    "bos_token",
+    "eos_token",
+)
 _USES_TOOLS = re.compile(r"\{[{%][^}]*\btools\b")
 # That a template takes no tools or no system message is its maker's choice, and no fault of the checkpoint.
 _NOT_FAULTS_IN_VARIANTS = ("content-missing", "tools-missing", "unattributed")
@@ -81,12 +93,12 @@ def varied_prompts(checkpoint: Checkpoint, template: ChatTemplate) -> list[Promp
 
     The first is one exchange. If the template cannot render even that, there are none.
     """
-    for tools in (None, [_TOOL]):
-        with suppress(InspectorError):
-            first, as_parts = _first_prompt(checkpoint, template, Conversation(_EXCHANGE, tools))
-            break
-    else:
+    try:
+        exchange = _simplest_input(checkpoint, template)
+        first, as_parts = _first_prompt(checkpoint, template, exchange)
+    except InspectorError:
         return []
+    tools = exchange.tools
     thoughtful = _REPLY | {"reasoning_content": "It is a large bird."}
     conversations = [
         Conversation([_SYSTEM, *_EXCHANGE, *_FOLLOW_UP], tools),
@@ -102,20 +114,21 @@ def varied_prompts(checkpoint: Checkpoint, template: ChatTemplate) -> list[Promp
     for each in conversations:
         with suppress(InspectorError):
             messages = _in_parts(each.messages) if as_parts else each.messages
-            prompts.append(Prompt(checkpoint, template, replace(each, messages=messages)))
+            prompts.append(
+                Prompt(checkpoint, template, replace(each, messages=messages, variables=exchange.variables))
+            )
     return prompts
 
 
 def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:
     """The templates that `transformers` chooses by itself get every check, and the others only a few."""
     template = checkpoint.templates[name]
-    plain = Conversation(_EXCHANGE)
     with_tools = Conversation(_EXCHANGE, [_TOOL])
     try:
         if name == "tool_use":
             yield from _on_samples(checkpoint, template, with_tools)
         elif name == "default":
-            yield from _on_samples(checkpoint, template, plain)
+            yield from _on_samples(checkpoint, template, _simplest_input(checkpoint, template))
             if "tool_use" not in checkpoint.templates and _USES_TOOLS.search(template.text):
                 with suppress(InspectorError):  # A template may refuse our one tool, and still be sound.
                     yield from _on_samples(checkpoint, template, with_tools)
@@ -123,6 +136,33 @@ def _findings(checkpoint: Checkpoint, name: str) -> Iterator[Finding]:
             yield from _of_special_purpose(checkpoint, template)
     except InspectorError as error:
         yield finding("template-error", str(error).removesuffix("."))
+
+
+def _simplest_input(checkpoint: Checkpoint, template: ChatTemplate) -> Conversation:
+    """Return one exchange, with a tool or with variables of its own if the template cannot do without them."""
+    exchange = Conversation(_EXCHANGE)
+    problems = []
+    for _ in range(_MOST_INPUTS_TRIED):
+        try:
+            _first_prompt(checkpoint, template, exchange)
+            return exchange
+        except TemplateProblem as problem:
+            problems.append(problem)
+            richer = _with_what_it_lacks(exchange, template, problem)
+        if problems[-1].is_past_limit or richer == exchange:
+            break
+        exchange = richer
+    raise problems[0]
+
+
+def _with_what_it_lacks(
+    exchange: Conversation, template: ChatTemplate, problem: TemplateProblem
+) -> Conversation:
+    """A missing token, or a slip in a usual name, is a fault and no input."""
+    for name in _UNDEFINED.findall(str(problem)):
+        if not name.endswith("_token") and not get_close_matches(name, _USUAL_VARIABLES):
+            return replace(exchange, variables={**exchange.variables, name: "[]"})
+    return replace(exchange, tools=[_TOOL]) if _USES_TOOLS.search(template.text) else exchange
 
 
 def _of_special_purpose(checkpoint: Checkpoint, template: ChatTemplate) -> Iterator[Finding]:

@@ -78,6 +78,13 @@ def _unknown_token(checkpoint: Checkpoint) -> Iterator[Case]:
         yield Case.of("unknown-token-missing", quoted(named))
 
 
+def _is_surely_a_marker(text: str, checkpoint: Checkpoint) -> bool:
+    """Many vocabularies have <s> and </s> as the HTML tags, so those are markers only where they have a role."""
+    if text in ("<s>", "</s>"):
+        return text in checkpoint.roles.values()
+    return bool(MARKER.fullmatch(text))
+
+
 def _control_tokens(checkpoint: Checkpoint) -> Iterator[Case]:
     if checkpoint.format != GGUF.title:
         return
@@ -88,7 +95,7 @@ def _control_tokens(checkpoint: Checkpoint) -> Iterator[Case]:
         written += [checkpoint.roles.get(role, "") for role in ("bos", "eos")]
     tags = {tag for text in written for tag in TAG.findall(text)}
     for text, token_id in checkpoint.definition.tokens.items():
-        is_marker = text.startswith(("<", "[")) and (text in tags or MARKER.fullmatch(text))
+        is_marker = text.startswith(("<", "[")) and (text in tags or _is_surely_a_marker(text, checkpoint))
         if (
             is_marker
             and token_id not in pipeline.vocabulary.added

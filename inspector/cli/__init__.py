@@ -25,6 +25,7 @@ _COMMANDS = (
     "data",
     "compare",
     "check",
+    "edit",
     "convert",
     "batch",
     "embeddings",

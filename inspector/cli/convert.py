@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inspector.checkpoint.saving.commit import commit
 from inspector.checkpoint.saving.plan import plan_save
-from inspector.cli import terminal
+from inspector.cli import chat_options, terminal
 from inspector.display import harmless
 from inspector.formats.table import WRITABLE
 from inspector.progress import finish
@@ -25,12 +25,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--force", action="store_true", help="replace files that are already there, keeping a backup"
     )
     terminal.add_preset_argument(parser)
+    chat_options.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     checkpoint = terminal.open_tokenizer(arguments)
+    of_chat: list[str] = []
+    if for_chat := chat_options.read(arguments):
+        checkpoint, of_chat = finish(for_chat.of_existing(checkpoint))
     plan = finish(plan_save(checkpoint, arguments.target or arguments.output, arguments.format))
     terminal.refuse_to_replace(plan.existing, arguments.force)
     notes = commit(plan)
-    print(harmless("\n".join([plan.describe(), *notes])))
+    print(harmless("\n".join([plan.describe(), *notes, *of_chat])))
     return 0

@@ -4,10 +4,11 @@ import argparse
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inspector.checkpoint.saving.commit import commit
-from inspector.cli import terminal
+from inspector.checkpoint.saving.plan import plan_save
+from inspector.cli import chat_options, terminal
 from inspector.corpus.opening import Undecodable
 from inspector.corpus.reading import Corpus, files_of
 from inspector.display import counted, harmless
@@ -30,6 +31,9 @@ from inspector.training.result import TrainingResult
 from inspector.training.run import recording
 from inspector.training.workers import train_on_all_cores
 
+if TYPE_CHECKING:
+    from inspector.editing.for_chat import ChatOptions
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -39,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=table.WRITABLE, help="default: tokenizer.json and vocab.json + merges.txt")
     add("--force", action="store_true", help="replace a tokenizer that is already in the folder")
     terminal.add_corpus_arguments(parser)
+    chat_options.add_arguments(parser)
     add("--model", choices=FAMILIES, default=usual.model, help="default: byte-level BPE")
     add(
         "--vocab-size",
@@ -100,10 +105,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _options(arguments: argparse.Namespace) -> Options:
+def _options(arguments: argparse.Namespace, for_chat: "ChatOptions | None") -> Options:
     """Most flags have the name and the value of their option. Only the others are listed here."""
+    needed = for_chat.special_tokens if for_chat else []
     differing: dict[str, Any] = {
-        "special_tokens": tuple(arguments.special),
+        "special_tokens": (*arguments.special, *(text for text in needed if text not in arguments.special)),
         "split": arguments.split or usual_split(arguments.model),
         "normalization": tuple(arguments.normalize),
         "scripts": tuple(arguments.script),
@@ -140,9 +146,14 @@ def _train_until_interrupted(corpus: Corpus, options: Options) -> TrainingResult
     return learned
 
 
-def _save(learned: TrainingResult, arguments: argparse.Namespace, inputs: list[Path]) -> None:
+def _save(
+    learned: TrainingResult, arguments: argparse.Namespace, inputs: list[Path], for_chat: "ChatOptions | None"
+) -> None:
     try:
-        plan = finish(learned.plan_save(arguments.output, format_id=arguments.format))
+        checkpoint = learned.checkpoint(arguments.output.name)
+        if for_chat:
+            checkpoint = for_chat.of_trained(checkpoint)
+        plan = finish(plan_save(checkpoint, arguments.output, arguments.format, learned.record()))
         plan.refuse_inputs(inputs)
         terminal.refuse_to_replace(plan.existing, arguments.force)
         for note in commit(plan):
@@ -155,7 +166,8 @@ def _save(learned: TrainingResult, arguments: argparse.Namespace, inputs: list[P
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = _options(arguments)
+    for_chat = chat_options.read(arguments)
+    options = _options(arguments, for_chat)
     corpus = Corpus(
         sources=tuple(arguments.paths),
         field=arguments.field,
@@ -169,7 +181,7 @@ def run(arguments: argparse.Namespace) -> int:
     with suppress(InspectorError):  # The run meets the same errors, and reports them.
         _tell_what_to_expect(corpus, options)
     learned = _train_until_interrupted(corpus, options)
-    _save(learned, arguments, inputs)
+    _save(learned, arguments, inputs, for_chat)
     terminal.tell_skipped(learned.corpus_counts.skipped)
     for note in learned.notes:
         terminal.tell(note)

@@ -59,7 +59,7 @@ class Draft(Protocol):
         """Set one value in one file, and nowhere else. `key` leads to it through the file's sections."""
 
     def remove_key(self, key: str) -> None:
-        """Take a key out of the top level of tokenizer.json."""
+        """Take a key out of the top level of tokenizer.json, or out of a GGUF's header."""
 
     def write_file(self, file: str, data: bytes) -> None: ...
 

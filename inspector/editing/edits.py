@@ -44,6 +44,12 @@ class Edit(ABC):
         return []
 
 
+def role_named(name: str) -> str:
+    """Return the role that a user means by a name such as EOS, pad_token or padding."""
+    plain = str(name).lower().removesuffix("_token")
+    return _OTHER_ROLE_NAMES.get(plain, plain)
+
+
 def role_title(role: str) -> str:
     return _ROLE_TITLES.get(role, role)
 
@@ -62,8 +68,7 @@ class SetRole(Edit):
 
     @property
     def _role(self) -> str:
-        name = str(self.role).lower().removesuffix("_token")
-        return _OTHER_ROLE_NAMES.get(name, name)
+        return role_named(self.role)
 
     def describe(self) -> str:
         if self.token is None:

@@ -53,7 +53,7 @@ class RemoveFile(Edit):
 
 @dataclass(frozen=True)
 class RemoveKey(Edit):
-    """Take a key out of the top level of tokenizer.json."""
+    """Take a key out of the top level of tokenizer.json, or out of a GGUF's header."""
 
     key: str
 

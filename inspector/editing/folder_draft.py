@@ -143,6 +143,12 @@ class FolderDraft:
 
     def set_added(self, token: AddedToken) -> None:
         if self._json:
+            # `tokenizers` numbers the file's added tokens in a row, so those that only a config has must join them.
+            for earlier in sorted(self._definition.added_tokens, key=lambda each: each.id):
+                if len(self._definition.tokens) <= earlier.id < token.id and not self._json.lists(
+                    earlier.text
+                ):
+                    self._json.set_added(earlier)
             self._json.set_added(token)
         elif not self._configs.lists_added_tokens:  # Nothing else can hold its flags.
             self._configs.set_added_tokens(self._checkpoint, list_all=True)

@@ -77,7 +77,7 @@ class GgufDraft:
             self._changes[TEMPLATE_KEY] = text
             return
         self._changes[f"{TEMPLATE_KEY}.{name}"] = text
-        listed = self._get(f"{TEMPLATE_KEY}s", [])
+        listed = self._get(f"{TEMPLATE_KEY}s") or []
         self._changes[f"{TEMPLATE_KEY}s"] = listed if name in listed else [*listed, name]
 
     def _set_item(self, key: str, token_id: int, value: Any) -> None:
@@ -164,6 +164,9 @@ class GgufDraft:
 
     def remove_key(self, key: str) -> None:
         self._changes[key] = None
+        name = key.removeprefix(f"{TEMPLATE_KEY}.")
+        if name in (listed := self._get(f"{TEMPLATE_KEY}s") or []):
+            self._changes[f"{TEMPLATE_KEY}s"] = [each for each in listed if each != name] or None
 
     def write_file(self, file: str, _data: bytes) -> None:
         self.remove_file(file)

@@ -57,6 +57,9 @@ class TokenizerJsonDraft:
     def _added(self) -> list[dict[str, Any]]:
         return self.root.get("added_tokens") or []
 
+    def lists(self, text: str) -> bool:
+        return any(each.get("content") == text for each in self._added)
+
     def set_added(self, token: AddedToken) -> None:
         entry = {"id": token.id, **written_added_token(token)}
         entries = list(self._added)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from inspector.checkpoint.whole import Checkpoint
 from inspector.checks.templates import varied_prompts
@@ -107,7 +108,8 @@ def bos_outside_template(_finding: Finding, checkpoint: Checkpoint) -> Iterator[
 
 def bos_missing(_finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix]:
     if "bos" in checkpoint.roles:
-        yield from _written_by_template(checkpoint)
+        for fix in _written_by_template(checkpoint):  # With the switch on, some programs would add a second.
+            yield replace(fix, edits=[*fix.edits, SetAutomatic("bos", on=False)])
     elif text := usual_token(checkpoint, "bos"):
         yield Fix(
             name="name",

@@ -20,6 +20,9 @@ class Fix:
     edits: Sequence[Edit]
     safe: bool = False  # It changes the IDs of no text and no prompt, and needs no new row.
 
+    def as_json(self) -> dict[str, str | bool]:
+        return {"name": self.name, "title": self.title, "consequence": self.consequence, "safe": self.safe}
+
 
 class NoFix(Exception):
     """Why a finding cannot be mended, or no further than by the fixes that came before."""

@@ -73,11 +73,21 @@ def without_blocks(text: str) -> str:
     return _TAG.sub(replacement, text)
 
 
+def _token_before(prompt: Prompt, place: int) -> str:
+    """Return the text of the added token that ends here, unless there is none or it ends a reply."""
+    tokens = prompt.tokens_in(place - 1, place)
+    added = prompt.pipeline.vocabulary.added.get(int(prompt.encoding.ids[tokens[0]])) if tokens else None
+    return added.text if added and added.id not in prompt.stop_ids else ""
+
+
 def _headers(prompts: Sequence[Prompt]) -> list[str]:
     """Return what stands between the turn before a reply and the reply itself, longest first."""
-    found = {
-        prompt.text[turn.start : turn.body].lstrip() for prompt in prompts for _, turn in prompt.replies()
-    }
+    found = set()
+    for prompt in prompts:
+        for _, turn in prompt.replies():
+            header = prompt.text[turn.start : turn.body].lstrip()
+            # Where nothing ends the user's turn, the header's one token passes for its end.
+            found.add(header or _token_before(prompt, turn.body))
     return sorted(found - {""}, key=lambda header: (-len(header), header))
 
 
@@ -95,8 +105,11 @@ def _with_block(text: str, loop: _Loop, headers: Sequence[str]) -> str:
     )
 
 
-def _masked(prompt: Prompt) -> str:
-    return "…".join(prompt.text[start:end] for start, end in prompt.trained)
+def _mask_difference(new: Prompt, old: Prompt) -> str:
+    place = int((new.mask != old.mask).argmax())
+    start, _ = new.encoding.spans[place].tolist()
+    change = "cover" if new.mask[place] else "leave out"
+    return f"unlike the inferred one, the mask would {change} the start of {quoted(new.text[start:])}"
 
 
 def _difference(template: ChatTemplate, inferred: Sequence[Prompt]) -> tuple[int, str] | None:
@@ -109,7 +122,7 @@ def _difference(template: ChatTemplate, inferred: Sequence[Prompt]) -> tuple[int
         if new.text != old.text:
             return number, "the prompt's text would change"
         if (new.mask != old.mask).any():
-            return number, f"the mask would cover {quoted(_masked(new))}, and not {quoted(_masked(old))}"
+            return number, _mask_difference(new, old)
     return None
 
 

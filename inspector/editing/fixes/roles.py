@@ -36,7 +36,7 @@ def _named(checkpoint: Checkpoint, ids: list[int]) -> str:
     return listed([quoted(tokens.text_of(checkpoint, token_id)) for token_id in ids])
 
 
-def _final_endings(checkpoint: Checkpoint) -> list[int]:
+def final_endings(checkpoint: Checkpoint) -> list[int]:
     """Return the added tokens with which the templates end the last reply. An earlier one may end otherwise."""
     ids = []
     for template in checkpoint.templates.values():
@@ -59,7 +59,7 @@ def end_is_not_stop(finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix]:
     ids = [each for each in tokens_of(finding) if each in checkpoint.pipeline.vocabulary.added]
     if not ids:
         raise NoFix("The reply's end is no token of its own. Make its marker a token first.")
-    ends_every_reply = set(ids) <= set(_final_endings(checkpoint))
+    ends_every_reply = set(ids) <= set(final_endings(checkpoint))
     yield Fix(
         name="stop",
         title=f"Stop at {_named(checkpoint, ids)} too",
@@ -82,7 +82,7 @@ def eos_does_not_stop(_finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix
 
 def stop_unknown(_finding: Finding, checkpoint: Checkpoint) -> Iterator[Fix]:
     by_name = checkpoint.definition.id_of(usual_token(checkpoint, "eos"))
-    token_id = next(iter(_final_endings(checkpoint)), by_name)
+    token_id = next(iter(final_endings(checkpoint)), by_name)
     if token_id is None:
         raise NoFix("No token is known to end a reply. Give one the role EOS.")
     yield _as_eos(checkpoint, token_id)
