@@ -10,7 +10,7 @@ from typing import NamedTuple
 import gguf
 import numpy as np
 import tokenizers
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 from tokenizers.processors import TemplateProcessing
 
 from checkpoints import CHAT_TOKENS, GGUF_TOKENS, TEMPLATE, auto, gguf_model, read
@@ -30,6 +30,7 @@ class FixCase(NamedTuple):
     is_sound: Callable
     choice: str = ""  # the fix's name, unless it is the first
     variant: str = ""
+    in_place: bool = True  # A change to the weights is saved as a new folder.
 
     @property
     def request(self):
@@ -71,10 +72,11 @@ def folder(*, file=(), model=(), config=(), flags=(), adds="", more=(), template
     return plant
 
 
-def with_rows(rows, **changes):
+def with_rows(rows, zero=(), **changes):
     def plant(path):
         folder(**changes)(path)
         table = np.random.default_rng(0).normal(size=(rows, 8)).astype(np.float32)
+        table[list(zero)] = 0
         save_file({"model.embed_tokens.weight": table}, path / "model.safetensors")
         return path
 
@@ -176,6 +178,12 @@ def strips(path):
 
 
 CASES = [
+    FixCase(
+        "untrained-token",
+        with_rows(262, zero=[END], more={"config.json": {"vocab_size": 262}}),
+        lambda path: load_file(path / "model.safetensors")["model.embed_tokens.weight"][END].any(),
+        in_place=False,
+    ),
     FixCase(
         "merge-unknown-token",
         folder(model={"merges": ["t h", "qq x", "th e"]}),

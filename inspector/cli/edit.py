@@ -10,7 +10,7 @@ from inspector.chat import built_in
 from inspector.cli import edit_output, terminal
 from inspector.cli.chat_options import role_and_token
 from inspector.display import harmless, quoted
-from inspector.editing import edits, restoring
+from inspector.editing import edits, restoring, surgery
 from inspector.editing.gguf_draft import TOKEN_TYPES
 from inspector.editing.tokens import Token
 from inspector.errors import InspectorError
@@ -63,11 +63,11 @@ _EDITS: dict[str, tuple[str, str, Callable[..., edits.Edit]]] = {
         f"switch one of {', '.join(edits.FLAGS)}",
         lambda token, flag, on: edits.SetFlags(_token(token), {flag: _is_on(on)}),
     ),
-    "--add-token": ("TEXT", "add a special token", edits.AddToken),
+    "--add-token": ("TEXT", "add a special token", surgery.AddToken),
     "--add-word": (
         "TEXT",
         "add a token that is not special",
-        lambda text: edits.AddToken(text, special=False),
+        lambda text: surgery.AddToken(text, special=False),
     ),
     "--remove-token": (
         "TOKEN",

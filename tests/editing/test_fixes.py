@@ -52,16 +52,17 @@ def test_every_code_with_a_fix_is_planted():
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_another_program_sees_the_fault_go(tmp_path, case):
-    source = case.plant(tmp_path)
+    source = case.plant(tmp_path / "in")
+    target = source if case.in_place else tmp_path / "out"
     was_sound = False
     with suppress(Exception):  # Some faults make the other program fail.
         was_sound = case.is_sound(source)
     assert not was_sound
     editor = inspector.edit(source)
     assert editor.fix(case.request)[0].startswith("Fixed")
-    editor.save(source)
-    assert case.is_sound(source)
-    assert case.code not in codes(source)
+    editor.save(target)
+    assert case.is_sound(target)
+    assert case.code not in codes(target)
 
 
 def all_ids(checkpoint, texts):
@@ -186,6 +187,7 @@ def test_an_absent_finding_is_said_to_be_absent(tmp_path):
         "{% for m in messages %}{{ '<|im_start|>' + m['role'] + '\\n' + m['content'] | trim"
         " + '<|im_end|>\\n' }}{% endfor %}"
         "{{ '<|im_start|>assistant\\n' if add_generation_prompt }}",
+        "{{ raise_exception('No tools') if tools }}"
         "{# {% for x in y %} #}\n{%- for m in messages -%}\n  {%- if m.role == 'user' -%}"
         "\n {{ 'Q:' + m.content + '<bos>' }}"
         "{%- else -%} {{ m.content + eos_token }} {%- endif -%}\n{%- endfor -%}",
