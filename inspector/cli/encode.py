@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from inspector.corpus.finding import is_pattern
 from inspector.corpus.opening import DataFile, check_fallback
 from inspector.display import counted, hex_bytes
 from inspector.engine.encoding import Encoding
-from inspector.engine.streaming import encode_stream
+from inspector.engine.streaming import encode_streams
 from inspector.errors import InspectorError
 from inspector.progress import finish
 
@@ -40,13 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     checkpoint = terminal.open_tokenizer(arguments)
     exporter = arguments.exporter or _as_table
-    encode = partial(
-        encode_stream,
+    documents = encode_streams(
         checkpoint.pipeline,
+        _texts(arguments),
         parse_special=not arguments.no_parse_special,
         add_special=arguments.add_special,
     )
-    documents = (encode(parts, name=name) for name, parts in _texts(arguments))
     # One count covers all the documents. Every other output is written for each of them.
     outputs = [chain.from_iterable(documents)] if exporter is _as_count else documents
     for parts in outputs:

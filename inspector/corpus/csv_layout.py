@@ -12,12 +12,15 @@ from inspector.errors import InspectorError
 _DELIMITERS = ",\t;|"
 _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's way to name it, on the first line
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*")
+_COMMENT_MARKS = ("#", "```")
 _HEADER_WITHIN_ROWS = 10
 _MAX_NAME_CHARACTERS = 40
 
 
 class AmbiguousTable(InspectorError):
     """A table that can be read in two ways. Naming the field chooses between them."""
+
+    fields: list[str]  # of both readings
 
 
 class Layout(NamedTuple):
@@ -26,6 +29,7 @@ class Layout(NamedTuple):
     delimiter: str
     names: list[str]  # of the columns
     lines_above: int  # the first row of data: any title, and the header
+    is_spaced: bool = False  # whether a space follows each delimiter, and so is no part of a cell
 
 
 class _Row(NamedTuple):
@@ -50,16 +54,17 @@ def layout_of(name: str, opening: list[str], *, header: bool, field: str | None)
         width = max(len(row.cells) for row in rows) if delimiter else 1
         return Layout(delimiter or ",", _names([""] * width), start)
     if not delimiter:
-        title = _has_title_over_one_column(rows, field)
-        return _one_column(rows[1] if title else rows[0], ",")
+        return _one_column(_header_of_one_column(rows, field), ",")
     if _has_row_names(rows, opening, delimiter):
         return Layout(delimiter, _names(["", *rows[0].cells]), rows[0].end_line)
     found = _header_under_title(rows, delimiter, field)
     if found is None and len(rows[0].cells) == 1:
-        _refuse_two_readings(name, rows, delimiter, field)
-        return _one_column(rows[0], delimiter)
+        found = _header_of_one_column(rows, field)
+        if found is rows[0]:
+            _refuse_two_readings(name, rows, delimiter, field)
+        return _one_column(found, delimiter)
     found = found or rows[0]
-    return Layout(delimiter, _names(found.cells), found.end_line)
+    return Layout(delimiter, _names(found.cells), found.end_line, _is_punctuation([found], delimiter))
 
 
 def _rows(opening: list[str], delimiter: str, start: int = 0) -> list[_Row]:
@@ -133,11 +138,14 @@ def _wanted(field: str | None) -> tuple[str, ...]:
     return (folded_name(field),) if field else USUAL_FIELDS
 
 
-def _has_title_over_one_column(rows: list[_Row], field: str | None) -> bool:
-    wanted = _wanted(field)
-    if len(rows) < 2 or _names_any(rows[0], wanted):
-        return False
-    return len(rows[1].cells) == 1 and _names_any(rows[1], wanted) and rows[1].first_line > rows[0].end_line
+def _header_of_one_column(rows: list[_Row], field: str | None) -> _Row:
+    """A later row is the header only if it is the field that was asked for, or a usual one under a plain title."""
+    for index, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        if len(row.cells) == 1 and _names_any(row, _wanted(field)):
+            is_under_comments = all(above.cells[0].startswith(_COMMENT_MARKS) for above in rows[:index])
+            is_set_apart = index > 0 and row.first_line > rows[index - 1].end_line
+            return row if field or is_under_comments or is_set_apart else rows[0]
+    return rows[0]
 
 
 def _has_row_names(rows: list[_Row], opening: list[str], delimiter: str) -> bool:
@@ -169,18 +177,26 @@ def _table_start(rows: list[_Row]) -> int | None:
 def _header_under_title(rows: list[_Row], delimiter: str, field: str | None) -> _Row | None:
     """Return the header, if the rows above it are plainly a title."""
     wanted = _wanted(field)
-    # Under a lone header such as "text", delimiters are the text's own.
+    return _wider_row_naming(wanted, rows, delimiter) or _row_like_a_header(wanted, rows)
+
+
+def _wider_row_naming(wanted: tuple[str, ...], rows: list[_Row], delimiter: str) -> _Row | None:
+    """Find a row that names the field, and has more cells than the first."""
+    first = rows[0]
+    first_names_it = _names_any(first, wanted)
+    has_unnamed_index = not first.cells[0].strip()
+    if has_unnamed_index or (first_names_it and first.filled > 1):
+        return None
     for row in rows[1:_HEADER_WITHIN_ROWS]:
-        is_wider = row.filled > rows[0].filled or (rows[0].filled == 1 and not row.cells[0].strip())
-        has_spaces = _is_punctuation([row], delimiter) and _names_any(rows[0], wanted)
-        is_first_full = rows[0].filled > 1 and _names_any(rows[0], wanted)
-        if (
-            is_wider
-            and rows[0].cells[0].strip()
-            and _names_any(row, wanted)
-            and not (has_spaces or is_first_full)
-        ):
+        # Under a lone header such as "text", commas are the text's own.
+        is_prose = first_names_it and _is_punctuation([row], delimiter)
+        if row.filled > first.filled and _names_any(row, wanted) and not is_prose:
             return row
+    return None
+
+
+def _row_like_a_header(wanted: tuple[str, ...], rows: list[_Row]) -> _Row | None:
+    """Find a row of names under narrower rows: one that a blank line sets apart, or that heads numbers."""
     index = _table_start(rows)
     if index is None or _names_any(rows[0], wanted):
         return None
@@ -195,12 +211,16 @@ def _header_under_title(rows: list[_Row], delimiter: str, field: str | None) -> 
 
 def _refuse_two_readings(name: str, rows: list[_Row], delimiter: str, field: str | None) -> None:
     """A lone cell over rows that all divide alike is either a title, or the header of one column."""
-    first, second, *others = [*rows, rows[0]] if len(rows) == 1 else rows
-    divide_alike = len(second.cells) > 1 and all(len(row.cells) == len(second.cells) for row in others)
-    if not others or not divide_alike or not _could_be_header(second) or _names_any(first, _wanted(field)):
+    if len(rows) < 3 or _names_any(rows[0], _wanted(field)):
         return
-    raise AmbiguousTable(
+    first, second, *others = rows
+    divide_alike = len(second.cells) > 1 and all(len(row.cells) == len(second.cells) for row in others)
+    if not divide_alike or not _could_be_header(second):
+        return
+    error = AmbiguousTable(
         f"{name} can be read in two ways: as one column named {quoted(first.cells[0])}, whose text holds "
-        f"{delimiter!r}, or as a title over the columns {', '.join(map(quoted, second.cells[:5]))}. "
+        f"{delimiter!r}, or as a title over the columns {', '.join(map(quoted, _names(second.cells[:5])))}. "
         "Choose by giving one of these names as the field."
     )
+    error.fields = _names([*first.cells, *second.cells])
+    raise error

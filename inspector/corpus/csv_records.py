@@ -64,7 +64,7 @@ def _rows(opening: list[str], rest: Iterator[str], layout: Layout) -> _Rows:
 
 def _quoted_rows(lines: Iterable[str], layout: Layout, first_line: int) -> _Rows:
     """Read by CSV's rules, and go on after a row that breaks them."""
-    reader = csv.reader(lines, delimiter=layout.delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=layout.is_spaced, strict=True)
     line = first_line
     while True:
         try:

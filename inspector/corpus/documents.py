@@ -119,6 +119,8 @@ class Documents:
         except Unusable as error:
             self._skip(path, error.reason)
             return
+        if file.remark:
+            self._skip(path, file.remark)
         texts = self._until_damage(path, contents)
         if not isinstance(contents, FieldTexts):
             yield from _numbered(str(path), _divided(texts, self._unit))

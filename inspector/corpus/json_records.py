@@ -65,7 +65,7 @@ def _is_message(value: Any) -> bool:
     return "role" in keys or ("from" in keys and not keys.isdisjoint(("value", "content")))
 
 
-def _is_list_of_rows(value: Any) -> bool:
+def is_list_of_rows(value: Any) -> bool:
     return (
         isinstance(value, list) and bool(value) and isinstance(value[0], dict) and not _is_message(value[0])
     )
@@ -73,7 +73,7 @@ def _is_list_of_rows(value: Any) -> bool:
 
 def _wrapped_rows(members: dict[str, Any]) -> list[Any] | None:
     """Return the rows that an object only wraps, or None if it is a row itself."""
-    keys = [key for key, value in members.items() if _is_list_of_rows(value)]
+    keys = [key for key, value in members.items() if is_list_of_rows(value)]
     if len(keys) == 1 and (len(members) == 1 or keys[0].lower() in _USUAL_LIST_KEYS):
         return list(members[keys[0]])
     return None
@@ -137,17 +137,17 @@ class JsonValues:
             key = self._value()
             self._take(":")
             value = self._value(_LARGE_LIST_CHARACTERS) if self._peek() == "[" else self._value()
-            if streamed_key is not None and (value is _TOO_LONG or _is_list_of_rows(value)):
+            if streamed_key is not None and (value is _TOO_LONG or is_list_of_rows(value)):
                 raise self._two_lists(streamed_key, key)
             if value is not _TOO_LONG:
                 members[key] = value
                 continue
             items = self._items()
             first = next(items, None)
-            if not _is_list_of_rows([first]):
+            if not is_list_of_rows([first]):
                 members[key] = [first, *items]
                 continue
-            for other in filter(lambda each: _is_list_of_rows(members[each]), members):
+            for other in filter(lambda each: is_list_of_rows(members[each]), members):
                 raise self._two_lists(other, key)
             streamed_key = key
             self.found_list = True

@@ -86,6 +86,7 @@ class DataFile:
         # These two are known once reading has begun.
         self.is_compressed = False
         self.utf8_offset: int | None = None  # where the text starts, if it lies on disk as UTF-8
+        self.remark = ""  # on what was passed over in reading it, for the list of what was skipped
         self._fallback = fallback
         self._read_bytes = read_bytes
         self._on_disk: IO[bytes] | None = None

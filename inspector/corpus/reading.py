@@ -7,11 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.corpus.arrow_records import ARROW_SUFFIXES
-from inspector.corpus.fields import FieldTexts
+from inspector.corpus.fields import FieldTexts, MissingField
 from inspector.corpus.finding import Listing, Skipped, find_files
-from inspector.corpus.json_records import JSON_LINES_SUFFIXES, JsonValues, is_json_lines, json_lines_records
-from inspector.corpus.opening import DataFile, Unusable
+from inspector.corpus.json_records import (
+    JSON_LINES_SUFFIXES,
+    JsonValues,
+    is_json_lines,
+    is_list_of_rows,
+    json_lines_records,
+)
+from inspector.corpus.opening import DataFile, Undecodable, Unusable
 from inspector.corpus.rows import TABLE_SUFFIXES, records_of
+from inspector.display import quoted
 from inspector.engine.splitter import Splitter
 from inspector.errors import InspectorError
 from inspector.progress import finish
@@ -72,12 +79,23 @@ def _texts_in_json(file: DataFile, field: str | None) -> FieldTexts | None:
         texts = FieldTexts(file.path, values, field)
     except Unusable:
         return None
-    except InspectorError:
+    except MissingField:
+        if values.found_list:
+            raise
+        return None
+    except InspectorError as error:
         # Among source code, JSON may have comments or be a template. Naming a field says that it is data.
         if values.found_list and field:
             raise
+        if not isinstance(error, Undecodable):  # Reading it as text will report that.
+            fault = str(error).removeprefix(str(file.path)).strip(", ").partition(". ")[0]
+            file.remark = f"any rows in it ({fault}); it was read as plain text"
         return None
-    return texts if values.found_list or field or len(texts.sample) > 1 else None
+    if values.found_list or field or len(texts.sample) > 1:
+        return texts
+    if any(map(is_list_of_rows, texts.sample[0].values())):
+        file.remark = f"the rows in it; it was read as plain text. Give a field such as {quoted(texts.field)}"
+    return None
 
 
 class Reader:
@@ -150,6 +168,8 @@ class Reader:
                 started = True
                 yield part
             self.files_read += 1
+            if self._file.remark:
+                self.skipped.append(Skipped(str(path), self._file.remark))
             if isinstance(documents, FieldTexts) and documents.shortfall:
                 self.skipped.append(Skipped(str(path), documents.shortfall))
         except Unusable as error:

@@ -6,7 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from inspector.corpus.csv_layout import AmbiguousTable
 from inspector.corpus.documents import Reading
+from inspector.corpus.fields import MissingField
 from inspector.corpus.finding import Skipped
 from inspector.corpus.opening import RAW_BYTES, SKIP, Undecodable
 from inspector.corpus.reading import Corpus
@@ -14,6 +16,8 @@ from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
+from inspector.gui.row_preview import RowPreview
+from inspector.gui.session import Session
 
 _MAX_NAMES_SHOWN = 20
 _MAX_FIELDS_SHOWN = 5
@@ -35,6 +39,7 @@ ENCODINGS = {
     "Thai (Windows-874)": "cp874",
     "Japanese (Shift JIS)": "cp932",
     "Japanese (EUC-JP)": "euc-jp",
+    "Japanese (ISO-2022-JP)": "iso2022-jp",
     "Chinese (GB 18030)": "gb18030",
     "Chinese (Big5)": "big5",
     "Korean (EUC-KR)": "cp949",
@@ -52,7 +57,7 @@ class Sources(QWidget):
 
     changed = Signal()
 
-    def __init__(self, without: str) -> None:
+    def __init__(self, session: Session, without: str) -> None:
         """`without` is shown while no file is chosen."""
         super().__init__()
         self.paths: tuple[str, ...] = ()
@@ -66,16 +71,20 @@ class Sources(QWidget):
         self.field = QLineEdit()
         self.encoding = forms.Choice(ENCODINGS, self.changed.emit)
         self.field.editingFinished.connect(self._field_typed)
+        self.preview = RowPreview(session)
+        self.preview.header_changed.connect(self._header_changed)
+        self.preview.field_clicked.connect(self._use_field)
+        self.preview.looked.connect(self._offer_field)
+        self.changed.connect(lambda: self.preview.look_at(self.corpus()))
+        self._takes_field = False
         self._form = forms.Form()
-        self._form.add(
-            "Text field", self.field, "The field or column that holds the text in JSON Lines, CSV and Parquet"
-        )
+        self._form.add("Text field", self.field, "The field or column that holds the text in files of rows")
         self._form.add(
             "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
         )
         row = basics.row(self._names, self.skipped, self.files, folder, self.clear)
         row.setStretch(0, 1)
-        basics.column(self, row, self._form, spacing=2)
+        basics.column(self, row, self._form, self.preview, spacing=2)
         self._set_paths(())
 
     def _ask_for_files(self) -> None:
@@ -89,6 +98,17 @@ class Sources(QWidget):
         if self.field.isModified():
             self.field.setModified(False)
             self.changed.emit()
+
+    def _use_field(self, name: str) -> None:
+        self.field.setText(name)
+        self.changed.emit()
+
+    def _header_changed(self) -> None:
+        self._use_field("")  # The columns have other names now.
+
+    def _offer_field(self) -> None:
+        has_rows = self.preview.found is not None
+        self._form.show_row(self.field, self._takes_field or has_rows or bool(self.field.text()))
 
     def choose(self, paths: Sequence[Path | None]) -> None:
         """Use these paths. A cancelled dialog gives none, or None, and changes nothing."""
@@ -105,12 +125,18 @@ class Sources(QWidget):
         self.encoding.setCurrentIndex(0)
         self.encoding.blockSignals(False)
         self.field.clear()
+        self.preview.set_header(True)
         self._form.show_row(self.encoding, False)
         self.show_reading(Reading(skipped=[], fields=[], takes_field=False))
         self.changed.emit()
 
     def corpus(self) -> Corpus:
-        return Corpus(self.paths, field=self.field.text().strip() or None, encoding=self.encoding.value)
+        return Corpus(
+            self.paths,
+            field=self.field.text().strip() or None,
+            encoding=self.encoding.value,
+            header=self.preview.header.isChecked(),
+        )
 
     def show_reading(self, reading: Reading) -> None:
         """Show what reading the files found: those that were skipped, and the fields to choose from."""
@@ -118,9 +144,15 @@ class Sources(QWidget):
         self.skipped.setText(f"{len(reading.skipped):,} skipped…")
         self.skipped.setVisible(bool(reading.skipped))
         self.field.setPlaceholderText(harmless(", ".join(reading.fields[:_MAX_FIELDS_SHOWN])))
-        self._form.show_row(self.field, reading.takes_field)
+        self._takes_field = reading.takes_field
+        self._offer_field()
+        if any("UTF-16" in reason for _, reason in reading.skipped):
+            self._form.show_row(self.encoding, True)
 
     def offer_remedy(self, error: InspectorError) -> None:
-        """Show the choice of encodings, if another one could mend this error."""
+        """Show the choice of a field or an encoding, if another one could mend this error."""
+        if isinstance(error, AmbiguousTable | MissingField):
+            self._takes_field = True
+            self._offer_field()
         if isinstance(error, Undecodable) or "UTF-16" in str(error):
             self._form.show_row(self.encoding, True)

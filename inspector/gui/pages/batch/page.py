@@ -92,7 +92,7 @@ class BatchPage(Page):
         self._timer = basics.delayed(self, 120, self._start_preview)
         self._previewing = Jobs(self)
         self._exporting = session.new_jobs()
-        self.sources = Sources("The text on Inspect")
+        self.sources = Sources(session, "The text on Inspect")
         self.form = PlanForm(self._outdate)
         self.grid = Grid(session)
         self._lay_out()

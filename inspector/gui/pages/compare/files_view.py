@@ -38,7 +38,7 @@ class FilesView(View):
     def __init__(self, session: Session, tokenizer_list: TokenizerList) -> None:
         super().__init__(session, tokenizer_list)
         self.figures: Figures | None = None
-        self.sources = Sources("No files are chosen.")
+        self.sources = Sources(session, "No files are chosen.")
         self.progress = ProgressRow()
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
         groupings = {"A row for each file": False, "A row for each folder": True}

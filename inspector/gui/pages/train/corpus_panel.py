@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QDoubleSpinBox, QLineEdit, QListWidget
 
+from inspector.corpus.csv_layout import AmbiguousTable
 from inspector.corpus.opening import Undecodable
 from inspector.corpus.reading import Corpus
 from inspector.display import counted, file_size, harmless
@@ -13,6 +14,7 @@ from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import Jobs
+from inspector.gui.row_preview import RowPreview
 from inspector.gui.session import Session
 from inspector.gui.sources import ENCODINGS, list_skipped
 from inspector.training.counts import sources
@@ -38,7 +40,10 @@ class CorpusPanel(basics.Panel):
         self._weights: dict[str, float] = {}
         self._jobs = Jobs(self)
         self._timer = basics.delayed(self, 0, self._start_survey)
+        self.preview = RowPreview(session)
         self._lay_out()
+        self.preview.header_changed.connect(self._header_changed)
+        self.preview.field_clicked.connect(self.field.choose)
         self._jobs.failed.connect(self._show_error)
         self._document.text_changed.connect(self._text_changed)
         self._show_survey(Survey())
@@ -67,9 +72,7 @@ class CorpusPanel(basics.Panel):
         self.field = forms.Choice({}, self._changed)
         self.encoding = forms.Choice(ENCODINGS, self._changed)
         self._form = forms.Form()
-        self._form.add(
-            "Text field", self.field, "The field or column that holds the text in JSON Lines, CSV and Parquet"
-        )
+        self._form.add("Text field", self.field, "The field or column that holds the text in files of rows")
         self._form.add(
             "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
         )
@@ -96,7 +99,15 @@ class CorpusPanel(basics.Panel):
         summary = basics.row(self.summary, self.skipped)
         summary.setStretch(0, 1)
         basics.fill(
-            self.body, self.list, self._balance, self.path, self.use_pane, summary, self.problem, self._form
+            self.body,
+            self.list,
+            self._balance,
+            self.path,
+            self.use_pane,
+            summary,
+            self.problem,
+            self._form,
+            self.preview,
         )
 
     @property
@@ -114,6 +125,7 @@ class CorpusPanel(basics.Panel):
             texts=(self._document.text,) if self.use_pane.isChecked() else (),
             field=self.field.value,
             encoding=self.encoding.value,
+            header=self.preview.header.isChecked(),
             weights=tuple(self._source_weights()),
         )
 
@@ -123,6 +135,7 @@ class CorpusPanel(basics.Panel):
         self._weights = dict(zip(corpus.names, corpus.weights, strict=False))
         # The field is offered by itself until the files have been looked at.
         self.field.offer({harmless(corpus.field): corpus.field} if corpus.field else {})
+        self.preview.set_header(corpus.header)
         self.encoding.choose(corpus.encoding)
         self._form.show_row(self.encoding, corpus.encoding is not None)
         self.use_pane.setChecked(bool(corpus.texts))
@@ -175,6 +188,10 @@ class CorpusPanel(basics.Panel):
         self.field.offer({})
         self._changed()
 
+    def _header_changed(self) -> None:
+        self.field.offer({})  # The columns have other names now.
+        self._changed()
+
     def _changed(self) -> None:
         self._list_sources()
         self.edited.emit()
@@ -199,6 +216,7 @@ class CorpusPanel(basics.Panel):
     def _start_survey(self) -> None:
         self.summary.setText("Looking at the files…")
         self._jobs.start(survey(self.corpus()), self._show_survey)
+        self.preview.look_at(self.corpus())
 
     def _show_survey(self, found: Survey) -> None:
         self.survey = found
@@ -230,6 +248,9 @@ class CorpusPanel(basics.Panel):
         self.problem.say(harmless(str(error)), error=True)
 
     def offer_remedy(self, error: InspectorError) -> None:
+        if isinstance(error, AmbiguousTable):
+            self.field.offer({"Choose one": None} | {harmless(name): name for name in error.fields})
+            self._form.show_row(self.field, True)
         if isinstance(error, Undecodable):
             self._form.show_row(self.encoding, True)
             self.encoding.setFocus()
