@@ -164,7 +164,7 @@ def test_encode_takes_rows_apart_when_a_field_is_given(tmp_path, capsys, starter
     [
         ["encode", "--count", "-f"],
         ["train", "--vocab-size", "260", "-o", "out"],
-        ["batch", "pack", "-o", "out.npy"],
+        ["batch", "pack", "--length", "512", "-o", "out.npy"],
         ["compare", "starter", "byte", "--corpus"],
     ],
 )
