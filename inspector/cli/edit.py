@@ -6,15 +6,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from inspector.api.corpora import corpus_of
 from inspector.chat import built_in
 from inspector.cli import edit_output, terminal
 from inspector.cli.chat_options import role_and_token
 from inspector.display import harmless, quoted
 from inspector.editing import edits, restoring, surgery
 from inspector.editing.gguf_draft import TOKEN_TYPES
+from inspector.editing.history import History
 from inspector.editing.tokens import Token
 from inspector.errors import InspectorError
 from inspector.progress import finish
+
+_USUAL_NEW_MERGES = 1000
 
 
 def _token(word: str) -> Token:
@@ -126,6 +130,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--fix", nargs="*", action="extend", metavar="CODE", help="mend findings, as check --fix does"
     )
+    _add_corpus_edits(parser)
+
+
+def _add_corpus_edits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "edits from a corpus", "They follow the other edits, and change the weights too."
+    )
+    group.add_argument("--extend", nargs="+", metavar="PATH", help="learn more merges from this corpus")
+    group.add_argument(
+        "--new-merges", type=int, metavar="N", help=f"with --extend (default: {_USUAL_NEW_MERGES})"
+    )
+    group.add_argument(
+        "--prune", nargs="*", metavar="PATH", help="take out the tokens that this corpus needs least"
+    )
+    group.add_argument(
+        "--vocab-size", type=int, metavar="N", help="with --prune (default: the tokens that the corpus uses)"
+    )
+    terminal.add_corpus_arguments(parser)
+
+
+def _refuse_idle_options(arguments: argparse.Namespace) -> None:
+    if arguments.new_merges is not None and not arguments.extend:
+        raise InspectorError("--new-merges is for --extend. Add that, or leave it out.")
+    if arguments.vocab_size is not None and arguments.prune is None:
+        raise InspectorError("--vocab-size is for --prune. Add that, or leave it out.")
+    if (arguments.field or arguments.encoding) and not (arguments.extend or arguments.prune):
+        raise InspectorError("--field and --encoding are for a corpus. Give one to --extend or --prune.")
+
+
+def _from_corpus(history: History, arguments: argparse.Namespace) -> tuple[History, list[str]]:
+    from inspector.editing import from_corpus  # The trainers are slow to import.
+
+    notes: list[str] = []
+    if arguments.prune is not None:
+        corpus = corpus_of(arguments.prune, arguments.field, arguments.encoding)
+        proposal = terminal.with_bars(from_corpus.pruning(history.checkpoint, corpus, arguments.vocab_size))
+        history = finish(history.edited([proposal.edit]))
+        notes += proposal.notes
+    if arguments.extend:
+        corpus = corpus_of(arguments.extend, arguments.field, arguments.encoding)
+        count = _USUAL_NEW_MERGES if arguments.new_merges is None else arguments.new_merges
+        proposal = terminal.with_bars(from_corpus.extension(history.checkpoint, corpus, count))
+        history = finish(history.edited([proposal.edit]))
+        notes += proposal.notes
+    return history, notes
 
 
 def _restore(arguments: argparse.Namespace) -> int:
@@ -145,7 +194,9 @@ def run(arguments: argparse.Namespace) -> int:
     from inspector.editing import from_source  # Jinja is slow to import.
     from inspector.editing.fixes import applying
 
-    has_edits = arguments.edits or arguments.like or arguments.fix is not None
+    _refuse_idle_options(arguments)
+    has_corpus = arguments.extend or arguments.prune is not None
+    has_edits = has_corpus or arguments.edits or arguments.like or arguments.fix is not None
     if arguments.restore:
         if has_edits or arguments.output or arguments.preset:
             raise InspectorError(
@@ -160,6 +211,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.like:
         history, notes = finish(from_source.take_all(history, terminal.read_tokenizer(arguments.like)))
     history = finish(history.edited(wanted))
+    if has_corpus:
+        history, of_corpus = _from_corpus(history, arguments)
+        notes += of_corpus
     fixed = applying.Fixed(history) if arguments.fix is None else finish(applying.fix(history, arguments.fix))
     edit_output.save_and_report(
         applying.Fixed(fixed.history, fixed.applied, [*notes, *fixed.notes]), arguments

@@ -196,3 +196,11 @@ def test_convert_takes_roles_and_a_template(tmp_path):
     )
     assert (auto(tmp_path / "out").chat_template, stops(tmp_path / "out")) == (TEMPLATE, {BOS, END})
     assert read(tmp_path / "out/generation_config.json")["pad_token_id"] == START
+
+
+@pytest.mark.parametrize(
+    ("flag", "option", "size"), [("--prune", "--vocab-size=300", 300), ("--extend", "--new-merges=5", 325)]
+)
+def test_edits_from_a_corpus(tmp_path, flag, option, size):
+    assert run("edit", chat_model(tmp_path / "in"), flag, *CORPUS, option, "-o", tmp_path / "out") == 0
+    assert file_of(tmp_path / "out").get_vocab_size() == size
