@@ -88,9 +88,15 @@ def inform(parent: QWidget, title: str, text: str) -> None:
 
 
 def ask_for_line(
-    parent: QWidget, title: str, question: str, done: Callable[[str], object], choices: Sequence[str] = ()
+    parent: QWidget,
+    title: str,
+    question: str,
+    done: Callable[[str], object],
+    choices: Sequence[str] = (),
+    *,
+    text: str = "",
 ) -> None:
-    """Ask for a line of text, with choices to pick from if there are any."""
+    """Ask for a line of text, with choices to pick from if there are any. `text` is in the field at first."""
     dialog = QInputDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle(title)
@@ -98,6 +104,8 @@ def ask_for_line(
     if choices:
         dialog.setComboBoxEditable(True)
         dialog.setComboBoxItems(choices)
+    if text:
+        dialog.setTextValue(text)
 
     def answered(text: str) -> None:
         if text.strip():

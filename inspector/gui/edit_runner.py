@@ -196,6 +196,8 @@ def _edit_in_steps(
         first = yield from begin(broken.checkpoint if broken else opened.checkpoint)
         state = Edited(history=first, opened=None if broken else opened, broken=broken)
     history, message = yield from editor(state.history)
+    if history is not state.history and history.position > state.history.position:
+        message = " ".join([message, *history.current.notes]).strip()
     yield Progress("Opening the edited tokenizer", 0, 0)
     return replace(state, history=history, opened=_running(history, state)), message
 

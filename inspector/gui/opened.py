@@ -44,6 +44,6 @@ class Opened:
         """Return this tokenizer after an edit. Most edits leave the tokens, and so the indexes, as they are."""
         if checkpoint is self.checkpoint:
             return self
-        if checkpoint.definition is self.checkpoint.definition:
-            return replace(self, checkpoint=checkpoint.running_as(self.checkpoint))
+        if checkpoint.pipeline is self.pipeline:
+            return replace(self, checkpoint=checkpoint)
         return replace(Opened.of(checkpoint, self.source, self.preset), given_name=self.given_name)

@@ -2,22 +2,17 @@
 
 import os
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QFileSystemWatcher, Qt
 from PySide6.QtGui import QGuiApplication
 
-from inspector.checkpoint.whole import Checkpoint, Origin
+from inspector.checkpoint.whole import Origin
 from inspector.display import harmless, listed
 from inspector.gui.controls import basics
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.session import Session
 from inspector.library import file_changes
 from inspector.library.file_changes import States
-
-if TYPE_CHECKING:
-    from inspector.checkpoint.saving.plan import SavePlan
 
 _SETTLING_MS = 300  # An editor's save is several steps, between which the file may be empty or gone.
 _MAX_FILES_NAMED = 4
@@ -36,7 +31,6 @@ class ReloadOffer(basics.Notice):
         self._origin: Origin | None = None
         self._as_read: States | None = None  # None until the first look at the disk
         self._on_disk: States = {}
-        self._own_saves: dict[Path, str | None] = {}
         self._looking = Jobs(self)
         self._watcher = QFileSystemWatcher(self)
         self._timer = basics.delayed(self, _SETTLING_MS, self._look)
@@ -44,7 +38,6 @@ class ReloadOffer(basics.Notice):
         self._watcher.directoryChanged.connect(self._look_soon)
         session.tokenizer_changed.connect(self._follow_tokenizer)
         session.editing.saved.connect(self._start_over)
-        session.saving.connect(self._expect_save)
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             application.applicationStateChanged.connect(self._look_on_return)
 
@@ -62,21 +55,9 @@ class ReloadOffer(basics.Notice):
         self._origin = self._session.editing.origin_on_disk if opened and opened.source else None
         self._as_read = None
         self._on_disk = {}
-        self._own_saves = {}
         self._looking.cancel()
         self.say("")
         self._look()
-
-    def _expect_save(self, checkpoint: Checkpoint, plan: "SavePlan") -> None:
-        """Saving the open tokenizer leaves nothing to reload. Saving another one over it does."""
-        origin = self._origin
-        if origin is None or checkpoint is not self._session.checkpoint:
-            return
-        if os.path.realpath(plan.folder) == os.path.realpath(origin.folder):
-            for name, data in plan.writes.items():
-                self._own_saves[origin.folder / name] = file_changes.digest_of(data)
-            for name in plan.retired:
-                self._own_saves[origin.folder / name] = None
 
     def _look_on_return(self, state: Qt.ApplicationState) -> None:
         """A network drive does not report what another machine writes."""
@@ -112,9 +93,9 @@ class ReloadOffer(basics.Notice):
         if self._on_disk.keys() - before.keys():
             self._watch()
         # An offer that was dismissed comes back only with a further change.
-        if not (is_first_look or file_changes.differences(before, self._on_disk, own_saves={})):
+        if not (is_first_look or file_changes.differences(before, self._on_disk)):
             return
-        differences = file_changes.differences(self._as_read, self._on_disk, self._own_saves)
+        differences = file_changes.differences(self._as_read, self._on_disk)
         changes = [f"{path.name} {change}" for path, change in differences.items()]
         self.say(harmless(f"On disk, {listed(changes, _MAX_FILES_NAMED)}.") if changes else "")
 

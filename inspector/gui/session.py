@@ -64,7 +64,6 @@ class Session(QObject):
     appearance_changed = Signal()
     problem = Signal(object)  # an InspectorError
     told = Signal(str)  # a message for the user; an empty one takes the last away
-    saving = Signal(object, object)  # a Checkpoint, and the SavePlan that is about to be carried out
     draft_changed = Signal()
     price_changed = Signal()
     lesson_requested = Signal()
@@ -221,10 +220,10 @@ class Session(QObject):
 
     def _show(self, opened: Opened, *, keep_place: bool) -> None:
         opened = self._with_fetched_tables(opened)
+        self.keeps_place = keep_place
         is_fallback = self.opened is None and self._fell_back
         self.checker.check_open(opened.checkpoint, in_front=not is_fallback)
         self.opened = opened
-        self.keeps_place = keep_place
         if opened.source:
             self._remember(opened.source, opened.preset)
         self.weights.follow(opened.checkpoint)

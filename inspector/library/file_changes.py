@@ -80,13 +80,13 @@ def folders_of(origin: Origin) -> list[Path]:
     return [nearest, folder / MORE_TEMPLATES]
 
 
-def differences(before: States, now: States, own_saves: Mapping[Path, str | None]) -> dict[Path, str]:
-    """Say what became of each file that differs, unless we saved it so. None stands for a file that we removed."""
+def differences(before: States, now: States) -> dict[Path, str]:
+    """Say what became of each file that differs."""
     found = {}
     for path in sorted({*before, *now}):
         old = before[path].digest if path in before else None
         new = now[path].digest if path in now else None
-        if new in (old, own_saves.get(path, old)):
+        if new == old:
             continue
         if old is None:
             found[path] = "is new"

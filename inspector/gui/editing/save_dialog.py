@@ -169,7 +169,9 @@ class SaveDialog(QDialog):
         self.file.offer({"All files": None} | {harmless(name): name for name in files})
         self.file.setVisible(len(files) > 1)
         self._show_difference()
-        notes = list(planned.plan.notes)
+        steps = planned.history.steps[: planned.history.position + 1]
+        cautions = [caution for step in steps for caution in step.notes]
+        notes = list(dict.fromkeys([*cautions, *planned.plan.notes]))
         if planned.in_place:
             notes.append("The old files are kept, and File → Restore the Backup brings them back.")
         elif review.replaced:

@@ -123,10 +123,10 @@ class Browser(Page):
         )
         self.note = basics.Notice(self.to_vocabulary)
         basics.fill(self.panel.body, basics.row(self.search, *boxes), self.note, self.table)
-        side = basics.Panel(f"Selected {self.noun}")
-        side.body.addWidget(self.details, 1)
+        self.side = basics.Panel(f"Selected {self.noun}")
+        self.side.body.addWidget(self.details, 1)
         basics.column(
-            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.panel, 68), (side, 32))
+            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.panel, 68), (self.side, 32))
         )
 
     @staticmethod

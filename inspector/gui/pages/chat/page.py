@@ -17,11 +17,13 @@ from inspector.checks.catalogue import finding
 from inspector.checks.prompts import diagnose
 from inspector.checks.rows import count_rows
 from inspector.display import harmless
+from inspector.editing.fixes.table import has_fixes
 from inspector.errors import InspectorError
 from inspector.findings import Finding, problems_among
 from inspector.formats import detect
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
+from inspector.gui.editing.fix_panel import FixPanel, choice_row
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.page import Page
 from inspector.gui.pages.chat.budget_view import BudgetView
@@ -77,6 +79,7 @@ class ChatPage(Page):
         self.preview = Preview(session, self.templates.choice)
         self.preview.body.insertWidget(0, self.templates.ollama.notice)
         self.findings = FindingList("Findings")
+        self.fixes = FixPanel(session)
         self.budget = BudgetView(session)
         self.dataset = DatasetView(session)
         self._lay_out()
@@ -118,7 +121,9 @@ class ChatPage(Page):
         basics.fill(self.left.body, endings, self.plain_content, source)
 
         results = {
-            "Findings": self.findings,
+            "Findings": basics.splitter(
+                "chat-findings", Qt.Orientation.Horizontal, (self.findings, 55), (self.fixes, 45)
+            ),
             "IDs and bytes": TokenCards(self.session, self.preview.document),
             "Budget": basics.scrolled(self.budget),
             "Data set": self.dataset,
@@ -132,6 +137,8 @@ class ChatPage(Page):
         self.editor.changed.connect(self._conversation_changed)
         self.editor.chosen.connect(self._show_message)
         self.templates.changed.connect(self._setup_changed)
+        # A fix for the last checkpoint must not be applied to this one.
+        self.session.tokenizer_changed.connect(lambda: self.fixes.say(""))
         self.templates.ollama.requested.connect(lambda: self.left.show_tab("Template"))
         self.editor.failed.connect(self._show_error)
         for jobs in (self._rendering, self._reading, self._counting):
@@ -139,6 +146,7 @@ class ChatPage(Page):
         self.left.tabs.currentChanged.connect(self._refresh_editors)
         self.preview.line_requested.connect(self._go_to_error)
         self.findings.chosen.connect(self._show_finding)
+        self.findings.chosen.connect(self._show_fixes)
         self.budget.changed.connect(self._show_budget)
         self.budget.drop.clicked.connect(self._drop_messages)
         self.dataset.check_requested.connect(self.check_dataset)
@@ -208,9 +216,29 @@ class ChatPage(Page):
         self._error_line = None
         self.templates.edit.mark_line(None)
         self.preview.show_prompt(prompt, findings)
-        self.findings.show_findings(findings, "Nothing to report: this conversation is sound.")
+        self._list_findings(findings)
         self.below.annotate("Findings", len(problems_among(findings)))
         self.budget.show_prompt(prompt)
+
+    def _list_findings(self, findings: list[Finding]) -> None:
+        row = self.findings.currentRow()
+        chosen_code = self.findings.findings[row].code if row >= 0 else ""
+        self.findings.show_findings(findings, "Nothing to report: this conversation is sound.")
+        self.fixes.setVisible(bool(findings))
+        if findings:
+            codes = [each.code for each in self.findings.findings]
+            row = codes.index(chosen_code) if chosen_code in codes else 0
+            with QSignalBlocker(self.findings):  # The selection in the preview stays the user's.
+                self.findings.setCurrentRow(row)
+            self._show_fixes(findings[row])
+
+    def _show_fixes(self, chosen: Finding) -> None:
+        if self.templates.is_the_checkpoints or chosen.code == "no-template" or not has_fixes(chosen.code):
+            self.fixes.show_finding(chosen, self.session.checkpoint)
+            return
+        button = basics.button("Put it in", self.templates.put_into_checkpoint)
+        reason = "Fixes act on the checkpoint, which does not hold the template on show."
+        self.fixes.show_rows(choice_row(button, "Put this template into the checkpoint first", reason))
 
     def _show_budget(self) -> None:
         budget = self.budget.budget

@@ -1,23 +1,23 @@
 """Choosing and editing the template, and the special tokens that it can use."""
 
 import re
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from inspector.chat import built_in
-from inspector.checkpoint.whole import Checkpoint
 from inspector.display import harmless
+from inspector.editing.edits import SetRole, SetTemplate
 from inspector.errors import InspectorError
 from inspector.formats.templates import ChatTemplate, read_template
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.table import Column
+from inspector.gui.editing.token_edits import ask_to_add, edit_token
 from inspector.gui.editor.code_edit import JINJA, CodeEdit
 from inspector.gui.pages.chat.ollama_view import OllamaView
-from inspector.gui.saving import SaveMenu
 from inspector.gui.session import Session
 from inspector.gui.tokens.special_tokens import SpecialTokens
 
@@ -38,6 +38,7 @@ class TemplateEditor(QObject):
         self._page = page
         self._session = session
         self._has_tools = False
+        self._own_texts: list[str] | None = None
         draft = session.settings.drafts.get(_DRAFT_KEY)
         self._custom = ChatTemplate(draft, "your template") if draft else None
         self.template = built_in.read("ChatML")
@@ -55,25 +56,29 @@ class TemplateEditor(QObject):
         open_button.setToolTip("Try a template from a file.")
         save_button = basics.tool_button("Save as…", self._ask_to_save, role="link")
         save_button.setToolTip("Write this template to a file.")
-        self.add_token = basics.tool_button("Add a token…", self._ask_for_token, role="link")
-        self.add_token.setToolTip("Add a special token, in a copy of the tokenizer.")
+        self.add_token = basics.tool_button("Add a token…", partial(ask_to_add, page, session), role="link")
+        self.add_token.setToolTip("Add a special token, in every file that names one.")
         self.as_padding = basics.tool_button("Use as padding", self._pad_with_chosen, role="link")
         self.as_padding.setToolTip("Make the chosen token the padding token, in a copy of the tokenizer")
-        self.save_copy = SaveMenu("Save a copy", page, session, self._checkpoint_to_save)
+        self.put_in = basics.button("Put it into the checkpoint", self.put_into_checkpoint)
+        self.put_in.setToolTip("Make this the checkpoint's own template. Nothing is written before you save.")
         hint = basics.label("Edits show in the preview at once.", "muted")
         template_heading = basics.row(hint, None, open_button, save_button)
-        tokens_heading = basics.row(self.add_token, self.as_padding, None, basics.menu_button(self.save_copy))
+        tokens_heading = basics.row(self.add_token, self.as_padding, None)
         self.tabs = {
-            "Template": basics.stack(template_heading, self.edit, self.ollama),
+            "Template": basics.stack(template_heading, self.edit, self.put_in, self.ollama),
             "Tokens": basics.stack(tokens_heading, self.tokens),
         }
         session.tokenizer_changed.connect(self._follow_tokenizer)
-        self._offer(_TOKENIZERS_OWN)
+        self._follow_tokenizer()
 
     def _follow_tokenizer(self) -> None:
-        """A copy made here keeps the template in use. Any other tokenizer brings its own."""
-        is_copy = self._session.opened is not None and not self._session.opened.source
-        self._offer(self.choice.value if is_copy else _TOKENIZERS_OWN)
+        """The chosen template stays through an edit, unless that changed the checkpoint's own."""
+        before = self._own_texts
+        checkpoint = self._session.checkpoint
+        self._own_texts = [each.text for each in checkpoint.templates.values()] if checkpoint else []
+        stays = self._session.keeps_place and self._own_texts == before
+        self._offer(self.choice.value if stays else _TOKENIZERS_OWN)
 
     def _own_template(self) -> ChatTemplate | None:
         checkpoint = self._session.checkpoint
@@ -114,6 +119,7 @@ class TemplateEditor(QObject):
         else:
             chosen = self.choice.value
         self.template = chosen or self.template
+        self.put_in.setHidden(self.is_the_checkpoints)
         self.ollama.refresh(self.template)
         self.refresh_text()
         self.tokens.viewport().update()
@@ -154,32 +160,19 @@ class TemplateEditor(QObject):
         is_named = any(re.search(rf"\b{re.escape(variable)}\b", self.template.text) for variable in variables)
         return "used" if is_named else ""
 
-    def _ask_for_token(self) -> None:
-        question = (
-            "Type the new token, such as <|tool|>. It is added to a copy; "
-            "the tokenizer's own files do not change."
-        )
-        dialogs.ask_for_line(self._page, "Add a special token", question, self._add_token)
-
-    def _add_token(self, text: str) -> None:
-        if checkpoint := self._session.checkpoint:
-            self._session.adopt(lambda: _as_copy(checkpoint.with_special_token(text)))
-
     def _pad_with_chosen(self) -> None:
+        edit_token(self._session, self.tokens.current_key, partial(SetRole, "pad"))
+
+    @property
+    def is_the_checkpoints(self) -> bool:
+        """Whether the template in the preview is one that the checkpoint holds."""
         checkpoint = self._session.checkpoint
-        token_id = self.tokens.current_key
-        if checkpoint is None or token_id is None:
-            self._session.told.emit("Choose a token in the list first.")
-            return
-        text = checkpoint.pipeline.vocabulary.spelling(token_id)
-        self._session.adopt(lambda: _as_copy(checkpoint.with_role("pad", text)))
+        held = checkpoint.templates.values() if checkpoint else ()
+        return any(each.normalized_text == self.template.normalized_text for each in held)
 
-    def _checkpoint_to_save(self) -> Checkpoint | None:
+    def put_into_checkpoint(self) -> None:
+        """The template takes the place of the one that this conversation would get."""
         checkpoint = self._session.checkpoint
-        if checkpoint is None or self.for_every_row is None:
-            return checkpoint
-        return checkpoint.with_template(self.template)
-
-
-def _as_copy(checkpoint: Checkpoint) -> Checkpoint:
-    return replace(checkpoint, name=checkpoint.name.removesuffix(" (copy)") + " (copy)")
+        templates = checkpoint.templates if checkpoint else {}
+        name = next((name for name, each in templates.items() if each is self._own_template()), "default")
+        self._session.editing.apply([SetTemplate(self.template.text, name)])

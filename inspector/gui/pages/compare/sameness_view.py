@@ -13,6 +13,7 @@ from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics
 from inspector.gui.controls.diff_view import DiffView
+from inspector.gui.pages.compare.source_offer import SourceOffer
 from inspector.gui.pages.compare.tokenizer_list import NEEDS_ANOTHER, TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
@@ -78,7 +79,8 @@ class SamenessView(View):
         )
         self._templates.hide()
         parts = basics.splitter("sameness", Qt.Orientation.Vertical, (area, 55), (self._templates, 45))
-        basics.column(self, parts)
+        self.offer = SourceOffer(session)
+        basics.column(self, self.offer, parts).setStretchFactor(parts, 1)
         session.appearance_changed.connect(self._restyle)
 
     def _restyle(self) -> None:
@@ -87,6 +89,7 @@ class SamenessView(View):
 
     def clear_result(self) -> None:
         self.verdicts = []
+        self.offer.clear()
         self._templates.hide()
         if len(self.tokenizer_list.checkpoints) < 2:
             self.text.setText(NEEDS_ANOTHER)
@@ -97,6 +100,7 @@ class SamenessView(View):
         checkpoints = self.tokenizer_list.checkpoints
         if len(checkpoints) > 1:
             self.jobs.start(_verdicts(checkpoints), self._show)
+            self.offer.consider(checkpoints)
 
     def show_error(self, error: InspectorError) -> None:
         self.text.setText(_escaped(str(error)))

@@ -3,9 +3,11 @@
 from PySide6.QtCore import Qt
 
 from inspector.display import harmless
+from inspector.editing.fixes.table import MAY_BE_SAFE
 from inspector.findings import Example, Finding, counts_by_severity
 from inspector.gui.controls import basics
 from inspector.gui.controls.table import Column, Table
+from inspector.gui.editing.fix_panel import SAFE_MEANS, FixPanel, all_fixed
 from inspector.gui.page import Page
 from inspector.gui.session import Session
 from inspector.gui.tokens.finding_list import FindingList
@@ -13,7 +15,7 @@ from inspector.gui.tokens.reading_links import ReadingLinks
 
 
 class ProblemsPage(Page):
-    """The checker's findings at the left, and the cases of the chosen one at the right."""
+    """The checker's findings at the left, and the fixes and the cases of the chosen one at the right."""
 
     name = "problems"
     about_the_text = False
@@ -22,11 +24,15 @@ class ProblemsPage(Page):
         super().__init__(session)
         self._examples: tuple[Example, ...] = ()
         findings = self._make_findings_panel()
+        self._chosen_code = ""  # stays chosen while the checkpoint is edited and checked again
+        self.fixes = FixPanel(session)
+        fixes = basics.Panel("Fixes")
+        fixes.body.addWidget(self.fixes, stretch=1)
         cases = self._make_cases_panel()
-        basics.column(
-            self, basics.splitter(self.name, Qt.Orientation.Horizontal, (findings, 55), (cases, 45))
-        )
+        side = basics.splitter("problems-side", Qt.Orientation.Vertical, (fixes, 42), (cases, 58))
+        basics.column(self, basics.splitter(self.name, Qt.Orientation.Horizontal, (findings, 55), (side, 45)))
         self.list.chosen.connect(self._show_cases)
+        self.list.chosen.connect(self._show_fixes)
         self.list.opened.connect(self._go_to_case)
         self.cases.chosen.connect(self._show_case)
         self.cases.opened.connect(self._go_to_case)
@@ -39,7 +45,9 @@ class ProblemsPage(Page):
         show_open = basics.tool_button("Show the open tokenizer", self.session.checker.show_open, "link")
         show_open.setToolTip("List the problems of the tokenizer that is open, in place of this one.")
         self.broken = basics.Notice(show_open)
-        panel = basics.Panel("Problems")
+        self.fix_all = basics.button("Fix all", self._fix_all)
+        self.fix_all.setToolTip(f"Apply every safe fix. {SAFE_MEANS}")
+        panel = basics.Panel("Problems", self.fix_all)
         panel.heading.insertWidget(1, self.count, stretch=99)
         basics.fill(panel.body, self.broken, self.list)
         return panel
@@ -74,7 +82,21 @@ class ProblemsPage(Page):
         else:
             self.broken.say("")
         self._show_cases(None)
-        self.list.setCurrentRow(0)
+        self.fixes.say("There is nothing to fix." if report else "Checking…")
+        codes = [finding.code for finding in self.list.findings]
+        self.fix_all.setEnabled(any(code in MAY_BE_SAFE for code in codes))
+        stays = self.session.keeps_place and self._chosen_code in codes
+        self.list.setCurrentRow(codes.index(self._chosen_code) if stays else 0)
+
+    def _show_fixes(self, finding: Finding) -> None:
+        self._chosen_code = finding.code
+        if report := self.session.checker.report:
+            self.fixes.show_finding(finding, report.checkpoint, report.broken)
+
+    def _fix_all(self) -> None:
+        if report := self.session.checker.report:
+            self.list.setFocus()
+            self.session.editing.run(all_fixed, broken=report.broken)
 
     def _show_cases(self, finding: Finding | None) -> None:
         self.cases.show_rows(range(0))  # The old rows must go before the examples that they index.

@@ -16,7 +16,7 @@ class OverviewSection(Section):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Tokenizer", "The open tokenizer")
         self.readings = ReadingLinks(session)
-        save = basics.menu_button(SaveMenu("Save as", self, session, lambda: session.checkpoint))
+        save = basics.menu_button(SaveMenu("Save in a format", self, session, lambda: session.checkpoint))
         save.setToolTip("Write this tokenizer to a folder, in this format or another.")
         basics.fill(self.heading, self.readings, save)
         self.readings.hide()

@@ -9,6 +9,7 @@ from inspector.gui.page import Page
 from inspector.gui.pages.summary.added_tokens import AddedTokensSection
 from inspector.gui.pages.summary.assumptions import AssumptionsSection
 from inspector.gui.pages.summary.files import FilesSection
+from inspector.gui.pages.summary.gguf import GgufSection
 from inspector.gui.pages.summary.overview import OverviewSection
 from inspector.gui.pages.summary.problems import ProblemsSection
 from inspector.gui.pages.summary.roles import RolesSection
@@ -45,6 +46,7 @@ class SummaryPage(Page):
         self.roles = RolesSection(session)
         self.stops = StopsSection(session)
         self.settings = SettingsSection(session)
+        self.gguf = GgufSection(session)
         self.template = TemplateSection(session)
         self.problems = ProblemsSection(session)
         self.files = FilesSection(session)
@@ -59,7 +61,7 @@ class SummaryPage(Page):
 
     def _lay_out(self) -> None:
         halves = basics.row(
-            _half(self.roles, self.stops, self.settings, self.template),
+            _half(self.roles, self.stops, self.settings, self.gguf, self.template),
             _half(self.problems, self.files, self.vocabulary),
         )
         halves.setSpacing(_GAP)

@@ -20,7 +20,7 @@ class ProblemsSection(Section):
             session, "Problems", "What the checks found in the files, the tokens and the template"
         )
         self.link = basics.tool_button("Open Problems", self._open_page, "link")
-        self.link.setToolTip("See each problem with its cases, and how to mend it.")
+        self.link.setToolTip("See each problem with its cases, and fix it.")
         self.heading.addWidget(self.link)
         session.checker.checked.connect(self.refresh)
 

@@ -1,10 +1,15 @@
 """Which token is BOS, EOS, padding and so on."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.analysis.summary import role_name
-from inspector.display import quoted
-from inspector.gui.pages.summary.section import Section, note
+from inspector.display import harmless, quoted
+from inspector.editing.edits import SetRole
+from inspector.gui.controls import basics
+from inspector.gui.editing.token_edits import choose_and_edit
+from inspector.gui.pages.summary.section import Section, link, note
 from inspector.gui.pages.summary.token_rows import TokenRows
 from inspector.gui.session import Opened, Session
 
@@ -24,6 +29,24 @@ class RolesSection(Section):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Roles", "The tokens that programs and templates ask for by what they do")
+        self.menu = QMenu("Set a role", self)
+        for role, purpose in _PURPOSES.items():
+            basics.add_action(self.menu, f"{role_name(role)}: {purpose}…", partial(self._choose, role))
+        button = basics.menu_button(self.menu)
+        basics.restyle(button, "role", "link")
+        button.setToolTip("Give a token a role, in every file that holds it.")
+        self.heading.addWidget(button)
+
+    def _choose(self, role: str) -> None:
+        choose_and_edit(self, self.session, f"Choose the {role_name(role)} token", partial(SetRole, role))
+
+    def _tools(self, role: str, *, can_clear: bool) -> list[QWidget]:
+        name = harmless(role_name(role))
+        change = link("Change…", f"Change the {name} token", partial(self._choose, role))
+        if not can_clear:
+            return [change]
+        clear = partial(self.session.editing.apply, [SetRole(role, None)])
+        return [change, link("Clear", f"Clear the {name} token", clear)]
 
     def describe(self, opened: Opened) -> QWidget:
         checkpoint = opened.checkpoint
@@ -37,6 +60,10 @@ class RolesSection(Section):
             if role in roles:
                 token_id = checkpoint.definition.id_of(roles[role])
                 rows.add(
-                    token_id, _PURPOSES.get(role, ""), title=role_name(role), missing=quoted(roles[role])
+                    token_id,
+                    _PURPOSES.get(role, ""),
+                    title=role_name(role),
+                    missing=quoted(roles[role]),
+                    tools=self._tools(role, can_clear=role in checkpoint.roles),
                 )
         return rows

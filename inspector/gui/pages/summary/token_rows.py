@@ -1,5 +1,6 @@
 """Rows that each show one token whole, and say something about it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -30,7 +31,15 @@ class TokenRows(QWidget):
         self.grid.setVerticalSpacing(4)
         self.grid.setColumnStretch(2, 1)
 
-    def add(self, token_id: int | None, remark: str, *, title: str = "", missing: str = "") -> None:
+    def add(
+        self,
+        token_id: int | None,
+        remark: str,
+        *,
+        title: str = "",
+        missing: str = "",
+        tools: Sequence[QWidget] = (),
+    ) -> None:
         """`missing` stands in for a token that the vocabulary lacks."""
         row = self.grid.rowCount()
         if title:
@@ -41,6 +50,8 @@ class TokenRows(QWidget):
         else:
             self.grid.addWidget(basics.label(f"{missing} is not in the vocabulary", "bad", wrap=True), row, 1)
         self.grid.addWidget(basics.label(harmless(remark), "muted", wrap=True), row, 2)
+        for column, tool in enumerate(tools, 3):
+            self.grid.addWidget(tool, row, column)
 
     def _token(self, token_id: int) -> QWidget:
         label = self._vocabulary.label(token_id)

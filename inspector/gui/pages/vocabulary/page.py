@@ -12,7 +12,9 @@ from inspector.engine.arrays import Mask, Spans
 from inspector.engine.encoding import Encoding
 from inspector.engine.text.scripts import token_script
 from inspector.engine.vocabulary import Kind, Vocabulary
+from inspector.gui.controls import basics
 from inspector.gui.controls.table import Column
+from inspector.gui.editing.token_edits import ask_to_rename
 from inspector.gui.session import Opened, Session
 from inspector.gui.tokens.browser import Browser
 from inspector.gui.tokens.browser_rows import BrowserRows
@@ -98,8 +100,16 @@ class VocabularyPage(Browser):
             self.bytes_column(width=100),
         ]
         super().__init__(session, columns, _KINDS)
+        self.rename = basics.tool_button("Rename…", self._ask_to_rename, "link")
+        self.rename.setToolTip("Give a reserved or an added token another text. It keeps its ID (F2).")
+        self.side.heading.addWidget(self.rename)
+        basics.add_action(self, "Rename the Token…", self._ask_to_rename, "F2")
         session.tokenizer_changed.connect(self._choose_columns)
         self._choose_columns()
+
+    def _ask_to_rename(self) -> None:
+        self.table.setFocus()  # Undo then takes the edit back, and not the typing in the search field.
+        ask_to_rename(self, self.session, self.table.current_key)
 
     def _exact_score(self, token_id: int) -> float | str:
         scores = _scores(self.listing) if self.listing else ()
