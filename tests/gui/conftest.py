@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from shiboken6 import Shiboken
 
+from inspector.gui.editing.save_dialog import SaveDialog
 from inspector.gui.figure_dialog import FigureDialog
 from inspector.gui.settings import Store
 from inspector.gui.startup import Request
@@ -66,6 +67,16 @@ class Driver:
         self.settle()
 
     @property
+    def save_dialog(self):
+        return next((each for each in self.window.findChildren(SaveDialog) if each.isVisible()), None)
+
+    def save(self, item="Save…"):
+        """Choose the item of the File menu, and press Save in its dialog."""
+        self.menu(item)
+        self.save_dialog.save.click()
+        self.settle()
+
+    @property
     def ids(self):
         return self.document.encoding.ids.tolist()
 
@@ -94,6 +105,24 @@ def launch(qtbot):
 @pytest.fixture
 def app(launch):
     return launch()
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Answer the next questions with this choice. The list that it returns collects them."""
+
+    def answer(choice):
+        asked = []
+
+        def ask(_parent, _title, question, *choices):
+            assert choice in (None, *choices)
+            asked.append(question)
+            return choice
+
+        monkeypatch.setattr("inspector.gui.dialogs.ask", ask)
+        return asked
+
+    return answer
 
 
 @pytest.fixture

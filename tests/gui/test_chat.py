@@ -110,8 +110,8 @@ def test_a_token_is_added_to_a_copy_and_saved(app, page, tmp_path, choose):
     app.settle()
     assert page.preview.prompt.encoding.ids.tolist() == [16384]
     choose(tmp_path / "copy")
-    page.templates.save_copy.actions()[0].trigger()
-    app.settle()
+    page.templates.put_in.click()
+    app.save("Save As…")
     copy = inspector.load(tmp_path / "copy")
     assert ids(copy, inspector.render_chat(copy, []).text) == [16384]
 

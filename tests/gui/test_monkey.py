@@ -29,11 +29,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inspector.editing import edits
+from inspector.editing.surgery import AddToken
 from inspector.gui import dialogs
+from inspector.gui.editing.token_chooser import TokenChooser
 from inspector.gui.library_menu import LibraryMenu
 from inspector.gui.startup import PAGES
 
-from checkpoints import INPUT, chat_model, table
+from checkpoints import INPUT, chat_model, contents, gguf_model, table
 from helpers import SAMPLES, byte_vocabulary, rank_file, sentencepiece_model, write
 
 ACTIONS, SEED = int(os.environ.get("MONKEY_ACTIONS", "400")), int(os.environ.get("MONKEY_SEED", "0"))
@@ -73,7 +76,7 @@ KEYS = [
 
 @pytest.fixture
 def files(tmp_path):
-    contents = {
+    named = {
         "pair/merges.txt": "t h\nth e\nt h",
         "bert/vocab.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\nthe\n##s\na\n",
         "unigram/spiece.model": sentencepiece_model(),
@@ -90,17 +93,21 @@ def files(tmp_path):
         "bad.jinja": "{% for %}",
         "prose.txt": (SAMPLES / "prose.txt").read_bytes() * 20,
     }
-    write(tmp_path, contents)
     write(
         chat_model(tmp_path / "model"),
         {"model.safetensors": safetensors.numpy.save({INPUT: table(rows=310)})},
     )
-    return [tmp_path / name for name in [*contents, "pair", "broken", "gone.txt"]]
+    write(tmp_path, named)
+    chat_model(tmp_path / "chat", pad_token="<|im_end|>")
+    (tmp_path / "gguf").mkdir()
+    gguf_model(tmp_path / "gguf/model.gguf")
+    return [tmp_path / name for name in [*named, "pair", "broken", "gone.txt", "chat", "gguf/model.gguf"]]
 
 
 class Monkey:
     def __init__(self, launch, files):
         self.launch, self.files, self.chance, self.app = launch, files, random.Random(SEED), launch()
+        self.as_saved = self.sources()
 
     def pick(self, kind):
         usable = [
@@ -222,8 +229,60 @@ class Monkey:
 
     def switch_tokenizer(self):
         self.app.session.open_tokenizer(
-            self.chance.choice(["starter", "byte", "word", *map(str, self.files[:4])])
+            self.chance.choice(["starter", "byte", "word", *map(str, self.files[:4] + self.files[-2:] * 2)])
         )
+
+    def edit(self):
+        token = self.chance.choice([0, 1, 2, "the", "<|im_end|>", "<new>"])
+        edit = self.chance.choice(
+            [
+                edits.SetRole(self.chance.choice(["bos", "eos", "pad"]), self.chance.choice([token, None])),
+                edits.AddStop(token),
+                edits.RemoveStop(token),
+                edits.SetAutomatic("bos", self.chance.random() < 0.5),
+                edits.SetTemplate(self.chance.choice(TEXTS[:9])),
+                edits.Rename(token, "<new>"),
+                edits.SetFlags(token, {"lstrip": True}),
+                edits.RemoveToken(token),
+                AddToken("<new>"),
+            ]
+        )
+        self.app.session.editing.apply([edit])
+
+    def undo_or_redo(self):
+        self.chance.choice([self.app.session.editing.undo, self.app.session.editing.redo])()
+
+    def fix(self):
+        self.app.window.show_page("problems")
+        self.rest()
+        page = self.app.window.page("problems")
+        self.chance.choice([page.fix_all, *page.fixes.buttons.values()]).click()
+
+    def sources(self):
+        folders = {path.parent for path in self.files[:4] + self.files[-1:]} | set(self.files[-5:-1])
+        return {folder: contents(folder) for folder in folders if folder.is_dir()}
+
+    def save(self):
+        """Only this may change a source, and it must leave no edit unsaved."""
+        self.rest()
+        assert self.sources() == self.as_saved
+        self.app.window.saver.save()
+        self.app.settle()
+        if (dialog := self.app.save_dialog) and dialog.save.isEnabled():
+            dialog.save.click()
+            self.app.settle()
+            assert self.app.save_dialog or not self.app.session.editing.is_modified
+        self.as_saved = self.sources()
+
+    def rest(self):
+        if (train := self.app.window._pages.get("train")) and train.run.paused:
+            train.run.toggle_pause()
+        self.app.settle()
+        self.close_dialogs()
+
+    def close_dialogs(self):
+        for dialog in self.app.window.findChildren(QDialog):
+            dialog.reject()
 
     def clear(self):
         self.app.document.set_text(self.chance.choice(TEXTS[:4]) * self.chance.randrange(3))
@@ -235,9 +294,9 @@ class Monkey:
 
     def look(self):
         """Once the window is at rest, what it shows must belong to the text and the tokenizer of now."""
-        if (train := self.app.window._pages.get("train")) and train.run.paused:
-            train.run.toggle_pause()
-        self.app.settle()
+        self.rest()
+        assert self.sources() == self.as_saved
+        assert self.app.session.editing.is_modified == ("not saved" in self.app.window.windowTitle())
         document, page = self.app.document, self.app.window.page(self.app.session.settings.page)
         if not document.problem:
             assert document.bare == document.pipeline.encode(
@@ -273,10 +332,12 @@ class Monkey:
         weights |= {self.clear: 8, self.look: 10, self.close: 1}
         weights |= {self.find_anything: 10, self.act_on_the_focus: 12, self.read_help: 2, self.change_size: 3}
         weights[self.explore_weights] = 6
+        weights |= {self.edit: 15, self.undo_or_redo: 6, self.fix: 4, self.save: 3}
         self.chance.choices(list(weights), list(weights.values()))[0]()
         self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))
-        for dialog in self.app.window.findChildren(QDialog):
-            dialog.reject()
+        if chooser := self.pick(TokenChooser):
+            chooser.accept()
+        self.close_dialogs()
         self.app.window.command_palette.dismiss()  # Left open, it could take an Enter that starts a download.
 
 
@@ -287,10 +348,12 @@ def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
         folder = Path(tempfile.mkdtemp(dir=tmp_path), name := monkey.chance.choice(["pair", "saved"]))
         return shutil.copytree(tmp_path / name, folder) if name == "pair" else folder
 
+    def any_answer(_parent, _title, _question, *choices):
+        """Restoring a backup would change a source at a time that the monkey does not know."""
+        return monkey.chance.choice([None, *(each for each in choices if each != "Restore")])
+
     monkey = Monkey(launch, files)
-    monkeypatch.setattr(
-        dialogs, "ask", lambda _parent, _title, _question, *choices: monkey.chance.choice([None, *choices])
-    )
+    monkeypatch.setattr(dialogs, "ask", any_answer)
     monkeypatch.setattr(dialogs, "choose_file", lambda *_: monkey.chance.choice([None, *files]))
     monkeypatch.setattr(dialogs, "choose_files", lambda *_: monkey.chance.sample(files, 2))
     monkeypatch.setattr(dialogs, "choose_folder", fresh_folder)

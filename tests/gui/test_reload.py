@@ -130,7 +130,7 @@ def test_our_own_save_is_no_change(app, folder, choose, monkeypatch):
     as_pair = next(action for action in save.actions() if "merges.txt" in action.text())
     assert not offer_after(app, as_pair.trigger)
     assert (folder / "merges.txt").exists()
-    assert offer_after(app, lambda: write(folder, {"merges.txt": ""})) == "On disk, merges.txt is new."
+    assert offer_after(app, lambda: write(folder, {"merges.txt": ""})) == "On disk, merges.txt has changed."
 
 
 def test_a_failed_reload_keeps_the_tokenizer_and_says_why(app, folder):

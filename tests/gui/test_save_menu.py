@@ -12,14 +12,6 @@ from saving_cases import CASES
 WHOLE_FOLDER = "Folder with All Its Files…"
 
 
-@pytest.fixture
-def answer(monkeypatch):
-    def answer(choice):
-        monkeypatch.setattr("inspector.gui.dialogs.ask", lambda *_: choice)
-
-    return answer
-
-
 def open_tokenizer(app, source):
     app.session.open_tokenizer(str(source))
     app.settle()
@@ -45,7 +37,7 @@ def test_nothing_is_replaced_without_leave(app, choose, answer, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_a_template_and_a_padding_token_from_the_chat_page_reach_every_file(app, choose, answer, tmp_path):
+def test_a_template_and_a_padding_token_from_the_chat_page_reach_every_file(app, tmp_path):
     folder = chat_model(tmp_path / "model")
     edited = "Hello. " + TEMPLATE
     write(tmp_path, {"model/chat_template.jinja": TEMPLATE, "mine.jinja": edited})
@@ -56,10 +48,8 @@ def test_a_template_and_a_padding_token_from_the_chat_page_reach_every_file(app,
     templates.tokens.choose(3)
     templates.as_padding.click()
     app.settle()
-    choose(folder)
-    answer("Replace")
-    templates.save_copy.actions()[0].trigger()
-    app.settle()
+    templates.put_in.click()
+    app.save()
 
     assert (auto(folder).chat_template, auto(folder).pad_token) == (edited, "<spare>")
     assert read(folder / "tokenizer_config.json")["chat_template"] == edited
