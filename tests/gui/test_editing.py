@@ -215,7 +215,10 @@ def test_save_shows_the_difference_and_the_findings_before_it_writes(app, folder
     app.menu("Save…")
     dialog = app.save_dialog
     assert "pad-is-eos" in dialog.new.text()
-    assert 'tokenizer_config.json · pad_token\n- "<|endoftext|>"\n+ "<|im_end|>"' in dialog.difference.toPlainText()
+    assert (
+        'tokenizer_config.json · pad_token\n- "<|endoftext|>"\n+ "<|im_end|>"'
+        in dialog.difference.toPlainText()
+    )
     dialog.file.choose("config.json")
     assert dialog.difference.toPlainText().splitlines() == ["config.json · pad_token_id", "- 0", "+ 2"]
     dialog.cancel.click()

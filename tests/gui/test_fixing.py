@@ -1,11 +1,23 @@
 """Every fault that has a fix goes by its button and Save, as another program sees it."""
 
-from fix_cases import CASES, END, ONLY_ON_THE_CHAT_PAGE, OTHER_END, RESERVED, WORDS, a_gguf, folder, header, merges, stops
+from fix_cases import (
+    CASES,
+    END,
+    ONLY_ON_THE_CHAT_PAGE,
+    OTHER_END,
+    RESERVED,
+    WORDS,
+    a_gguf,
+    folder,
+    header,
+    merges,
+    stops,
+)
 from PySide6.QtWidgets import QLabel, QPushButton
 
 import inspector
 
-from checkpoints import CHAT_TOKENS, TEMPLATE, auto, contents
+from checkpoints import TEMPLATE, auto, contents
 from helpers import write
 
 

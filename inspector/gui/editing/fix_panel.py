@@ -140,4 +140,5 @@ class FixPanel(QWidget):
             button.setEnabled(not self._session.editing.busy)
 
     def _apply(self, fix: Fix, broken: BrokenFile | None) -> None:
+        self.setFocus()  # The button is about to go. Qt might hand the keyboard, and so Undo, to a text editor.
         self._session.editing.apply(fix.edits, fix.title, broken=broken)

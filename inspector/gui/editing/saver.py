@@ -46,11 +46,17 @@ class Saver(QObject):
         return answer == "Discard"
 
     def save(self, then: Then = None) -> None:
-        # A save takes its turn, so that it holds every edit that was asked for before it.
-        self._editing.continue_with(_unchanged, partial(self._save_in_place, then))
+        self._after_edits(partial(self._save_in_place, then))
 
     def save_as(self, then: Then = None) -> None:
-        self._editing.continue_with(_unchanged, partial(self._choose_place, then))
+        self._after_edits(partial(self._choose_place, then))
+
+    def _after_edits(self, action: Callable[[], object]) -> None:
+        """A save takes its turn, so that it holds every edit that was asked for before it."""
+        if self._editing.is_modified:
+            self._editing.continue_with(_unchanged, action)
+        else:
+            self._editing.run(_unchanged, done=action)
 
     def _save_in_place(self, then: Then) -> None:
         from inspector.editing.saving import why_not_in_place  # The window starts sooner without it.

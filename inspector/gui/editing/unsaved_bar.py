@@ -9,7 +9,7 @@ from inspector.gui.session import Session
 
 
 class UnsavedBar(QWidget):
-    """Save, Undo and Redo for the checkpoint. Each is there only while it has something to do."""
+    """Undo and Redo for the checkpoint, and Save while it has edits that are not saved."""
 
     def __init__(self, session: Session, saver: Saver) -> None:
         super().__init__()
@@ -18,7 +18,7 @@ class UnsavedBar(QWidget):
         self.save.setToolTip("The edits are not saved yet. See what they change, and save them (Ctrl+S).")
         self.undo = basics.tool_button("Undo", session.editing.undo, "link")
         self.redo = basics.tool_button("Redo", session.editing.redo, "link")
-        self.setLayout(basics.row(self.save, self.undo, self.redo))
+        self.setLayout(basics.row(self.undo, self.redo, self.save))
         session.editing.changed.connect(self._follow_edits)
         self._follow_edits()
 
@@ -26,5 +26,6 @@ class UnsavedBar(QWidget):
         editing = self._editing
         self.save.setHidden(not editing.is_modified)
         for button, title in ((self.undo, editing.undo_title), (self.redo, editing.redo_title)):
-            button.setHidden(not title)
-            button.setToolTip(basics.tooltip(harmless(f"{button.text()}: {title}")))
+            button.setHidden(not (editing.undo_title or editing.redo_title))
+            button.setEnabled(bool(title))
+            button.setToolTip(basics.tooltip(harmless(f"{button.text()}: {title}" if title else "")))

@@ -46,7 +46,7 @@ class RolesSection(Section):
         if not can_clear:
             return [change]
         clear = partial(self.session.editing.apply, [SetRole(role, None)])
-        return [change, link("Clear", f"Clear the {name} token", clear)]
+        return [change, link("✕", f"Clear the {name} token", clear)]
 
     def describe(self, opened: Opened) -> QWidget:
         checkpoint = opened.checkpoint
