@@ -118,11 +118,13 @@ def test_a_template_on_trial_is_put_in_before_its_marker_is_made_a_token(launch,
 def test_a_gguf_takes_its_template_from_the_source(launch, tmp_path):
     converted = a_gguf(template="old" + TEMPLATE)(tmp_path / "gguf")
     source = tmp_path / "source"
-    app = launch(tokenizer=converted)
     inspector.load(a_gguf()(tmp_path / "sound")).save(source)
-    app.session.comparison_requested.emit(str(source))
+    app = launch(tokenizer=source)
+    app.session.comparison_requested.emit(str(converted))
     view = app.window.page("compare").sameness
     app.window.page("compare").panel.show_tab("Are they the same?")
+    app.bot.waitUntil(view.offer.open_gguf.isVisible, timeout=30_000)
+    view.offer.open_gguf.click()
     app.bot.waitUntil(view.offer.take.isVisible, timeout=30_000)
     assert "chat template" in view.offer.message.text()
     view.offer.take.click()
