@@ -196,9 +196,12 @@ class RenderLimits:
     def checked(self, value: Any) -> Any:
         """Count a value that was built, and return it. A generator's items are counted as they come."""
         self.check_time()
-        if isinstance(value, GeneratorType):
+        if isinstance(value, str):
+            self.spend(len(value))
+        elif isinstance(value, GeneratorType):
             return self._counted(value)
-        self.spend(len(value) if isinstance(value, str) else _size_of(value))
+        else:
+            self.spend(_size_of(value))
         return value
 
     def timed(self, items: Iterable[Any]) -> Iterator[Any]:

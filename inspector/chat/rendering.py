@@ -56,6 +56,8 @@ def _refuse_unless_objects(value: Any, name: str, example: str) -> None:
 
 def _as_transformers_passes(message: Message) -> Message:
     """It leaves out null fields, and gives a message's reasoning under both of the names that templates use."""
+    if len(message) == 2 and message.get("content") is not None:  # the usual role and content
+        return message
     message = {key: value for key, value in message.items() if value is not None}
     reasoning = next((message[key] for key in REASONING if key in message), None)
     if reasoning is None:

@@ -6,13 +6,14 @@ from contextvars import ContextVar
 from datetime import datetime
 from functools import lru_cache, wraps
 from traceback import walk_tb
+from types import BuiltinMethodType
 from typing import Any, ClassVar, cast
 
 import jinja2
 from jinja2 import nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
-from jinja2.runtime import Context
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
@@ -35,11 +36,18 @@ _STRIPPING = {"strip", "lstrip", "rstrip", "trim", "removeprefix", "removesuffix
 _SPLITTING = {"split", "rsplit", "splitlines", "partition", "rpartition"}
 # or holds their inputs unchanged among other text.
 _EMBEDDING = {"join", "format", "%", "indent"}
+_CARRYING_MARKS = {*_STRIPPING, *_SPLITTING, *_EMBEDDING, "+", "replace", "tojson"}
 
 # Our own filters, under names that no template can write.
 _LOOP_FILTER = "<loop>"
 _CONCAT_FILTER = "<concat>"
 _LITERAL_FILTER = "<literal>"
+
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+_LOOP_COUNTERS = frozenset(("first", "last", "index", "index0"))
+# Methods of a string that only look at it or cut it, and so need no guard but that of time.
+_LOOKING = frozenset(("startswith", "endswith", "strip", "lstrip", "rstrip"))
+_JINJAS_KEYWORDS = frozenset(("_loop_vars", "_block_vars"))
 
 _MAX_REASON_CHARACTERS = 400
 _MAX_BYTES_PER_CHARACTER = 4
@@ -114,6 +122,8 @@ class _Generation(Extension):
 
 def _with_marks(name: str, subject: Any, arguments: list[Any], result: Any) -> Any:
     """Carry the marks of an operation's inputs over to its result."""
+    if name not in _CARRYING_MARKS:
+        return result
     first = arguments[0] if arguments else None
     if (name in _STRIPPING or name in _SPLITTING) and marks_of(subject):
         return tracked.cut_from(subject, result, name, separator=first)
@@ -155,6 +165,8 @@ def _guarded_filter(name: str, function: Callable[..., Any]) -> Callable[..., An
 
     @wraps(function)
     def guarded(*given: Any, **named: Any) -> Any:
+        if name == "trim" and type(given[0]) is str:  # The commonest filter, which here has no marks to keep.
+            return _checked(function(*given, **named))
         positional = _with_iterators_listed(name, given)
         subject, *arguments = positional[subject_index:]
         arguments += named.values()
@@ -241,10 +253,25 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.globals |= {"raise_exception": _refuse, "namespace": _Namespace}
         del self.globals["lipsum"]  # It makes random text of any length.
 
+    def getattr(self, value: Any, attribute: str) -> Any:
+        """Give what Jinja would, but sooner for the usual `message.role` and `loop.first`."""
+        if type(value) is dict and attribute not in _DICT_ATTRIBUTES:
+            return value[attribute] if attribute in value else self.undefined(obj=value, name=attribute)
+        if type(value) is LoopContext and attribute in _LOOP_COUNTERS:
+            return getattr(value, attribute)
+        return super().getattr(value, attribute)
+
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # Most of what a template does is add plain strings, which have no marks and at most double in size.
+        if type(left) is str and type(right) is str and operator == "+":
+            _render_limits.get().spend(len(left) + len(right))
+            return left + right
         return _guarded(operator, left, [right], lambda: self.binop_table[operator](left, right))
 
     def call(self, context: Context, function: Any, /, *given: Any, **named: Any) -> Any:
+        is_of_plain_text = type(function) is BuiltinMethodType and type(function.__self__) is str
+        if is_of_plain_text and function.__name__ in _LOOKING and named.keys() <= _JINJAS_KEYWORDS:
+            return _checked(function(*given))
         sandboxed_call = super().call
         method = getattr(function, "__wrapped__", function)  # Jinja hands out `str.format` in a wrapper.
         name = str(getattr(method, "__name__", ""))
@@ -260,7 +287,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 @lru_cache(maxsize=16)
 def _compiled(text: str) -> jinja2.Template:
     environment = _Sandbox()
-    return environment.from_string(_Guards().visit(environment.parse(text)))
+    template = environment.from_string(_Guards().visit(environment.parse(text)))
+    template.globals = dict(template.globals)  # Each rendering copies them, which is slow from a ChainMap.
+    return template
 
 
 def _line_of(error: BaseException) -> int | None:

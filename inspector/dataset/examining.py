@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -24,7 +25,8 @@ SIDE_NAMES = ("chosen", "rejected")
 # Rows are encoded in groups, which is far quicker. The time keeps results coming where a template is slow.
 _GROUP_CHARACTERS = 1_000_000
 _GROUP_ROWS = 4000
-_GROUP_SECONDS = 0.2
+_FIRST_GROUP_SECONDS = 0.1
+_GROUP_SECONDS = 0.5
 _PLAIN_ROWS = 150  # A row on the plain path takes most of its time after it is rendered.
 
 
@@ -103,8 +105,8 @@ class Examiner:
     def groups(self, entries: Iterable[Entry]) -> Iterator[list[Examined]]:
         """Yield every row, in order, a fraction of a second's work at a time."""
         entries = iter(entries)
-        while True:
-            rows, rendered, texts = self._next_group(entries)
+        for seconds in chain([_FIRST_GROUP_SECONDS], repeat(_GROUP_SECONDS)):
+            rows, rendered, texts = self._next_group(entries, seconds)
             if not rows:
                 return
             try:
@@ -115,14 +117,16 @@ class Examiner:
             self._sample(rows, rendered, iter(encodings))
             yield rows
 
-    def _next_group(self, entries: Iterator[Entry]) -> tuple[list[Examined], list[Rendered], list[str]]:
+    def _next_group(
+        self, entries: Iterator[Entry], seconds: float
+    ) -> tuple[list[Examined], list[Rendered], list[str]]:
         """Read and render some rows. Return them with the texts that have to be encoded."""
         rows = []
         all_rendered = []
         texts: list[str] = []
         size = 0
         plain = 0
-        deadline = time.monotonic() + _GROUP_SECONDS
+        deadline = time.monotonic() + seconds
         for entry in entries:
             row = self._read(entry)
             rendered: Rendered = []

@@ -13,7 +13,17 @@ from pathlib import Path
 
 from measuring import machine
 
-SECTIONS = ("encoding", "training", "trainers", "window", "training_window", "chat", "comparing", "bounds")
+SECTIONS = (
+    "encoding",
+    "training",
+    "trainers",
+    "window",
+    "training_window",
+    "chat",
+    "data",
+    "comparing",
+    "bounds",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
