@@ -7,8 +7,10 @@ from pathlib import Path
 
 from inspector.analysis.batching import writing
 from inspector.analysis.batching.rows import MODES, SIDES, Batcher, Plan, Totals
-from inspector.cli import terminal
+from inspector.chat.setup import Setup
+from inspector.cli import chat, terminal
 from inspector.corpus.documents import UNITS, Documents
+from inspector.dataset.batching import ChatDocuments
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.progress import finish
@@ -50,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--end-token", metavar="TOKEN", help="what ends each packed document (default: EOS)")
     add("--add-special", action="store_true", help="add BOS, EOS or [CLS] as the tokenizer does")
     add("--no-parse-special", action="store_true", help="encode special tokens as plain text")
+    add("--template", help="for conversations: a .jinja file or a template's name (default: the tokenizer's)")
     terminal.add_corpus_arguments(parser)
     add("--json", action="store_true", help="print the totals as JSON")
 
@@ -88,13 +91,18 @@ def run(arguments: argparse.Namespace) -> int:
     if path:
         terminal.refuse_to_replace([path], arguments.force)
     corpus = terminal.corpus_of(arguments, arguments.paths)
-    documents = finish(Documents.find(corpus, arguments.documents))
+    setup = Setup(chat.template_named(batcher.checkpoint, arguments.template))
+    documents = ChatDocuments(finish(Documents.find(corpus, arguments.documents)), batcher, setup)
     batcher = terminal.with_bars(batcher.sized(documents))
     if path:
         totals = terminal.with_bars(writing.export(batcher, documents, path))
     else:
         totals = terminal.with_bars(writing.drain(batcher, documents, lambda _: None))
     terminal.tell_reading(documents.reading, arguments.field)
+    for note in documents.notes:
+        terminal.tell(f"Note: {note}")
+    if arguments.template and not documents.has_rendered:
+        terminal.tell("Note: no file was read as conversations, so --template had no effect.")
     if arguments.json:
         print(_as_json(batcher, totals))
     else:

@@ -62,7 +62,7 @@ class Documents:
     def __init__(self, corpus: Corpus, listing: Listing, unit: str) -> None:
         self.corpus = corpus
         self.listing = listing
-        self._unit = unit
+        self.unit = unit
         # These two are ordered sets, since a file may be read more than once.
         self._skipped = dict.fromkeys(listing.skipped)
         self.fields: dict[str, None] = {}  # that the text was taken from
@@ -77,7 +77,7 @@ class Documents:
 
     def again(self) -> "Documents":
         """Return the same documents, with their progress counted afresh."""
-        return Documents(self.corpus, self.listing, self._unit)
+        return Documents(self.corpus, self.listing, self.unit)
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -102,7 +102,7 @@ class Documents:
 
     def __iter__(self) -> Iterator[Document]:
         yield from self.in_files(self.listing.sizes)
-        in_memory = (document for text in self.corpus.texts for document in _divided([text], self._unit))
+        in_memory = (document for text in self.corpus.texts for document in _divided([text], self.unit))
         yield from _numbered("", in_memory)
 
     def in_files(self, paths: Iterable[Path]) -> Iterator[Document]:
@@ -123,7 +123,7 @@ class Documents:
             self._skip(path, file.remark)
         texts = self._until_damage(path, contents)
         if not isinstance(contents, FieldTexts):
-            yield from _numbered(str(path), _divided(texts, self._unit))
+            yield from _numbered(str(path), _divided(texts, self.unit))
             return
         self.fields[contents.field] = None
         for number, text in enumerate(texts):

@@ -176,7 +176,7 @@ def test_an_existing_file_is_replaced_only_with_force(run_batch, tmp_path):
         ),
         ("a.tsv", 'id\ttext\n1\t"Hi" she said\n2\t"open\n3\tx\n', None, ['"Hi" she said', '"open', "x"]),
         ("a.tsv", 'id\ttext\n1\t"two\nlines"\n', None, ["two\nlines"]),
-        ("a.jsonl", '{"messages": [{"role": "assistant", "content": "Yo"}]}', None, ["Yo"]),
+        ("a.jsonl", '{"messages": [{"role": "assistant", "content": "Yo"}]}', "messages.content", ["Yo"]),
         ("a.json", '[{"text": "one"}, {"text": "two"}]', "text", ["one", "two"]),
     ],
 )

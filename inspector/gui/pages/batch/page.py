@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QMenu
 from inspector.analysis.batching import writing
 from inspector.analysis.batching.chunks import Chunk
 from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
+from inspector.chat.setup import Setup
 from inspector.corpus.documents import Document, Documents
 from inspector.corpus.reading import Corpus, files_of
+from inspector.dataset.batching import ChatDocuments
 from inspector.display import harmless, shortened
 from inspector.engine.vocabulary import Vocabulary
 from inspector.errors import InspectorError
@@ -31,6 +33,7 @@ from inspector.gui.sources import Sources
 from inspector.progress import Progress, Work
 
 _MAX_ROWS_SHOWN = 5000
+_MAX_NOTES_SHOWN = 3
 _MAX_CELLS_SHOWN = 2_000_000
 _EXPORTS = {
     ".npy": "IDs as .npy…",
@@ -46,14 +49,15 @@ class _Preview:
     """The first rows and the totals of all, with what is needed to make the rows again for an export."""
 
     batcher: Batcher
-    documents: Documents
+    documents: ChatDocuments
     sheet: Sheet
     totals: Totals
 
 
 def _preview(batcher: Batcher, corpus: Corpus, unit: str) -> Work[_Preview]:
     """Count every row, and keep the first ones."""
-    documents = yield from Documents.find(corpus, unit)
+    found = yield from Documents.find(corpus, unit)
+    documents = ChatDocuments(found, batcher, Setup(None))
     batcher = yield from batcher.sized(documents)
     rows_that_fit = max(_MAX_CELLS_SHOWN // (batcher.plan.length or 1), 1)
     limit = min(rows_that_fit, _MAX_ROWS_SHOWN)
@@ -171,7 +175,9 @@ class BatchPage(Page):
     def _show(self, result: _Preview) -> None:
         self.result = result
         self.sources.show_reading(result.documents.reading)
-        summary = result.totals.describe()
+        summary = harmless(
+            " ".join([result.totals.describe(), *list(result.documents.notes)[:_MAX_NOTES_SHOWN]])
+        )
         shown = len(result.sheet.rows)
         if shown < result.totals.rows:
             summary += f" The first {shown:,} are shown."
