@@ -16,6 +16,7 @@ PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 
 # The examples that show a finding or a difference, and so exit with 1. Every other one must exit with 0.
 EXIT_WITH_1 = {
+    "data samples/chat.jsonl --max-tokens 40 -o good.jsonl --figure lengths.svg",
     "compare starter byte --text the",
     'chat samples/chat.jsonl --template "Llama 3"',
     "chat samples/chat.jsonl --all --max-tokens 40",

@@ -1,5 +1,6 @@
 """Checking a fine-tuning data set."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -82,8 +83,8 @@ class DataReport:
             for sample, other_side in zip(row.samples, other_sides, strict=False)
         )
 
-    def save(self, path: StrPath, *, rows: str = "good", tokenized: bool = False) -> list[str]:
-        """Write rows as JSON Lines or Parquet, never over an input. Return notes on what Parquet could not hold.
+    def save(self, path: StrPath, *, rows: str = "good", tokenized: bool = False) -> None:
+        """Write rows as JSON Lines or Parquet, never over an input. What Parquet cannot hold as it is, is logged.
 
         Args:
             path: A name that ends in .jsonl or .parquet.
@@ -93,7 +94,8 @@ class DataReport:
         from inspector.dataset.exporting import Export, export_rows
 
         export = Export(path=Path(path), rows=rows, tokenized=tokenized, limit=self._limit)
-        return list(finish(export_rows(self._data, self._report, export)).notes)
+        for note in finish(export_rows(self._data, self._report, export)).notes:
+            logging.getLogger("inspector").warning(note)
 
 
 def check_data(

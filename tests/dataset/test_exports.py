@@ -66,15 +66,17 @@ def test_parquet_keeps_its_schema(chat_tokenizer, tmp_path):
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").equals(table.take([0, 2]))
 
 
-def test_writing_parquet_damages_no_tool_and_drops_no_late_column(chat_tokenizer, tmp_path, monkeypatch):
+def test_writing_parquet_damages_no_tool_and_drops_no_late_column(
+    chat_tokenizer, tmp_path, monkeypatch, caplog
+):
     monkeypatch.setattr("inspector.dataset.parquet_writing._BATCH_ROWS", 1)
     rows = [SOUND | {"tools": [{"name": "t", "parameters": {name: {"type": "string"}}}]} for name in "ab"]
     rows[1]["late"] = 7
-    notes = checked(chat_tokenizer, tmp_path, rows, chat_template=WITH_TOOLS).save(tmp_path / "out.parquet")
+    checked(chat_tokenizer, tmp_path, rows, chat_template=WITH_TOOLS).save(tmp_path / "out.parquet")
     saved = read(tmp_path / "out.parquet")
     assert [json.loads(row["tools"]) for row in saved] == [row["tools"] for row in rows]
     assert (saved[1]["late"], saved[1]["messages"]) == (7, [ASK, RED])
-    assert "tools" in notes[0]
+    assert "tools" in caplog.text
 
 
 def test_an_input_is_never_replaced(chat_tokenizer, chat_folder, tmp_path, capsys):
