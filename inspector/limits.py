@@ -20,6 +20,14 @@ NESTING = 100
 TEXT_CHARACTERS = 2**31 - 1
 
 
+NORMALIZED_GROWTH = 100
+
+
+def normalized_length(characters: int) -> int:
+    """Return how long the stages may make a text. The constant leaves room for what they put around a short one."""
+    return NORMALIZED_GROWTH * characters + 1024
+
+
 def pattern_seconds(characters: int) -> float:
     """Return how long a pattern may search this much text: about fifty times what a sound pattern needs."""
     return 2 + characters * 1e-5

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from inspector import limits
 from inspector.engine.arrays import Indices, Mask, Spans, after, before, concatenated_ranges, indices, offsets
 from inspector.engine.text import CodePoints, code_points, from_code_points
 from inspector.engine.text.characters import CharacterMap
+from inspector.errors import InspectorError
 
 TextEdit = tuple[int, int, str]  # start, end, replacement
 
@@ -40,6 +42,7 @@ class Pieces:
     matches: Matches = field(default_factory=Matches)
     plain: Spans | None = None  # ranges of the original in which special tokens are ordinary text
     continued: bool = False  # The text goes on from a safe cut, so its start is not the start of anything.
+    longest: int | None = None  # The stages may not make the text longer than this.
 
     @classmethod
     def whole(cls, text: str, *, continued: bool = False) -> "Pieces":
@@ -54,6 +57,17 @@ class Pieces:
         starts = offsets(lengths + 1)
         uncut = cls("\n".join(documents), indices(), indices())
         return uncut.cut(starts, starts + lengths)
+
+    def with_growth_limit(self) -> "Pieces":
+        return replace(self, longest=limits.normalized_length(len(self.text)))
+
+    def _refuse_length(self, length: int) -> None:
+        """This comes before the text is made, since a few replacements in a row can ask for gigabytes."""
+        if self.longest is not None and length > self.longest:
+            raise InspectorError(
+                f"The tokenizer's normalizers would make this text over {limits.NORMALIZED_GROWTH} times as long, "
+                "which is the limit. Look for a Replace among them that repeats its own input."
+            )
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -132,6 +146,7 @@ class Pieces:
             which = np.zeros_like(starts)
         text_lengths = indices([len(text) for text in texts])
         lengths = text_lengths[which]
+        self._refuse_length(len(self.text) + int(lengths.sum() - (ends - starts).sum()))
         inserted = code_points("".join(texts))[concatenated_ranges(offsets(text_lengths)[which], lengths)]
         if (lengths == 1).all() and (ends - starts == 1).all():  # Nothing moves, so only the text changes.
             codes = code_points(self.text).copy()
@@ -193,6 +208,7 @@ class Pieces:
         lengths = np.ones(len(codes), np.intp)
         lengths[changed] = text_lengths[which]
         new_places = np.append(0, np.cumsum(lengths))
+        self._refuse_length(int(new_places[-1]))
         codes = np.repeat(codes, lengths)
         codes[concatenated_ranges(new_places[changed], text_lengths[which])] = text_codes[
             concatenated_ranges(offsets(text_lengths)[which], text_lengths[which])

@@ -19,7 +19,7 @@ from inspector.engine.models.base import PieceTokens, Token
 from inspector.engine.pieces import Pieces
 from inspector.engine.splitter import BLOCK_CHARACTERS, Splitter
 from inspector.engine.stages import decoders
-from inspector.engine.stages.base import Stage
+from inspector.engine.stages.base import Cuts, Stage
 from inspector.engine.stages.pre_tokenizers import Behavior, Split
 from inspector.engine.stages.word_marks import WordStarts
 from inspector.engine.text import byte_level, to_bytes
@@ -126,10 +126,12 @@ class Pipeline:
         def split(stretch: tuple[int, str]) -> list[_Block]:
             start, stretch_text = stretch
             pieces = Pieces.whole(stretch_text, continued=continued or start > 0)
-            return self._split_into_blocks(
-                pieces, start=start, parse_special=parse_special, max_pieces=block_size
-            )
+            pieces = self.splitter.split_further(pieces, parse_special=parse_special)
+            return self._in_blocks(pieces, start=start, max_pieces=block_size)
 
+        if self.splitter.cuts == Cuts.NOWHERE:
+            pieces = Pieces.whole(text, continued=continued)
+            return (yield from self._encode_uncut(pieces, parse_special=parse_special, max_pieces=block_size))
         parts: list[Encoding] = []
         stretches = self.splitter.blocks(text, block_size)
         while group := list(islice(stretches, _BLOCKS_AT_ONCE)):
@@ -138,9 +140,21 @@ class Pipeline:
                 blocks += new_blocks
                 progress = Progress("Encoding", blocks[-1].start, len(text), "characters")
                 yield progress
-            for part in self._encode_blocks(blocks):
+            for part in (yield from self._encode_blocks(blocks)):
                 parts.append(part)
                 yield progress  # again, as a chance to cancel
+        return joined(parts)
+
+    def _encode_uncut(self, pieces: Pieces, *, parse_special: bool, max_pieces: int) -> Work[Encoding]:
+        """With no safe cuts each stage takes the whole text, so the chances to cancel lie between the stages."""
+        progress = Progress("Encoding", 0, len(pieces.text), "characters")
+        for _, result in self.splitter.steps(pieces, parse_special=parse_special):
+            pieces = result
+            yield progress
+        parts = []
+        for part in (yield from self._encode_blocks(self._in_blocks(pieces, start=0, max_pieces=max_pieces))):
+            parts.append(part)
+            yield progress
         return joined(parts)
 
     def encode_documents(self, documents: Sequence[str], *, parse_special: bool = True) -> list[Encoding]:
@@ -151,17 +165,13 @@ class Pipeline:
         """
         if not documents or any(stage.knows_the_start for stage in self.definition.stages):
             return [self.encode(text, parse_special=parse_special) for text in documents]
-        pieces = Pieces.of(documents)
-        parts = self._encode_blocks(
-            self._split_into_blocks(pieces, start=0, parse_special=parse_special, max_pieces=BLOCK_CHARACTERS)
-        )
+        pieces = self.splitter.split_further(Pieces.of(documents), parse_special=parse_special)
+        blocks = self._in_blocks(pieces, start=0, max_pieces=BLOCK_CHARACTERS)
+        parts = finish(self._encode_blocks(blocks))
         return _by_document(joined(list(parts)), documents)
 
-    def _split_into_blocks(
-        self, pieces: Pieces, *, start: int, parse_special: bool, max_pieces: int
-    ) -> list[_Block]:
-        """Split a text. One that had no safe cuts can have too many pieces for one block."""
-        pieces = self.splitter.split_further(pieces, parse_special=parse_special)
+    def _in_blocks(self, pieces: Pieces, *, start: int, max_pieces: int) -> list[_Block]:
+        """Take a text that has been split. One that had no safe cuts can have too many pieces for one block."""
         pieces = self.splitter.take_shortcuts(pieces)
         strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
         if len(pieces) <= max_pieces:
@@ -175,10 +185,10 @@ class Pipeline:
         groups = [slice(first, first + max_pieces) for first in range(0, len(pieces), max_pieces)]
         return list(on_threads(block_of, groups))
 
-    def _encode_blocks(self, blocks: Sequence[_Block]) -> Iterator[Encoding]:
-        """Give the model each piece once, however many of the blocks have it. Yield each block's encoding."""
+    def _encode_blocks(self, blocks: Sequence[_Block]) -> Work[Iterator[Encoding]]:
+        """Give the model each piece once, however many of the blocks have it. Return each block's encoding."""
         distinct, places = Strings.joined([block.distinct for block in blocks]).distinct()
-        tokens = self.model.encode_many(distinct)
+        tokens = yield from self.model.encode_many_in_steps(distinct)
         places_by_block = np.split(places, np.cumsum([len(block.distinct) for block in blocks]))
 
         def gather(number: int) -> Encoding:

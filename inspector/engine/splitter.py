@@ -120,7 +120,7 @@ class Splitter:
         self.reach = longest_token + _LOOKBEHIND + _LOOKAHEAD
 
     def normalize(self, text: str) -> str:
-        pieces = Pieces.whole(text)
+        pieces = Pieces.whole(text).with_growth_limit()
         for stage in self._normalizers:
             pieces = _applied(stage, pieces)
         return "".join(piece for _, piece in pieces)
@@ -136,7 +136,7 @@ class Splitter:
 
     def steps(self, pieces: Pieces, *, parse_special: bool) -> Iterator[tuple[Stage | None, Pieces]]:
         """Yield each stage with what it made. None stands for the matching of added tokens."""
-        pieces = self._raw_matcher.take_from(pieces, parse_special=parse_special)
+        pieces = self._raw_matcher.take_from(pieces.with_growth_limit(), parse_special=parse_special)
         yield None, pieces
         for stage in self._normalizers:
             pieces = _applied(stage, pieces)

@@ -16,6 +16,7 @@ from inspector.engine.arrays import Indices, concatenated_ranges, indices, offse
 from inspector.engine.text.notation import Notation
 from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
+from inspector.progress import Work
 
 T = TypeVar("T")
 Token = tuple[int, int, int]  # ID, and start and end in the characters of its piece
@@ -130,6 +131,11 @@ class Model(ABC):
     def encode_many(self, pieces: Strings) -> PieceTokens:
         """Return exactly what `encode_piece` gives for each piece. Override it to vectorise."""
         return PieceTokens.of([self.encode_piece(piece) for piece in pieces.tolist()])
+
+    def encode_many_in_steps(self, pieces: Strings) -> Work[PieceTokens]:
+        """Like `encode_many`. A model that can spend seconds on one piece overrides it, so that it can be cancelled."""
+        yield from ()
+        return self.encode_many(pieces)
 
     def trace_piece(self, piece: str) -> Sequence[Working]:
         """Encode a piece and record how. A long one may come in several parts that do not affect each other."""

@@ -22,6 +22,8 @@ _MAX_KEY_BYTES = 64  # A damaged trie can have cycles.
 _MAX_REPLACEMENT_BYTES = 1000
 _SHORT_GRAPHEME_BYTES = 6  # `tokenizers` looks a grapheme up whole only if it has fewer bytes than this.
 
+_PART_CHARACTERS = 1 << 15  # The arrays for this many stay in the processor's cache.
+
 # The map is the trie's size in bytes, the trie, and the replacements, each of which ends with a zero byte.
 _HEADER_BYTES = 4
 _UNIT_BYTES = 4
@@ -80,6 +82,18 @@ class _DoubleArrayTrie:
 
     def matches(self, text: str) -> tuple[Indices, Indices, Indices]:
         """Return the start, end and value of every key in the text, by start and then by length."""
+        found = [indices().reshape(3, 0)]
+        for start in range(0, len(text), _PART_CHARACTERS):
+            # A key that starts in this part may end in the next.
+            table = self._matches_in(text[start : start + _PART_CHARACTERS + _MAX_KEY_BYTES])
+            table = table[:, table[0] < _PART_CHARACTERS]
+            table[:2] += start
+            found.append(table)
+        starts, ends, values = np.concatenate(found, axis=1)
+        return starts, ends, values
+
+    def _matches_in(self, text: str) -> Indices:
+        """Return the starts, the ends and the values as three rows."""
         places = np.arange(len(text))
         characters = Strings.cut_from(text, places, places + 1)
         byte_starts = characters.starts
@@ -98,8 +112,7 @@ class _DoubleArrayTrie:
             values = self._values.take(self._bases[nodes[keys]], mode="clip")
             found.append(np.stack((starts, ends, values)))
         table = np.concatenate(found, axis=1)
-        starts, ends, values = table[:, np.argsort(table[0], kind="stable")]
-        return starts, ends, values
+        return table[:, np.argsort(table[0], kind="stable")]
 
     def _replacement(self, value: int) -> str:
         data = self._replacements[value : self._replacements.find(0, value)]

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache, partial
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -46,6 +47,15 @@ def _normalize_cached(form: Form, cluster: str) -> str:
     return unicodedata.normalize(form, cluster)
 
 
+def _normalize_long(form: Form, cluster: str) -> str:
+    """Python puts marks in order by insertion, which takes quadratic time unless they are in order already."""
+    decomposition: Form = "NFKD" if form in ("NFKC", "NFKD") else "NFD"
+    decomposed = "".join(_normalize_cached(decomposition, character) for character in cluster)
+    runs = groupby(decomposed, key=lambda character: unicodedata.combining(character) > 0)
+    in_order = "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+    return unicodedata.normalize(form, in_order)
+
+
 def _clusters(form: Form, pieces: Pieces) -> tuple[Indices, Indices]:
     """Return the starts and ends of the clusters that could change. A stable character on its own cannot."""
     roles = _roles(form)(code_points(pieces.text))
@@ -72,6 +82,6 @@ def edits(form: Form, pieces: Pieces) -> Iterator[TextEdit]:
         if end - start <= _MAX_CACHED_LENGTH:
             normalized = _normalize_cached(form, cluster)
         else:
-            normalized = unicodedata.normalize(form, cluster)
+            normalized = _normalize_long(form, cluster)
         if normalized != cluster:
             yield start, end, normalized

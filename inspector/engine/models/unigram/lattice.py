@@ -78,6 +78,11 @@ class Lattice:
 
         `scores` has one entry for each edge. An earlier start wins a tie.
         """
+        edges, _ = self.best_edges_and_totals(scores)
+        return edges
+
+    def best_edges_and_totals(self, scores: Scores) -> tuple[Indices, Scores]:
+        """Like `best_edges`, with the score of the best path to each node."""
         best = np.full(self.size, -np.inf, scores.dtype)
         best[self.firsts] = 0
         arriving = np.full(self.size, _NO_EDGE)  # the last edge of the best path to each node
@@ -95,7 +100,19 @@ class Lattice:
             nodes = nodes[arriving[nodes] != _NO_EDGE]
             on_path[nodes] = True
             nodes = self.starts[arriving[nodes]]
-        return arriving[on_path]
+        return arriving[on_path], best
+
+    def margins(self, scores: Scores, edges: Indices, best: Scores) -> Scores:
+        """Return for each piece the least by which any step of its best path beat another way there."""
+        is_on_path = np.zeros(self.size, bool)
+        is_on_path[self.ends[edges]] = True
+        is_rival = is_on_path[self.ends]
+        is_rival[edges] = False
+        ends = self.ends[is_rival]
+        leads = best[ends] - (best[self.starts[is_rival]] + scores[is_rival])
+        margins = np.full(len(self.firsts), np.inf)
+        np.minimum.at(margins, np.searchsorted(self.lasts, ends), leads)
+        return margins
 
 
 def _edges(trie: Trie, codes: Indices, piece_ends: Indices) -> tuple[Indices, Indices, Indices]:

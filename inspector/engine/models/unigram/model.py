@@ -1,47 +1,35 @@
 """Unigram: of all ways to spell a piece, take the one whose tokens' scores add up to the most."""
 
 import math
-import re
-from array import array
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
-from inspector.engine.arrays import Indices, indices
-from inspector.engine.arrays.trie import Trie
+from inspector.engine.arrays import Indices, after, before, indices
 from inspector.engine.models.base import (
     BATCH_BYTES,
     Model,
     ModelSettings,
-    PieceCache,
     PieceTokens,
     Token,
     Working,
-    characters_before,
     check_lengths,
     missing_unknown,
 )
-from inspector.engine.models.unigram.lattice import UNKNOWN, Lattice, Scores
-from inspector.engine.text import code_points, to_bytes
+from inspector.engine.models.unigram.lattice import UNKNOWN
+from inspector.engine.models.unigram.long_pieces import long_paths
+from inspector.engine.models.unigram.paths import MARK, PathFinder
+from inspector.engine.text import to_bytes
 from inspector.engine.text.notation import Notation, byte_token
 from inspector.engine.text.strings import Strings
 from inspector.parallel import on_threads
+from inspector.progress import Progress, Work, finish
 
 UNKNOWN_PENALTY = 10  # An unknown character scores this much less than the worst token.
-_RESET_AT = 100_000  # where `sentencepiece` starts its running total again from zero
-_LONGEST_WORD = 400  # characters; a longer one is neither cached nor put in a lattice
-_CACHED_WORDS = 1 << 18
-
-# The precisions in which scores are added, as `array` and numpy name them.
-_SINGLE = "f"
-_DOUBLE = "d"
-# The most by which one addition's rounding can move two totals apart, as a share of their size, with room to spare.
-_ROUNDING_ERROR = {_SINGLE: 2**-22, _DOUBLE: 2**-51}
+_MIN_VECTORISED_CHARACTERS = 20_000  # of a long piece. A shorter one has too few words that repeat.
 
 
 @dataclass(frozen=True)
@@ -105,12 +93,13 @@ class UnigramWorking(Working):
         return end
 
 
-class _Path(NamedTuple):
-    """The best way to spell a word."""
-
-    tokens: list[Token]
-    total: float
-    margin: float  # the least by which any step of it beat another way there
+def _with_runs_fused(paths: PieceTokens, owners: Indices, unknown_id: int) -> PieceTokens:
+    """Make one token of each run of unknown characters. `owners` has each token's piece."""
+    is_unknown = paths.ids == UNKNOWN
+    continues_a_run = is_unknown & before(is_unknown) & (np.diff(owners, prepend=-1) == 0)
+    fused = paths.only(np.flatnonzero(~continues_a_run))
+    ends = paths.ends[~after(continues_a_run)]
+    return replace(fused, ids=np.where(fused.ids == UNKNOWN, unknown_id, fused.ids), ends=ends)
 
 
 class Unigram(Model):
@@ -131,122 +120,23 @@ class Unigram(Model):
             self.scores.append(min(self.scores) - UNKNOWN_PENALTY)
         else:
             self.scores = [*settings.scores, settings.unknown_score]
-        self._precision = _SINGLE if settings.single_precision else _DOUBLE
-        self._largest_magnitude = max(
-            abs(self.scores[token_id]) for token_id in [UNKNOWN, *self._ids.values()]
-        )
-        self._word_paths = PieceCache[_Path](_CACHED_WORDS)
-
-    @cached_property
-    def _prefixes(self) -> set[str]:
-        """Every beginning of a token. A search for longer tokens can stop at a text that is none."""
-        prefixes: set[str] = set()
-        for text in self._ids:
-            while text and text not in prefixes:
-                prefixes.add(text)
-                text = text[:-1]
-        return prefixes
-
-    def edges_from(self, piece: str, start: int) -> Iterator[tuple[int, int]]:
-        """Yield the ID and the end of every token that starts here."""
-        ids = self._ids
-        prefixes = self._prefixes
-        if piece[start] not in ids:
-            yield UNKNOWN, start + 1
-        for end in range(start + 1, len(piece) + 1):
-            text = piece[start:end]
-            if text not in prefixes:
-                return
-            if text in ids:
-                yield ids[text], end
-
-    def _viterbi(self, word: str, total: float, precision: str) -> _Path:
-        """Find the best path, going on from a running total and rounding as the reference does."""
-        # To store a number in an `array` rounds it to that array's precision.
-        best = array(precision, [total] + [-math.inf] * len(word))
-        rounded = array(precision, [0.0])
-        arriving: list[Token] = [(UNKNOWN, place - 1, place) for place in range(len(word) + 1)]
-        margins = [math.inf] * (len(word) + 1)
-        furthest = 0
-        for start in range(len(word)):
-            if precision == _SINGLE and abs(best[start]) > _RESET_AT:
-                offset = best[start]
-                for place in range(start, furthest + 1):
-                    best[place] -= offset
-            for token_id, end in self.edges_from(word, start):
-                furthest = max(furthest, end)
-                rounded[0] = best[start] + self.scores[token_id]
-                lead = rounded[0] - best[end]
-                if lead > 0:
-                    best[end] = rounded[0]
-                    arriving[end] = (token_id, start, end)
-                    margins[end] = lead
-                else:
-                    margins[end] = min(margins[end], -lead)
-
-        path = []
-        end = len(word)
-        while end > 0:
-            path.append(arriving[end])
-            _, end, _ = arriving[end]
-        path.reverse()
-        return _Path(path, total=best[-1], margin=min(margins[end] for _, _, end in path))
-
-    def _path_alone(self, word: str) -> _Path:
-        return self._viterbi(word, 0, _DOUBLE)
-
-    def _cached_path(self, word: str, total: float) -> _Path | None:
-        """Return the word's best path on its own, if it is sure to be the best after this running total too.
-
-        The total adds the same to every path, so it can change the winner only through rounding. A path
-        that wins by more than all the word's roundings together wins anywhere in a text.
-        """
-        if len(word) > _LONGEST_WORD:
-            return None
-        largest_total = abs(total) + len(word) * self._largest_magnitude
-        if self._precision == _SINGLE and largest_total > _RESET_AT:
-            return None
-        path = self._word_paths.get(word, self._path_alone)
-        return path if path.margin > len(word) * largest_total * _ROUNDING_ERROR[self._precision] else None
-
-    @cached_property
-    def _word_pattern(self) -> re.Pattern[str]:
-        """Matches the stretches that no token crosses. Each ends before a ▁, unless some token could span that."""
-        joined = re.escape("".join(characters_before("▁", self._ids)))
-        if joined:
-            return re.compile(rf"(?s).(?:[^▁]+|(?<=[{joined}])▁)*+")
-        return re.compile(r"(?s).[^▁]*")
-
-    def best_path(self, piece: str) -> list[Token]:
-        """Find the best path word by word, keeping the running total that the reference would have."""
-        tokens: list[Token] = []
-        total = array(self._precision, [0.0])
-        for match in self._word_pattern.finditer(piece):
-            word = match[0]
-            path = self._cached_path(word, total[0])
-            if path:
-                for token_id, _, _ in path.tokens:
-                    total[0] += self.scores[token_id]
-            else:
-                path = self._viterbi(word, total[0], self._precision)
-                total[0] = path.total
-            offset = match.start()
-            tokens += [(token_id, offset + start, offset + end) for token_id, start, end in path.tokens]
-        return tokens
+        self.paths = PathFinder(self._ids, self.scores, single_precision=settings.single_precision)
 
     def encode_piece(self, piece: str) -> Sequence[Token]:
-        return self.with_unknowns(piece, self.best_path(piece))
+        return self.with_unknowns(piece, self.paths.best_path(piece))
 
     def _edges(self, piece: str, start: int, end: int) -> list[Token]:
         """Return every token that starts in this range of the piece."""
         return [
-            (token_id, at, stop) for at in range(start, end) for token_id, stop in self.edges_from(piece, at)
+            (token_id, at, stop)
+            for at in range(start, end)
+            for token_id, stop in self.paths.edges_from(piece, at)
         ]
 
     def trace_piece(self, piece: str) -> Sequence[Working]:
         """Return one working for each word. A run of unknown characters is one token, so it is never divided."""
-        path = self.best_path(piece)
-        word_starts = {match.start() for match in self._word_pattern.finditer(piece)}
+        path = self.paths.best_path(piece)
+        word_starts = {match.start() for match in self.paths.word_pattern.finditer(piece)}
         firsts = [
             index
             for index, (token_id, start, _) in enumerate(path)
@@ -312,39 +202,50 @@ class Unigram(Model):
             raise missing_unknown(text, None)
         return [(self.unknown_id, start, end)]
 
-    @cached_property
-    def _trie(self) -> Trie:
-        codes = code_points("".join(self._ids)).astype(np.int32)
-        return Trie(codes, indices([len(text) for text in self._ids]))
-
     def encode_many(self, pieces: Strings) -> PieceTokens:
-        # Both are indexed by the trie's word numbers, and their last entries by UNKNOWN.
-        ids = indices([*self._ids.values(), UNKNOWN])
-        scores = np.array(self.scores, self._precision)[ids]
-        encode_batch = partial(self._encode_batch, self._trie, ids, scores)
-        return PieceTokens.joined(list(on_threads(encode_batch, pieces.batches(BATCH_BYTES))))
+        return finish(self.encode_many_in_steps(pieces))
 
-    def _encode_batch(self, trie: Trie, ids: Indices, scores: Scores, batch: Strings) -> PieceTokens:
-        """Find all best paths in one lattice. It adds as `_viterbi` does, in the same order and precision."""
-        codes, lengths = batch.characters()
-        # The lattice takes a step for each character of its longest piece, and never resets a total.
-        # So long pieces go into it as empty ones, and are encoded one by one.
-        is_long = (lengths > _LONGEST_WORD) | (lengths * self._largest_magnitude > _RESET_AT)
-        lattice = Lattice.of(trie, codes[np.repeat(~is_long, lengths)], np.where(is_long, 0, lengths))
-        edges = lattice.best_edges(scores[lattice.words])
-        owners = np.searchsorted(lattice.lasts, lattice.ends[edges])  # each edge's piece
-        first_nodes = lattice.firsts[owners]
-        paths = PieceTokens(
-            ids=ids[lattice.words[edges]],
-            starts=lattice.starts[edges] - first_nodes,
-            ends=lattice.ends[edges] - first_nodes,
-            counts=np.bincount(owners, minlength=len(batch)),
-        )
+    def encode_many_in_steps(self, pieces: Strings) -> Work[PieceTokens]:
+        groups = []
+        batches = pieces.batches(BATCH_BYTES)
+        for batch, (tokens, long_rows) in zip(batches, on_threads(self._short_ones, batches), strict=True):
+            long_ones = []
+            for piece in batch[long_rows].tolist():
+                long_ones.append((yield from self._encode_long(piece)))
+            groups.append(tokens.replacing(long_rows, PieceTokens.joined(long_ones)))
+        return PieceTokens.joined(groups)
 
-        with_unknown = np.unique(owners[(paths.ids == UNKNOWN) | (paths.ids == self.unknown_id)])
-        redone: list[Sequence[Token]] = []
-        redone += map(
-            self.with_unknowns, batch[with_unknown].tolist(), paths.of_pieces(with_unknown).tolist()
-        )
-        redone += map(self.encode_piece, batch[is_long].tolist())
-        return paths.replacing(np.append(with_unknown, np.flatnonzero(is_long)), PieceTokens.of(redone))
+    def _short_ones(self, batch: Strings) -> tuple[PieceTokens, Indices]:
+        """Encode all in one lattice, but for those that are too long for it. Their rows are returned too."""
+        paths = self.paths.in_lattice(batch, self.paths.precision)
+        return self._with_unknowns_in(batch, paths.tokens), np.flatnonzero(paths.is_left_out)
+
+    def _with_unknowns_in(self, batch: Strings, paths: PieceTokens) -> PieceTokens:
+        """Do `with_unknowns` for every piece. Most runs just become the unknown token, which is done all at once."""
+        owners = np.repeat(np.arange(len(batch)), paths.counts)
+        is_unknown = paths.ids == UNKNOWN
+        # With a score below zero, a run that some token spells would have lost to that token.
+        runs_are_plain = not self.settings.byte_fallback and self.scores[UNKNOWN] < 0
+        needs_care = paths.ids == self.unknown_id
+        fused = paths
+        if runs_are_plain and self.unknown_id is not None:
+            fused = _with_runs_fused(paths, owners, self.unknown_id)
+        else:
+            needs_care = needs_care | is_unknown
+        rows = np.unique(owners[needs_care])
+        redone = map(self.with_unknowns, batch[rows].tolist(), paths.of_pieces(rows).tolist())
+        return fused.replacing(rows, PieceTokens.of(list(redone)))
+
+    def _encode_long(self, piece: str) -> Work[PieceTokens]:
+        """A SentencePiece model has no split, so a whole text comes as one piece."""
+        # With no token for the mark, a run of unknown characters could cross from one word into the next.
+        if len(piece) < _MIN_VECTORISED_CHARACTERS or MARK not in self._ids:
+            return PieceTokens.of([self.encode_piece(piece)])
+        parts = []
+        for part in long_paths(self.paths, piece):
+            tokens = self._with_unknowns_in(part.words, part.paths)
+            shifts = np.repeat(part.starts, tokens.counts)
+            parts.append(replace(tokens, starts=tokens.starts + shifts, ends=tokens.ends + shifts))
+            yield Progress("Encoding", int(part.starts[-1]), len(piece), "characters")
+        whole = PieceTokens.joined(parts)
+        return replace(whole, counts=indices([len(whole.ids)]))
