@@ -10,9 +10,13 @@ if TYPE_CHECKING:
     from inspector.corpus.reading import Corpus
 
 
-def corpus_of(paths: StrPath | Iterable[StrPath], field: str | None, encoding: str | None) -> "Corpus":
+def corpus_of(
+    paths: StrPath | Iterable[StrPath], field: str | None, encoding: str | None, *, header: bool = True
+) -> "Corpus":
     """One path may stand for a list of one."""
     from inspector.corpus.reading import Corpus
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return Corpus(sources=tuple(os.fspath(path) for path in listed), field=field, encoding=encoding)
+    return Corpus(
+        sources=tuple(os.fspath(path) for path in listed), field=field, encoding=encoding, header=header
+    )

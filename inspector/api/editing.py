@@ -150,6 +150,7 @@ class Editor:
         vocab_size: int | None = None,
         field: str | None = None,
         encoding: str | None = None,
+        header: bool = True,
     ) -> None:
         """Take out the tokens that a corpus needs least, with their rows. The others are numbered anew.
 
@@ -158,10 +159,11 @@ class Editor:
             vocab_size: How many tokens to keep. With none, those that the corpus uses.
             field: As in `train`.
             encoding: As in `train`.
+            header: As in `train`.
         """
         from inspector.editing import from_corpus
 
-        corpus = corpus_of(paths, field, encoding)
+        corpus = corpus_of(paths, field, encoding, header=header)
         self._take(finish(from_corpus.pruning(self._history.checkpoint, corpus, vocab_size)))
 
     def extend(
@@ -171,6 +173,7 @@ class Editor:
         new_merges: int = 1000,
         field: str | None = None,
         encoding: str | None = None,
+        header: bool = True,
     ) -> None:
         """Go on training a BPE tokenizer, and give the new tokens rows. Every old ID keeps its meaning.
 
@@ -179,10 +182,11 @@ class Editor:
             new_merges: How many merges to add.
             field: As in `train`.
             encoding: As in `train`.
+            header: As in `train`.
         """
         from inspector.editing import from_corpus
 
-        corpus = corpus_of(paths, field, encoding)
+        corpus = corpus_of(paths, field, encoding, header=header)
         self._take(finish(from_corpus.extension(self._history.checkpoint, corpus, new_merges)))
 
     def _take(self, proposal: "Proposal") -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from inspector.api.corpora import corpus_of
 from inspector.chat import built_in
 from inspector.cli import edit_output, terminal
 from inspector.cli.chat_options import role_and_token
@@ -155,8 +154,12 @@ def _refuse_idle_options(arguments: argparse.Namespace) -> None:
         raise InspectorError("--new-merges is for --extend. Add that, or leave it out.")
     if arguments.vocab_size is not None and arguments.prune is None:
         raise InspectorError("--vocab-size is for --prune. Add that, or leave it out.")
-    if (arguments.field or arguments.encoding) and not (arguments.extend or arguments.prune):
-        raise InspectorError("--field and --encoding are for a corpus. Give one to --extend or --prune.")
+    if (arguments.field or arguments.encoding or arguments.no_header) and not (
+        arguments.extend or arguments.prune
+    ):
+        raise InspectorError(
+            "--field, --encoding and --no-header are for a corpus. Give one to --extend or --prune."
+        )
 
 
 def _from_corpus(history: History, arguments: argparse.Namespace) -> tuple[History, list[str]]:
@@ -164,12 +167,12 @@ def _from_corpus(history: History, arguments: argparse.Namespace) -> tuple[Histo
 
     notes: list[str] = []
     if arguments.prune is not None:
-        corpus = corpus_of(arguments.prune, arguments.field, arguments.encoding)
+        corpus = terminal.corpus_of(arguments, arguments.prune)
         proposal = terminal.with_bars(from_corpus.pruning(history.checkpoint, corpus, arguments.vocab_size))
         history = finish(history.edited([proposal.edit]))
         notes += proposal.notes
     if arguments.extend:
-        corpus = corpus_of(arguments.extend, arguments.field, arguments.encoding)
+        corpus = terminal.corpus_of(arguments, arguments.extend)
         count = _USUAL_NEW_MERGES if arguments.new_merges is None else arguments.new_merges
         proposal = terminal.with_bars(from_corpus.extension(history.checkpoint, corpus, count))
         history = finish(history.edited([proposal.edit]))

@@ -54,7 +54,8 @@ def _save(history: "History", arguments: argparse.Namespace) -> "Saved":
     if arguments.output:
         terminal.refuse_to_replace(planned.plan.existing, arguments.force)
     work = saving.carry_out(planned)
-    return terminal.with_bars(work) if history.is_gguf else finish(work)
+    writes_weights = history.is_gguf or history.checkpoint.rewrites_weights
+    return terminal.with_bars(work) if writes_weights else finish(work)
 
 
 def _as_json(fixed: "Fixed", findings: "FindingChanges", saved: "Saved | None") -> str:

@@ -71,6 +71,17 @@ def against_tokenizers(name, path, text, target):
     )
 
 
+def against_sentencepiece(name, path, text, target):
+    ours = inspector.load(path)
+    theirs = sentencepiece.SentencePieceProcessor(str(path))
+    assert ours.encode(text, parse_special=False).ids.tolist() == theirs.encode(text)
+    mine, peer = best_times(lambda: ours.encode(text), lambda: theirs.encode(text))
+    what = f"Encode 10 MB, {name}, against `sentencepiece`'s IDs alone"
+    report(
+        what, f"{peer / mine:.2f}× ({mine:.2f} s against {peer:.2f} s)", f"{target}×", peer / mine >= target
+    )
+
+
 def against_gigatoken(ours, path, text):
     """It remembers pieces between calls, so each of its runs gets a fresh tokenizer."""
     fresh = [gigatoken.Tokenizer(str(path)) for _ in range(4)]
@@ -124,3 +135,4 @@ def run(inputs):
         ("Mistral", "mistral-v1/tokenizer.model.v1", 3),
     ):
         against_tokenizers(name, real / file, text, target)
+    against_sentencepiece("T5's Unigram .model", real / "t5-small/spiece.model", text, 0.2)
