@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -82,8 +81,12 @@ def utf8_size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
-def too_long(where: str, what: str) -> InspectorError:
-    return InspectorError(
+class TooLong(InspectorError):
+    """One row, line or stretch of text is over the limit."""
+
+
+def too_long(where: str, what: str) -> TooLong:
+    return TooLong(
         f"{where}: {what} is over the limit of {file_size(limits.RECORD_BYTES)}. "
         "Divide it into shorter ones, or leave it out."
     )
@@ -121,11 +124,6 @@ def _lines_by_block(blocks: Iterable[str], name: str, any_length: bool) -> Itera
         unfinished.append(rest)
     if last := "".join([*unfinished, held_return]):
         yield [last]
-
-
-def text_blocks(path: Path) -> Iterator[str]:
-    with reading(path), path.open("rb") as file:
-        yield from decode_blocks(iter(partial(file.read, 1 << 22), b""), path.name)
 
 
 def read_pane_text(path: Path) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from inspector.cli.terminal import tell
-from inspector.errors import InspectorError
+from inspector.errors import InspectorError, out_of_memory
 
 BAD_INPUT = 2
 INTERRUPTED = 130  # what a shell reports after Ctrl-C
@@ -73,6 +73,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except InspectorError as error:
         tell(f"token-inspector: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        tell(f"token-inspector: {out_of_memory()}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED

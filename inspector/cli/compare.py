@@ -248,7 +248,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.width is not None and not (has_text and arguments.width > 0):
         raise InspectorError("--width needs a number above 0, and a text to measure: add --text or -f.")
     _check_figure_and_price(arguments, has_text=bool(has_text))
-    text = "".join(terminal.read_input(arguments.text, arguments.file)) if has_text else None
+    text = terminal.read_whole_input(arguments.text, arguments.file) if has_text else None
     entries = [source_and_preset(source, arguments.preset) for source in sources]
     checkpoints = [terminal.read_tokenizer(source, preset, text=text) for source, preset in entries]
     if arguments.corpus:

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     pipeline = terminal.open_tokenizer(arguments).pipeline
-    text = "".join(terminal.read_input(arguments.text, arguments.file))
+    text = terminal.read_whole_input(arguments.text, arguments.file)
     trace = Trace(explain(pipeline, text, parse_special=not arguments.no_parse_special))
     print(json.dumps(trace.as_json()) if arguments.json else harmless(str(trace)))
     return 0

@@ -31,7 +31,7 @@ def _print_savings(offers: Offers) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     pipeline = terminal.open_tokenizer(arguments).pipeline
-    text = "".join(terminal.read_input(arguments.text, arguments.file))
+    text = terminal.read_whole_input(arguments.text, arguments.file)
     offers = finish(
         offers_for(pipeline, text, names=arguments.only, parse_special=not arguments.no_parse_special)
     )

@@ -102,6 +102,11 @@ def read_input(text: str | None, path: Path | None) -> Iterator[str]:
         yield from text_of(path)
 
 
+def read_whole_input(text: str | None, path: Path | None) -> str:
+    """Return the text for a command that holds all of it, and so cannot take a line of any length."""
+    return "".join(files.lines(read_input(text, path), str(path or "Standard input")))
+
+
 def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:
     if not force and (existing := next((path for path in paths if path.exists()), None)):
         raise InspectorError(

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count, repeat
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -30,12 +31,11 @@ def arrow_records(file: DataFile, *, start: int = 1, only_text: bool = False) ->
             batches = _parquet_batches(stream, start, only_text) if is_parquet else _ipc_batches(stream)
             for before, batch, share in batches:
                 file.position = int(size * share)
-                if only_text:
+                if only_text and not is_parquet:
                     batch = batch.select(_text_columns(batch.schema))
                 for first in range(max(start - 1 - before, 0), batch.num_rows, _BATCH_ROWS):
                     rows = batch.slice(first, _BATCH_ROWS).to_pylist()
-                    for number, row in enumerate(rows, before + first + 1):
-                        yield Record(name, number, row)
+                    yield from map(Record, repeat(name), count(before + first + 1), rows)
     except (OSError, ValueError, OverflowError, pyarrow.ArrowException) as error:
         raise Unusable(file.path, f"unreadable: {error}") from None
 

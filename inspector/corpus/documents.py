@@ -126,8 +126,9 @@ class Documents:
             yield from _numbered(str(path), _divided(texts, self.unit))
             return
         self.fields[contents.field] = None
+        name = str(path)
         for number, text in enumerate(texts):
-            yield Document(str(path), number, parts=(text,))
+            yield Document(name, number, (text,))
         if contents.shortfall:
             self._skip(path, contents.shortfall)
 

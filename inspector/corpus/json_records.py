@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any
 
 from inspector import files, limits
@@ -19,6 +19,7 @@ _LONGEST_UNFINISHED = len(
     "-Infinity"
 )  # Text that merely ends too soon fails this near its end, or in a string.
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_COMMA = re.compile(r",\s*")
 _FILLED_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _FIRST_ROW = Position(number=1, line=1)
 _TOO_LONG = object()
@@ -97,8 +98,7 @@ class JsonValues:
         self._column = 1
 
     def __iter__(self) -> Iterator[Record]:
-        for number, value in enumerate(self._rows(), 1):
-            yield Record(self._name, number, value)
+        return map(Record, repeat(self._name), count(1), self._rows())
 
     def _rows(self) -> Iterator[Any]:
         # jq and its like write one value after another.
@@ -158,7 +158,18 @@ class JsonValues:
             yield from rows or [members]
 
     def _items(self) -> Iterator[Any]:
-        return (self._value() for _ in self._entries("]"))
+        for _ in self._entries("]"):
+            yield self._value()
+            # Most items lie whole in the buffer, between two commas, and need none of the care above.
+            while comma := _COMMA.match(self._buffer, self._at):
+                try:
+                    value, end = JSON_DECODER.raw_decode(self._buffer, comma.end())
+                except (ValueError, RecursionError):
+                    break
+                if end + _LONGEST_UNFINISHED >= len(self._buffer):
+                    break
+                self._at = end
+                yield value
 
     def _entries(self, closing: str) -> Iterator[None]:
         """Step into a list or an object, and stop before each of its entries."""

@@ -21,6 +21,7 @@ from inspector.corpus.rows import TABLE_SUFFIXES, records_of
 from inspector.display import quoted
 from inspector.engine.splitter import Splitter
 from inspector.errors import InspectorError
+from inspector.files import TooLong
 from inspector.progress import finish
 
 BLOCK_CHARACTERS = 1 << 19
@@ -85,7 +86,7 @@ def _texts_in_json(file: DataFile, field: str | None) -> FieldTexts | None:
         return None
     except InspectorError as error:
         # Among source code, JSON may have comments or be a template. Naming a field says that it is data.
-        if values.found_list and field:
+        if values.found_list and (field or isinstance(error, TooLong)):
             raise
         if not isinstance(error, Undecodable):  # Reading it as text will report that.
             fault = str(error).removeprefix(str(file.path)).strip(", ").partition(". ")[0]

@@ -58,8 +58,12 @@ class Record:
             if isinstance(self._value, InspectorError):
                 raise self._value
             return self._value
+        line = self.raw.strip()
         try:
-            return JSON_DECODER.decode(self.raw.strip())
+            value, end = JSON_DECODER.raw_decode(line)  # `decode` would search for space at both ends.
+            if end == len(line):
+                return value
+            reason = f"Extra data, column {end + 1}"
         except json.JSONDecodeError as error:
             reason = f"{error.msg}, column {error.colno}"
         except (ValueError, RecursionError):
