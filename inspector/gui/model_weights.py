@@ -125,8 +125,8 @@ class ModelWeights(QObject):
         self.problem = None
         self.cancel()
 
-    def pick(self, tensor: str) -> None:
-        """Take this tensor for the input table."""
+    def pick(self, tensor: str | None) -> None:
+        """Take this tensor for the input table, or with None take that choice back."""
         self.tensor = tensor
         self._last = None
         self._forget()

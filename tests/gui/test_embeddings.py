@@ -118,6 +118,9 @@ def test_a_search_chooses_its_matches_in_turn(open_page, model):
     assert (page.token.token_id, search.count.text()) == (2, "1 of 2")
     QTest.keyClick(search.field, Qt.Key.Key_Return)
     assert page.token.token_id == 1
+    search.field.setText("IM_END")
+    app.settle()
+    assert page.token.token_id == 2
     search.field.setText(f"#{ZERO}")
     app.settle()
     assert "near no other" in page.token.neighbours.empty_message
@@ -355,7 +358,12 @@ def test_in_an_unknown_layout_the_user_picks_the_tensor(open_page, tmp_path):
     app, page = open_page(with_weights(tmp_path, {"first": table(rows=400), "second": table()}))
     page.gate.tensors.choose("second")
     press(app, page.gate.prompt)
-    assert page.facts.text().startswith("second")
+    assert page.facts.text().endswith("second")
+    page.pick_again.click()
+    app.settle()
+    page.gate.tensors.choose("first")
+    press(app, page.gate.prompt)
+    assert page.facts.text().endswith("first")
 
 
 @pytest.fixture
@@ -403,4 +411,4 @@ def test_an_unknown_layout_on_the_hub(open_page, hub):
     press(app, page.gate.prompt)
     assert page.gate.prompt.button.text() == "Download the tables"
     press(app, page.gate.prompt)
-    assert page.facts.text().startswith("odd")
+    assert page.facts.text().endswith("odd")

@@ -23,7 +23,7 @@ _PURPOSE = (
     "row, the tokens nearest to it, a map of the whole vocabulary, and the tokens that the model seems never to "
     "have learned.\n\nOpen a model's folder with safetensors, a GGUF or a hub ID, or try GPT-2."
 )
-_ONLY_TABLES = "Nothing else of the model is fetched. They are kept, and a cancelled download can be resumed."
+_ONLY_TABLES = "Only the tables are fetched. They are kept, and a download can be resumed."
 
 
 def _plan(remote: Remote, token_count: int, tensor: str | None) -> Work[Fetch]:
@@ -125,6 +125,9 @@ class Gate(basics.Panel):
         ):
             again = partial(self._look_up, remote)
             self.prompt.offer("The fetched tables cannot be read", "", "Fetch them again", again, problem)
+        elif self._weights.tensor:
+            start_over = partial(self._weights.pick, None)
+            self.prompt.offer("The table cannot be read", "", "Pick another tensor", start_over, problem)
         else:
             self.prompt.offer("The table cannot be read", "", "Try again", self._weights.load, problem)
 

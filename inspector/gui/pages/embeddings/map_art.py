@@ -18,8 +18,10 @@ from inspector.gui.tokens import painting
 from inspector.weights.number_types import Floats
 
 LABEL_ZOOM = 2.0  # From here on, tokens are named.
-_FILL = 0.92  # of the view, by the whole map
-_STRAY_PERCENT = 0.05  # A few points that lie far out are left outside the first view.
+_FILL = 0.96  # of the view, by the whole map
+_ASPECT = 1.3  # The whole map fits a box that is this many times as wide as high.
+_MAINLAND_PERCENT = 90  # of the points, which keep their distance from the middle
+_OUTSKIRTS = 0.25  # of that mainland's radius. Beyond it, distances grow as their logarithm.
 _MAX_RADIUS = 3.2
 _MAX_PIXEL_WRITES = 1_200_000  # for one frame. Points are drawn smaller to stay within it.
 _LABEL_CELL = (110, 44)  # One token is named in each cell of a grid.
@@ -31,7 +33,7 @@ _REACH = 12  # of the pointer
 
 @dataclass(frozen=True)
 class Camera:
-    """Which part of the map is in view. The whole map is two units across, around the origin."""
+    """Which part of the map is in view. The whole map is two units high, around the origin."""
 
     x: float = 0
     y: float = 0
@@ -39,7 +41,7 @@ class Camera:
 
     def unit(self, size: QSizeF) -> float:
         """Return the pixels in a unit."""
-        return max(min(size.width(), size.height()), 1) / 2 * _FILL * self.zoom
+        return max(min(size.width() / _ASPECT, size.height()), 1) / 2 * _FILL * self.zoom
 
     def moved(self, pixels: QPointF, size: QSizeF) -> "Camera":
         unit = self.unit(size)
@@ -56,16 +58,31 @@ class Marked:
     matches: Indices = field(default_factory=lambda: indices([]))
 
 
+def _fitted(places: Floats) -> Floats:
+    """Draw far islands closer, since one alone would leave the rest a speck, and lay the long side across."""
+    places = places - np.median(places, axis=0)
+    radii = np.hypot(places[:, 0], places[:, 1])
+    mainland = float(np.percentile(radii, _MAINLAND_PERCENT)) or 1
+    outskirts = _OUTSKIRTS * mainland
+    is_far = radii > mainland
+    closer = mainland + outskirts * np.log1p((radii[is_far] - mainland) / outskirts)
+    places[is_far] *= (closer / radii[is_far])[:, None]
+    turned = places @ np.linalg.eigh(places.T @ places).eigenvectors[:, ::-1]
+    low = turned.min(axis=0)
+    high = turned.max(axis=0)
+    half_height = float(((high - low) / (_ASPECT, 1)).max()) / 2 or 1
+    return np.asarray((turned - (low + high) / 2) / half_height, np.float32)
+
+
 class Cloud:
     """The coloured points of an atlas, in the units of a Camera."""
 
     def __init__(self, atlas: Atlas, colouring: Colouring) -> None:
         self.atlas = atlas
         self.colouring = colouring
-        known = atlas.places[atlas.ids] if len(atlas.ids) else np.zeros((1, 2))
-        low, high = np.percentile(known, [_STRAY_PERCENT, 100 - _STRAY_PERCENT], axis=0)
-        half = float((high - low).max()) / 2 or 1
-        self.places: Floats = ((atlas.places - (low + high) / 2) / half).astype(np.float32)
+        self.places = atlas.places.copy()
+        if len(atlas.ids):
+            self.places[atlas.ids] = _fitted(atlas.places[atlas.ids])
         self.xs = self.places[colouring.ids, 0]
         self.ys = self.places[colouring.ids, 1]
 

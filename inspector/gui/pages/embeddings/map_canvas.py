@@ -18,7 +18,7 @@ _CLOSE_ZOOM = 12  # at which a token that was searched for is shown
 _WHEEL_NOTCH = 120
 _KEY_PIXELS = 40
 _FINE_KEY_PIXELS = 6
-_FURTHEST = 3  # from the middle, in a Camera's units, so that the map cannot be lost
+_FURTHEST = 1.5  # from the middle, in a Camera's units, so that the map cannot be lost
 _DIRECTIONS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),

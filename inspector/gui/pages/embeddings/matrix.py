@@ -95,7 +95,7 @@ class Matrix(QAbstractScrollArea):
         if art := self._art():
             excerpt = art.excerpt
             row, column = self._pointed(art)
-            words = f"{self._span(excerpt)} {_EXPLANATION}"
+            words = f"{self._span(excerpt)} At the right, the cosine of each pair."
             if row is not None and column is not None:
                 one, other = (quoted(shortened(excerpt.labels[each], 30)) for each in (row, column))
                 words = f"{one} and {other} have a cosine of {excerpt.similarities[row, column]:.3f}."

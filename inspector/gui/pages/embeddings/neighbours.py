@@ -31,7 +31,7 @@ def token_columns(session: Session, colour: int) -> list[Column]:
     tip = "Click a token, or press Enter, to see its row and its neighbours"
     return [
         Column("Token", lambda token_id: label_of(session, token_id), width=200, tip=tip, chip=chip),
-        Column("ID", str, width=76, tip="The number of its row", number=True),
+        Column("ID", str, width=68, tip="The number of its row", number=True),
     ]
 
 
@@ -45,7 +45,7 @@ class NeighbourTable(Table):
         cosine = Column(
             "Cosine",
             lambda token_id: f"{self.cosines[token_id]:.3f}",
-            width=84,
+            width=74,
             tip="Of the two rows, after the mean row is taken from both. 1 is the same direction, and 0 unrelated.",
             number=True,
             falling=True,

@@ -45,8 +45,11 @@ class EmbeddingsPage(Page):
         self.views.heading.takeAt(self.views.heading.count() - 1)  # The facts take the spare room.
         self.views.heading.addSpacing(16)
         self.views.heading.addWidget(self.facts, 1)
+        self.pick_again = basics.tool_button("Pick another", lambda: self._weights.pick(None), "link")
+        self.pick_again.setToolTip("Take another tensor for the input table")
+        self.views.heading.addWidget(self.pick_again)
         self._content = basics.splitter(
-            "embeddings", Qt.Orientation.Horizontal, (self.views, 68), (self.details, 32)
+            "embeddings", Qt.Orientation.Horizontal, (self.views, 67), (self.details, 33)
         )
         holder = QWidget()
         self._stack = QStackedLayout(holder)
@@ -106,9 +109,10 @@ class EmbeddingsPage(Page):
         self.text.matrix.refresh()
         self.map.follow_table()
         self._refresh_sum()
+        self.pick_again.setVisible(self._weights.tensor is not None)
         if embeddings:
             facts = dict(self._weights.facts)
-            self.facts.setText(harmless(f"{embeddings.table.name}  ·  {facts['Shape']}"))
+            self.facts.setText(harmless(f"{facts['Shape']}  ·  {embeddings.table.name}"))
             self.facts.setToolTip(
                 basics.tooltip("\n".join(f"{name}: {text}" for name, text in facts.items()))
             )

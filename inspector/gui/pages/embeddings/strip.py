@@ -22,8 +22,10 @@ _FIGURE_WIDTH = 640
 
 
 def _columns(count: int) -> int:
-    """Return a power of two, which most widths are a multiple of, that makes the cells taller than wide."""
-    return min(1 << math.ceil(math.log2(math.sqrt(count * 12))), count)
+    """Return how many cells a line has. They are taller than wide, and fill the last line where they can."""
+    wanted = max(round(math.sqrt(count / 16)), 1)
+    lines = next((each for each in range(wanted, 2 * wanted) if count % each == 0), wanted)
+    return math.ceil(count / lines)
 
 
 class Strip(QWidget):

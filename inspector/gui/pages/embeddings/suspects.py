@@ -5,7 +5,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inspector.analysis.plots import Axis, Kind, Panel, Plot, Series
-from inspector.display import listed
+from inspector.display import counted
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui.controls import basics, forms
@@ -83,8 +83,8 @@ class SuspectsView(QWidget):
         tools.setStretchFactor(self.faults, 1)
         self._results = QWidget()
         layout = basics.column(self._results, self.chart, self.method, tools, self.table, spacing=6)
-        layout.setStretchFactor(self.chart, 2)
-        layout.setStretchFactor(self.table, 3)
+        layout.setStretchFactor(self.chart, 4)
+        layout.setStretchFactor(self.table, 5)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.prompt)
         self._stack.addWidget(self._results)
@@ -101,9 +101,9 @@ class SuspectsView(QWidget):
             number=True,
             value=self._score,
         )
-        verdict = Column("Under-trained", self._verdict, width=190, tip="Its band, and any fault of its row")
+        verdict = Column("Under-trained", self._verdict, width=250, tip="Its band, and any fault of its row")
         kind_tip = "Bytes and special tokens are often unused on purpose"
-        kind = Column("Kind", self._kind, width=110, tip=kind_tip, muted=True)
+        kind = Column("Kind", self._kind, width=90, tip=kind_tip, muted=True)
         return [*token_columns(self._session, colour=5), score, verdict, kind]
 
     def _score(self, token_id: int) -> float:
@@ -148,8 +148,8 @@ class SuspectsView(QWidget):
             f"The score is {scan.method}, after Land and Bartolo's “Fishing for Magikarp”. {report.CAUTION}"
         )
         counts = {"zero": len(scan.zero), "NaN": len(scan.damaged), "equal": len(self._equals)}
-        found = [f"{count:,} {name}" for name, count in counts.items() if count]
-        self.faults.setText(f"Rows: {listed(found)}" if found else "No row is zero, NaN or repeated")
+        found = [counted(count, f"{name} row") for name, count in counts.items() if count]
+        self.faults.setText(", ".join(found) or "No row is zero, NaN or repeated")
         basics.restyle(self.faults, "role", "warning" if found else "muted")
         self.which.offer(
             {f"{name} ({len(ids):,})": name for name, ids in self._lists.items()}, self.which.value

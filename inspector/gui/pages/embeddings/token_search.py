@@ -26,6 +26,8 @@ def _find(opened: Opened, query: str) -> Indices:
     is_id = query.startswith("#") and query[1:].isdecimal()
     found = opened.search.find(query[1:] if is_id else query, Mode.ANY, ids, np.full(len(ids), -1))
     places = np.flatnonzero(found.matching)
+    if len(places) == 0 and query != query.lower():  # Some vocabularies have no capitals.
+        return _find(opened, query.lower())
     # Of two that are equally long, the one with a space before it is the word itself.
     is_word = np.isin(ids[places], vocabulary.with_bytes(f" {query}".encode(errors="replace")))
     order = np.lexsort((vocabulary.byte_lengths[ids[places]], ~found.exact[places], ~is_word))
