@@ -152,6 +152,10 @@ class PanelDrawing:
     def _x(self, values: Values | float) -> Any:
         return self.area.left() + self._across.shares(values) * self.area.width()
 
+    def x_of(self, value: float) -> float:
+        """Return where a value is on the axis that runs across. One that is off the axis is at its end."""
+        return float(self._x(value))
+
     def _y(self, values: Values | float) -> Any:
         return self.area.bottom() - self._up.shares(values) * self.area.height()
 

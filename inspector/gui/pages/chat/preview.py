@@ -1,7 +1,7 @@
 """The rendered conversation, coloured by token, by origin or by loss mask."""
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
 from inspector.chat.prompt import TEMPLATE, Prompt
@@ -10,25 +10,16 @@ from inspector.engine.arrays import Indices, indices
 from inspector.findings import Finding
 from inspector.gui import theme
 from inspector.gui.controls import basics, clipboard, exporting, forms
-from inspector.gui.document import Document, Looks, Marks
+from inspector.gui.document import Document, Looks
 from inspector.gui.session import Session
-from inspector.gui.tokens.token_text import TokenText
+from inspector.gui.tokens.masks import FACT_SEPARATOR, GREEN, GREY, MASK_MEANINGS, ModelText, underlines
 
 _LEGENDS = {
     "origin": "Coloured: by role. Grey: the template.",
     "mask": "Green: trained on. Grey: not.",
     "token": "",
 }
-# Numbers of the theme's token colours.
-_GREEN = 3
-_GREY = -1
-_MEANINGS = {
-    "origin": {"a message": 0, "the template": _GREY},
-    "mask": {"trained on": _GREEN, "not trained on": _GREY},
-    "token": {},
-}
-_MAX_UNDERLINED_FINDINGS = 200
-_FACT_SEPARATOR = "  ·  "
+_MEANINGS = {"origin": {"a message": 0, "the template": GREY}, "mask": MASK_MEANINGS, "token": {}}
 
 
 class Preview(basics.Panel):
@@ -54,12 +45,7 @@ class Preview(basics.Panel):
         self.prompt: Prompt | None = None
         self._findings: list[Finding] = []
         self.document = Document(self)
-        self.text = TokenText(session, self.document, pixels=15)
-        self.text.setReadOnly(True)
-        self.text.setTextInteractionFlags(
-            self.text.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
-        )
-        self.text.setAccessibleName("What the model sees")
+        self.text = ModelText(session, self.document, "What the model sees", pixels=15)
         self.text.setPlaceholderText("What the model sees appears here.")
         self.to_line = basics.tool_button("Go to the line", self.line_requested.emit, role="link")
         self.stale = basics.Notice(self.to_line)
@@ -106,39 +92,24 @@ class Preview(basics.Panel):
             colours=self._colours(prompt), stops=prompt.stops, meanings=_MEANINGS[self.colouring.value]
         )
         self.document.present(prompt.pipeline, prompt.text, prompt.encoding, looks)
-        self.document.set_marks(self._underlines())
+        self.document.set_marks(underlines(self._findings))
         self._describe()
 
     def _colours(self, prompt: Prompt) -> Indices | None:
         """Return each token's colour, or None to let the colours take turns."""
         if self.colouring.value == "origin":
             by_message = indices([theme.role_colour(each["role"]) for each in prompt.conversation.messages])
-            colours = np.full(len(prompt.origins), _GREY)
+            colours = np.full(len(prompt.origins), GREY)
             in_message = prompt.origins != TEMPLATE
             colours[in_message] = by_message[prompt.origins[in_message]]
             return colours
         if self.colouring.value == "mask":
-            return np.where(prompt.mask, _GREEN, _GREY)
-        return None
-
-    def _underlines(self) -> Marks:
-        findings = [finding for finding in self._findings[:_MAX_UNDERLINED_FINDINGS] if finding.span]
-        spans = indices([finding.span for finding in findings]).reshape(-1, 2)
-        notes = [harmless(f"{finding.effect} {finding.remedy}") for finding in findings]
-        return Marks(caption="", spans=spans, notes=notes)
-
-    def _token_to_describe(self) -> int | None:
-        """Return the index of the token under the pointer, or else of the one that is selected."""
-        if self.document.hover is not None:
-            return self.document.hover
-        selection = self.document.selection
-        if selection.start < selection.end or self.text.hasFocus():
-            return selection.current
+            return np.where(prompt.mask, GREEN, GREY)
         return None
 
     def _describe(self, *_: object) -> None:
         prompt = self.prompt
-        index = self._token_to_describe()
+        index = self.text.token_to_describe
         if index is None or prompt is None or self.document.encoding is not prompt.encoding:
             legend = _LEGENDS[self.colouring.value]
             self.detail.setText(f"{legend} Blue square: stop token. Underline: finding.".strip())
@@ -160,4 +131,4 @@ def _describe_token(prompt: Prompt, index: int) -> str:
         reason = prompt.stop_reason(index)
         facts.append(f"stops generation: {reason}" if reason else "stops generation")
     facts.append(hex_bytes(vocabulary.bytes_of(token_id)[:24]))
-    return _FACT_SEPARATOR.join(facts)
+    return FACT_SEPARATOR.join(facts)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics, forms
+from inspector.gui.controls.prompt import Prompt
 from inspector.gui.jobs import Jobs
 from inspector.gui.model_weights import NotFetched
-from inspector.gui.pages.embeddings.prompt import Prompt
 from inspector.gui.session import Session
 from inspector.library import hub_weights, names_or_paths
 from inspector.library.hub_weights import Fetch
@@ -47,7 +47,7 @@ class Gate(basics.Panel):
         self.tensors = forms.Choice({}, tuple)
         self.tensors.setAccessibleName("Input table")
         self.tensors.setToolTip("The tensors that could have a row for each token, the tallest first")
-        self.prompt = Prompt(self._weights.loading, self.fetching, field=self.tensors)
+        self.prompt = Prompt(self._weights.loading, self.fetching, icon="embeddings", field=self.tensors)
         self.body.addWidget(self.prompt, 1)
         self.fetching.failed.connect(self._fail)
         self.fetching.busy_changed.connect(self.refresh)

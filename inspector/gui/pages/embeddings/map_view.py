@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from inspector.display import counted, quoted
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics, exporting, forms
+from inspector.gui.controls.prompt import Prompt
 from inspector.gui.figures.figure import CAPTION, TITLE, Figure, Labels, Part, stacked
 from inspector.gui.jobs import Jobs
 from inspector.gui.pages.embeddings import atlas as colourings
@@ -16,7 +17,6 @@ from inspector.gui.pages.embeddings import map_legend
 from inspector.gui.pages.embeddings.atlas import Atlas, Colouring, make_atlas
 from inspector.gui.pages.embeddings.map_art import Cloud, Frame, Marked
 from inspector.gui.pages.embeddings.map_canvas import ZOOM_STEP, MapCanvas
-from inspector.gui.pages.embeddings.prompt import Prompt
 from inspector.gui.session import Session
 from inspector.weights.scan import Scan
 from inspector.weights.tables import Tables
@@ -50,7 +50,7 @@ class MapView(QWidget):
         self._tables: Tables | None = None  # that the atlas is of
         self._problem: InspectorError | None = None
         self._coloured_by_scan: Scan | None = None
-        self.prompt = Prompt(self.jobs)
+        self.prompt = Prompt(self.jobs, icon="embeddings")
         self.canvas = MapCanvas(session)
         self.legend = map_legend.MapLegend(session)
         self.colour_by = forms.Choice({name: name for name in _COLOURINGS}, self._choose_colours)

@@ -10,9 +10,9 @@ from inspector.engine.arrays import Indices, indices
 from inspector.engine.vocabulary import Vocabulary
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.chart import Chart
+from inspector.gui.controls.prompt import Prompt
 from inspector.gui.controls.table import Column, Table
 from inspector.gui.pages.embeddings.neighbours import label_of, token_columns
-from inspector.gui.pages.embeddings.prompt import Prompt
 from inspector.gui.session import Session
 from inspector.weights import report
 from inspector.weights.scan import POSSIBLE_SHARE, PROBABLE_SHARE, Scan
@@ -66,7 +66,7 @@ class SuspectsView(QWidget):
         self._lists: dict[str, Indices] = {}
         self._equals: dict[int, list[int]] = {}
         self._faults: dict[int, str] = {}
-        self.prompt = Prompt(self._weights.scanning)
+        self.prompt = Prompt(self._weights.scanning, icon="embeddings")
         self.chart = Chart(session, "Scores")
         self.method = basics.label(role="muted", wrap=True)
         self.faults = basics.Elided("muted")

@@ -20,6 +20,10 @@ _EMBLEM_SIZE = 56
 class _Emblem(QWidget):
     """The page's icon on a tile."""
 
+    def __init__(self, icon: str) -> None:
+        super().__init__()
+        self._icon = icon
+
     def paintEvent(self, _event: QPaintEvent) -> None:
         size = self.height()
         tile = QRectF((self.width() - size) / 2, 0, size, size)
@@ -28,17 +32,17 @@ class _Emblem(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             shapes.chip(painter, tile, theme.colour(theme.current().selected), size / 4)
             inner = tile.adjusted(inset, inset, -inset, -inset).toRect()
-            icons.draw(painter, "embeddings", inner, theme.current().accent)
+            icons.draw(painter, self._icon, inner, theme.current().accent)
 
 
 class Prompt(QWidget):
     """A title and a text in the middle, over one button. While a job runs, that is Cancel, under its progress."""
 
-    def __init__(self, *jobs: Jobs, field: QWidget | None = None) -> None:
+    def __init__(self, *jobs: Jobs, icon: str, field: QWidget | None = None) -> None:
         """`field` goes above the button."""
         super().__init__()
         self._action: Callable[[], object] = tuple
-        self._emblem = _Emblem()
+        self._emblem = _Emblem(icon)
         self.title = basics.label(role="title", wrap=True)
         self.text = basics.label(role="muted", wrap=True)
         self.problem = basics.Notice()
