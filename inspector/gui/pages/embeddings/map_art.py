@@ -60,7 +60,7 @@ class Marked:
 
 def _fitted(places: Floats) -> Floats:
     """Draw far islands closer, since one alone would leave the rest a speck, and lay the long side across."""
-    places = places - np.median(places, axis=0)
+    places = (places - np.median(places, axis=0)).astype(np.float32)
     radii = np.hypot(places[:, 0], places[:, 1])
     mainland = float(np.percentile(radii, _MAINLAND_PERCENT)) or 1
     outskirts = _OUTSKIRTS * mainland
