@@ -190,7 +190,8 @@ def _wider_row_naming(wanted: tuple[str, ...], rows: list[_Row], delimiter: str)
     for row in rows[1:_HEADER_WITHIN_ROWS]:
         # Under a lone header such as "text", commas are the text's own.
         is_prose = first_names_it and _is_punctuation([row], delimiter)
-        if row.filled > first.filled and _names_any(row, wanted) and not is_prose:
+        is_wider = row.filled > first.filled or len(row.cells) > len(first.cells)
+        if is_wider and _names_any(row, wanted) and not is_prose:
             return row
     return None
 

@@ -35,6 +35,7 @@ READINGS = {
     "pandas.csv": (",text\n0,first one\n1,second one\n", BOTH),
     "pandas-unusual.csv": (",review\n0,first one\n1,second one\n", BOTH),
     "pandas-names.csv": (",review\na,first one\nb,text\n", ["first one", "text"]),
+    "pandas-titled.csv": ("Reviews\n,text\na,first one\nb,second one\n", BOTH),
     "r.tsv": ('"text"\t"label"\n"1"\t"first one"\t"a"\n"2"\t"second one"\t"b"\n', BOTH),
     "r-one-column.csv": ('"review"\n"1","first one"\n"2","second one"\n', BOTH),
     "r-unquoted.tsv": ("review\tlabel\n1\tfirst one\ta\n2\tsecond one\tb\n", BOTH),
