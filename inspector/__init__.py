@@ -4,11 +4,13 @@ from inspector.analysis.batching.in_memory import Batch
 from inspector.analysis.comparing.on_text import Comparison
 from inspector.analysis.explaining.trace_report import Trace
 from inspector.api import (
+    Audit,
     Chat,
     DataReport,
     Editor,
     Embeddings,
     Tokenizer,
+    audit,
     batch,
     check,
     check_data,
@@ -24,6 +26,7 @@ from inspector.errors import InspectorError
 from inspector.findings import Finding
 
 __all__ = [
+    "Audit",
     "Batch",
     "Chat",
     "Comparison",
@@ -35,6 +38,7 @@ __all__ = [
     "InspectorError",
     "Tokenizer",
     "Trace",
+    "audit",
     "batch",
     "check",
     "check_data",

@@ -10,6 +10,7 @@ from inspector.engine.vocabulary import Vocabulary
 from inspector.progress import Progress, Work
 
 LONGEST = 20  # Longer tokens are counted with those of this length.
+NO_SCRIPT = "Digits, signs, spaces"
 _MAX_PLOTTED_SCRIPTS = 15
 _TOKENS_PER_STEP = 2000
 
@@ -55,7 +56,7 @@ def script_group(vocabulary: Vocabulary, token_id: int) -> str:
         return "Partial characters"
     script = token_script(data)
     if script in ("Common", ""):
-        return "Digits, signs, spaces"
+        return NO_SCRIPT
     return "Mixed scripts" if "+" in script else script
 
 

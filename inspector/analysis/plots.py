@@ -45,6 +45,7 @@ class Series:
     y: NDArray[Any]
     bar_width: float = 0  # of a histogram's bins
     token_colour: int | None = None  # the number of one whose hue it takes, if it has a colour elsewhere
+    remarks: Sequence[str] = ()  # for lying bars: what to write after each one's value
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ import numpy as np
 
 from inspector.analysis.alterations import How, alterations, cause_of
 from inspector.display import token_label
-from inspector.engine.arrays import before
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes, to_text
-from inspector.engine.text.characters import is_whitespace
+from inspector.engine.text.scripts import count_words
 from inspector.progress import Progress, Work
 
 _STEP = 1 << 16  # characters or tokens between two reports of progress
@@ -23,7 +22,7 @@ class Counts:
     """The length of a text, in each unit."""
 
     tokens: int
-    words: int  # runs of anything but whitespace
+    words: int  # In a script without spaces, each character is one.
     characters: int  # code points
     bytes: int
 
@@ -39,14 +38,9 @@ class Counts:
 def count(text: str, tokens: int) -> Work[Counts]:
     words = 0
     size = 0
-    ended_in_word = False
     for start in range(0, len(text), _STEP):
         part = text[start : start + _STEP]
-        in_word = ~is_whitespace(part)
-        words += int(np.count_nonzero(in_word & ~before(in_word)))
-        if ended_in_word and in_word[0]:  # This word began in the part before, and was counted there.
-            words -= 1
-        ended_in_word = in_word[-1]
+        words += count_words(part, previous=text[start - 1 : start])
         size += len(to_bytes(part))
         yield Progress("Counting", start, len(text), "characters")
     return Counts(tokens, words, len(text), size)

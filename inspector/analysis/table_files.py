@@ -184,10 +184,13 @@ def file_bytes(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
-def records_file(records: Sequence[Mapping[str, Value]], path: Path) -> bytes:
-    """Return records with the same keys as the table that a file's name asks for, or else as CSV."""
+def records_file(records: Sequence[Mapping[str, Value | None]], path: Path) -> bytes:
+    """Return records with the same keys as the table that a file's name asks for, or else as CSV.
+
+    None leaves its cell empty.
+    """
     table_format = BY_ENDING.get(path.suffix.lower(), CSV)
     headings = [Heading(key, number=not isinstance(value, str)) for key, value in records[0].items()]
     layout = Layout(headings, len(records))
-    rows = table_format.rows(list(record.values()) for record in records)
+    rows = table_format.rows(["" if cell is None else cell for cell in record.values()] for record in records)
     return file_bytes(table_format.opening(layout) + rows + table_format.closing(layout))

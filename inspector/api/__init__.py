@@ -4,6 +4,7 @@ A module imports what only its own function needs inside that function, so that 
 starts quickly.
 """
 
+from inspector.api.auditing import Audit, audit
 from inspector.api.batching import batch
 from inspector.api.chat import Chat, render_chat
 from inspector.api.checking import check
@@ -15,11 +16,13 @@ from inspector.api.training import train
 from inspector.api.weights import Embeddings, embeddings
 
 __all__ = [
+    "Audit",
     "Chat",
     "DataReport",
     "Editor",
     "Embeddings",
     "Tokenizer",
+    "audit",
     "batch",
     "check",
     "check_data",

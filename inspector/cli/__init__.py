@@ -23,6 +23,7 @@ _COMMANDS = (
     "shorten",
     "chat",
     "data",
+    "audit",
     "compare",
     "check",
     "edit",

@@ -10,22 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from inspector import outputs
-from inspector.analysis.comparing.charts import DISTRIBUTIONS, measure_plot
-from inspector.analysis.comparing.figures import (
-    COST_FORMAT,
-    FERTILITY,
-    Figures,
-    Measure,
-    cost_of,
-    measures_at,
-)
+from inspector.analysis.auditing.charts import DISTRIBUTIONS, named_plot
+from inspector.analysis.auditing.measures import FERTILITY
+from inspector.analysis.comparing.figures import COST_FORMAT, cost_of, measures_at
 from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.analysis.comparing.on_text import Comparison, check_count, compare_in_steps
 from inspector.analysis.comparing.sameness import Verdict, are_they_the_same, headline
-from inspector.analysis.plots import Plot, figure_ending
+from inspector.analysis.plots import figure_ending
 from inspector.analysis.table_files import records_file
 from inspector.checkpoint.whole import Checkpoint
 from inspector.cli import terminal
+from inspector.cli.figure_table import print_figures
 from inspector.corpus.reading import files_of
 from inspector.display import harmless, quoted
 from inspector.errors import InspectorError
@@ -181,20 +176,6 @@ def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.N
     return 0 if comparison.same else 1
 
 
-def _print_figures(records: list[dict[str, str | float]], measures: Sequence[Measure]) -> None:
-    rows = [["Row", "Tokenizer", *(measure.title for measure in measures)]]
-    for record in records:
-        numbers = (format(record[measure.key], measure.format) for measure in measures)
-        rows.append([str(record["row"]), str(record["tokenizer"]), *numbers])
-    terminal.print_table(rows, texts=2)
-
-
-def _plot(figures: Figures, name: str, measures: Sequence[Measure], base: int) -> Plot:
-    if name in DISTRIBUTIONS:
-        return DISTRIBUTIONS[name](figures)
-    return measure_plot(figures, next(each for each in measures if each.key == name), base)
-
-
 def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace) -> int:
     corpus = terminal.corpus_of(arguments, arguments.corpus)
     _check_outputs(checkpoints, files_of(corpus), arguments)
@@ -209,13 +190,14 @@ def _on_corpus(checkpoints: Sequence[Checkpoint], arguments: argparse.Namespace)
     if arguments.figure:
         from inspector.gui import headless  # Qt is slow to import.
 
-        plot = _plot(figures, arguments.measure or FERTILITY.key, measures, base)
+        plot = named_plot(figures, arguments.measure or FERTILITY.key, measures, base)
         contents[arguments.figure] = headless.chart_file(plot, figure_ending(arguments.figure))
     outputs.write_files(contents)
     if arguments.json:
-        _print_json(relative_to=figures.rows[base].name, rows=records)
+        summaries = [figures.summary(lane, base, measures) for lane in range(len(checkpoints))]
+        _print_json(relative_to=figures.rows[base].name, rows=records, summaries=summaries)
     else:
-        _print_figures(records, measures)
+        print_figures(figures, measures, base)
     return 0
 
 

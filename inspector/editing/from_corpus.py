@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.analysis.streaming import encoded
+from inspector.analysis.auditing.run import count_corpus
 from inspector.checkpoint.whole import Checkpoint
 from inspector.corpus.documents import Documents
 from inspector.corpus.reading import Corpus
 from inspector.editing.edits import Edit
 from inspector.editing.pruning import pruning_order
 from inspector.editing.surgery import AddMerges
+from inspector.engine.arrays import Indices
 from inspector.errors import InspectorError
 from inspector.progress import Work
 from inspector.training import run
@@ -27,16 +28,13 @@ class Proposal(NamedTuple):
 
 def pruning(checkpoint: Checkpoint, corpus: Corpus, vocab_size: int | None) -> Work[Proposal]:
     """With no size, what the corpus uses is kept. With no corpus, the model's own order of tokens decides."""
-    counts = np.zeros(checkpoint.definition.next_id, np.int64)
+    counts: Indices = np.zeros(checkpoint.definition.next_id, np.int64)
     notes = []
     if corpus.names:
         documents = yield from Documents.find(corpus)
-        for part in encoded(checkpoint.pipeline, documents):
-            np.add.at(counts, part.ids, 1)
-            yield documents.progress("Counting the tokens")
-        if not counts.any():
-            raise documents.nothing_found()
-        notes = [f"Skipped {path}: {reason}." for path, reason in documents.skipped]
+        counted = yield from count_corpus(checkpoint.pipeline, documents, list_words=False)
+        counts = counted.total.tokens.dense(len(counts))
+        notes = [f"Skipped {path}: {reason}." for path, reason in counted.reading.skipped]
     elif vocab_size is None:
         raise InspectorError("Pruning needs a corpus whose tokens to keep, a size, or both.")
     order = yield from pruning_order(checkpoint, counts)

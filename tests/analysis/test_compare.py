@@ -135,7 +135,8 @@ def test_figures_on_files(on_files, capsys):
         "row": "=zho.jsonl", "tokenizer": "b", "bytes": 7, "characters": 3, "words": 3, "fertility_per": "character",
         "tokens": 7, "bytes_per_token": 1, "characters_per_token": 3 / 7, "fertility": 7 / 3, "relative_cost": 7 / 3,
         "unknown_rate": 0, "byte_fallback_rate": 0, "partial_character_rate": 6 / 7, "vocabulary_used": 7 / 260,
-        "round_trip_failures": 1,
+        "round_trip_failures": 1, "lost_share": 0, "single_token_words": 1 / 3, "renyi_efficiency": pytest.approx(1),
+        "split_characters": 1, "digit_alignment": None,
     }  # fmt: skip
 
 

@@ -1,4 +1,4 @@
-"""Writing systems: which one a token is in, and how to count words in each."""
+"""Writing systems: which one a token is in, and what a word is in each."""
 
 from functools import cache
 
@@ -6,9 +6,9 @@ import numpy as np
 import regex
 
 from inspector.display import quoted
-from inspector.engine.arrays import before
+from inspector.engine.arrays import Indices, before
 from inspector.engine.text import code_points, from_code_points
-from inspector.engine.text.characters import CODE_POINT_COUNT, CharacterTable, is_whitespace
+from inspector.engine.text.characters import CODE_POINT_COUNT, CharacterTable
 from inspector.errors import InspectorError
 
 # Every script of Unicode 16. The first that matches names the character, so common ones come first.
@@ -79,17 +79,47 @@ def characters_of(name: str) -> str:
 _UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}\p{Javanese}\p{Tai_Tham}]"
 )
-_ETHIOPIC_WORD_SPACE = 0x1361
-is_unspaced = CharacterTable(lambda character: bool(_UNSPACED.match(character)))
+_SEPARATOR = regex.compile(r"[\s\N{ETHIOPIC WORDSPACE}]")
+
+# What a character is to a word.
+SEPARATOR = 0
+UNSPACED = 1
+IN_WORD = 2
 
 
-def count_words(text: str) -> int:
-    """Count what whitespace separates. In a script that is written without spaces, each character is a word.
+def _word_class(character: str) -> int:
+    if _SEPARATOR.match(character):
+        return SEPARATOR
+    return UNSPACED if _UNSPACED.match(character) else IN_WORD
 
-    >>> count_words("two words"), count_words("世界 ok"), count_words("ሰላም፡ዓለም")
-    (2, 3, 2)
+
+word_classes = CharacterTable(_word_class)
+
+
+def find_words(text: str, previous: str = "") -> tuple[Indices, Indices]:
+    """Return the starts and ends of the words. This is the one definition of a word, for every figure.
+
+    A word is what whitespace separates. In a script that is written without spaces, each character is
+    a word, and what clings to it, such as punctuation, is none. `previous` is the character before the
+    text: a word that it began is left out.
+
+    >>> [edges.tolist() for edges in find_words("ab, 世界。 c")]
+    [[0, 4, 5, 8], [3, 5, 6, 9]]
     """
-    unspaced = is_unspaced(code_points(text)) != 0
-    in_word = ~unspaced & ~is_whitespace(text) & (code_points(text) != _ETHIOPIC_WORD_SPACE)
-    word_starts = in_word & ~before(in_word | unspaced)
-    return int(np.count_nonzero(unspaced) + np.count_nonzero(word_starts))
+    classes = word_classes(code_points((previous or " ") + text + " "))
+    own = classes[1:-1]
+    is_unspaced = own == UNSPACED
+    in_word = own == IN_WORD
+    # Stretches that cling are found too, so that starts and ends pair up. Then they are taken out.
+    starts = np.flatnonzero(is_unspaced | (in_word & ~before(in_word)))
+    ends = np.flatnonzero(is_unspaced | (in_word & (classes[2:] != IN_WORD))) + 1
+    is_word = is_unspaced.take(starts) | (classes.take(starts) == SEPARATOR)
+    return (starts, ends) if is_word.all() else (starts[is_word], ends[is_word])
+
+
+def count_words(text: str, previous: str = "") -> int:
+    """
+    >>> count_words("two words"), count_words("世界 ok"), count_words("ሰላም፡ዓለም"), count_words("o words", "w")
+    (2, 3, 2, 1)
+    """
+    return len(find_words(text, previous)[0])

@@ -126,7 +126,7 @@ class PanelDrawing:
     def _lay_out_lying(self, width: float, height: float) -> None:
         panel = self._panel
         ends = [_bar_lengths(series) for series in panel.series]
-        values = [self._value_text(each.max()) for each in ends if len(each)]
+        values = [text for series in panel.series for text in self._value_texts(series)]
         if panel.kind == Kind.STACKED:
             ends = [np.sum(ends, axis=0)]
         self._across = _Scale.around(panel.y, self._with_mark(ends), from_zero=True)
@@ -159,9 +159,16 @@ class PanelDrawing:
     def _y(self, values: Values | float) -> Any:
         return self.area.bottom() - self._up.shares(values) * self.area.height()
 
-    def _value_text(self, value: float) -> str:
+    def _value_texts(self, series: Series) -> list[str]:
+        """Return what stands at the end of each lying bar."""
         panel = self._panel
-        return format(value, panel.y.format) if panel.kind == Kind.BARS and panel.y.format else ""
+        if panel.kind != Kind.BARS or not panel.y.format:
+            return [""] * len(series.y)
+        values = [format(value, panel.y.format) if np.isfinite(value) else "–" for value in series.y.tolist()]
+        remarks = series.remarks or [""] * len(values)
+        return [
+            f"{value} ({remark})" if remark else value for value, remark in zip(values, remarks, strict=True)
+        ]
 
     def paint(self, painter: QPainter) -> None:
         panel = self._panel
@@ -283,5 +290,5 @@ class PanelDrawing:
         if thickness >= self._value_font.pixelSize():
             painter.setFont(self._value_font)
             painter.setPen(theme.colour(theme.current().text))
-            for bar, value in zip(bars, series.y.tolist(), strict=True):
-                write(painter, QPointF(bar.right() + 4, bar.center().y()), self._value_text(value), LEFT)
+            for bar, text in zip(bars, self._value_texts(series), strict=True):
+                write(painter, QPointF(bar.right() + 4, bar.center().y()), text, LEFT)

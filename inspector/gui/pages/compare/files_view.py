@@ -7,8 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 
-from inspector.analysis.comparing.charts import frequency_plot, length_plot, measure_plot
-from inspector.analysis.comparing.figures import FERTILITY, Figures, Measure, measures_at
+from inspector.analysis.auditing.charts import frequency_plot, length_plot, measure_plot
+from inspector.analysis.auditing.figures import Figures
+from inspector.analysis.auditing.measures import FERTILITY, Measure
+from inspector.analysis.comparing.figures import measures_at
 from inspector.analysis.comparing.on_corpus import figures_for
 from inspector.analysis.plots import Plot
 from inspector.analysis.table_files import records_file
@@ -136,14 +138,14 @@ class FilesView(View):
     def _fill_table(self) -> None:
         if not (figures := self.figures):
             return
-        measure = self.measure.value
+        measure: Measure = self.measure.value
         base = self.base.value
 
         def exact(lane: int, row: int) -> float:
             return figures.value(measure, row, lane, base)
 
         def cell(lane: int, row: int) -> str:
-            return format(exact(lane, row), measure.format)
+            return measure.text(exact(lane, row))
 
         def row_name(row: int) -> str:
             name = harmless(figures.rows[row].name)
