@@ -16,6 +16,7 @@ import numpy as np
 from inspector import limits
 from inspector.chat.conversations import Conversation, Message, nesting
 from inspector.chat.rendering import REASONING, render
+from inspector.chat.sandbox import TemplateProblem
 from inspector.chat.tracked import GENERATED, Mark, marks_of, tracked
 from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted
@@ -64,6 +65,7 @@ class Prompt:
         self.now = now or datetime.now()
         if nesting([list(conversation.messages), conversation.tools]) > limits.NESTING:
             raise InspectorError(f"The conversation nests more than {limits.NESTING} deep. Flatten it.")
+        self.time_out: TemplateProblem | None = None  # if a variant has run out of time
         rendered = self._render(conversation)
         self.text = str.__str__(rendered)  # without its marks
         self.generated = [mark for mark in marks_of(rendered) if mark.origin == GENERATED]
@@ -75,9 +77,12 @@ class Prompt:
 
     def variant(self, **changes: Any) -> str | None:
         """Return what a slightly different conversation gives, or None if the template refuses it."""
-        with suppress(InspectorError):
+        try:
             return self._render(replace(self.conversation, **changes))
-        return None
+        except InspectorError as error:
+            if isinstance(error, TemplateProblem) and error.timed_out:
+                self.time_out = error
+            return None
 
     def text_of(self, messages: Sequence[Message], *, add_generation_prompt: bool = False) -> str | None:
         """Return what other messages give, with none left open, or None if the template refuses them."""

@@ -76,7 +76,10 @@ def check_rows(checkpoint: Checkpoint, setup: Setup, rows: Iterator[DataRow]) ->
             if isinstance(prompt, InspectorError):
                 raise prompt
             findings = problems_among(diagnose(prompt))
+            if prompt.time_out:
+                raise prompt.time_out
         except InspectorError as error:
+            stop_if_timed_out(error, row.where)
             reason = str(error).removeprefix(row.where).lstrip(",: ")
             yield RowReport(index, None, (finding("bad-row", row.where, effect=reason),))
             continue

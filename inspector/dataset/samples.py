@@ -134,7 +134,10 @@ class Sampler:
         return self.setup.prompt(self.checkpoint, self.fitted(conversation))
 
     def _diagnosed(self, prompt: Prompt) -> list[Finding]:
-        return [*diagnose(prompt), *row_tokens.beyond_embedding(prompt.encoding.ids, self.tokens)]
+        found = [*diagnose(prompt), *row_tokens.beyond_embedding(prompt.encoding.ids, self.tokens)]
+        if prompt.time_out:
+            raise prompt.time_out
+        return found
 
     def of_prompt(self, prompt: Prompt) -> Sample:
         found = [*self._diagnosed(prompt), *row_messages.diagnose(prompt)]

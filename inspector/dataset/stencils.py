@@ -88,9 +88,7 @@ class Stencils:
         if model.conversation.variables or model.conversation.add_generation_prompt:
             conversation = replace(model.conversation, messages=messages)
         rendered = render(model.template, conversation, model.now, self._token_variables)
-        written = _written(rendered, stencil.fixed, contents) or _written(
-            rendered, stencil.fixed, [content.strip() for content in contents]
-        )
+        written = _written(rendered, stencil.fixed, contents)
         generated = [(start, end) for start, end, _ in marks_of(rendered)]
         if not written or len(generated) != len(stencil.generated):
             return None
@@ -194,8 +192,16 @@ class Stencils:
 
 
 def _written(text: str, fixed: list[str], contents: list[str]) -> list[int] | None:
-    """Return the lengths of the contents, if the text is just these between the fixed parts."""
-    parts = [""] * (len(fixed) + len(contents))
-    parts[::2] = fixed
-    parts[1::2] = contents
-    return list(map(len, contents)) if "".join(parts) == text else None
+    """Return the length of each content, whole or trimmed, if the text is just these between the fixed parts."""
+    if not text.startswith(fixed[0]):
+        return None
+    place = len(fixed[0])
+    lengths = []
+    for content, following in zip(contents, fixed[1:], strict=True):
+        if not text.startswith(content + following, place):
+            content = content.strip()
+            if not text.startswith(content + following, place):
+                return None
+        lengths.append(len(content))
+        place += len(content) + len(following)
+    return lengths if place == len(text) else None

@@ -161,14 +161,32 @@ class Pipeline:
         """Encode each of many short texts, far sooner than one by one.
 
         They are laid end to end as the pieces of one text. That is exact unless a stage treats the
-        very start of a text apart, for only the first document would be there.
+        very start of a text apart, for only the first document would be there. Even then it is exact for a
+        document that opens with an added token, as a chat prompt does with BOS: no piece is at its start.
         """
-        if not documents or any(stage.knows_the_start for stage in self.definition.stages):
+        knows_the_start = any(stage.knows_the_start for stage in self.definition.stages)
+        openings = tuple(token.text for token in self.definition.added_tokens) if knows_the_start else ""
+        if not documents or not all(text.startswith(openings) for text in documents):
             return [self.encode(text, parse_special=parse_special) for text in documents]
         pieces = self.splitter.split_further(Pieces.of(documents), parse_special=parse_special)
         blocks = self._in_blocks(pieces, start=0, max_pieces=BLOCK_CHARACTERS)
         parts = finish(self._encode_blocks(blocks))
-        return _by_document(joined(list(parts)), documents)
+        encodings = _by_document(joined(list(parts)), documents)
+        if not knows_the_start:
+            return encodings
+        return [
+            encoding
+            if self._opens_with_added(encoding, parse_special)
+            else self.encode(text, parse_special=parse_special)
+            for text, encoding in zip(documents, encodings, strict=True)
+        ]
+
+    def _opens_with_added(self, encoding: Encoding, parse_special: bool) -> bool:
+        """Say whether an added token is sure to have been matched at the very start, before any stage ran."""
+        token = self.vocabulary.added.get(int(encoding.ids[0])) if len(encoding) else None
+        if token is None or token.normalized or token.single_word or not parse_special:
+            return False
+        return encoding.spans[0].tolist() == [0, len(token.text)] and token.id != self.model.unknown_id
 
     def _in_blocks(self, pieces: Pieces, *, start: int, max_pieces: int) -> list[_Block]:
         """Take a text that has been split. One that had no safe cuts can have too many pieces for one block."""

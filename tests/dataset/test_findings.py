@@ -119,13 +119,14 @@ def test_a_fault_of_the_template_is_told_once_and_buries_no_row(chat_tokenizer, 
     assert [each.code for each in report.general_findings].count(code) == 1
 
 
-def test_a_template_that_times_out_stops_the_run(chat_folder, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("when", ["true", "add_generation_prompt"])
+def test_a_template_that_times_out_stops_the_run(chat_folder, tmp_path, monkeypatch, capsys, when):
     monkeypatch.setattr("inspector.limits.RENDERING_SECONDS", 0.2)
     loop = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     template = write_template(
-        tmp_path, "{% if messages[0].content == 'Slow' %}" + loop + "{% endif %}" + TEMPLATE
+        tmp_path, "{% if messages[0].content == 'Slow' and " + when + " %}" + loop + "{% endif %}" + TEMPLATE
     )
-    path = str(jsonl(tmp_path, [SOUND, *[talk(user("Slow"), RED)] * 5]))
+    path = str(jsonl(tmp_path, [SOUND, *[talk(user("Slow"), reply("Red.", name="a"))] * 5]))
     for command in (["data", path], ["chat", path, "--all"]):
         assert main([*command, "-t", str(chat_folder), "--template", template]) == 2
         assert "line 2: " in capsys.readouterr().err

@@ -134,6 +134,9 @@ def test_the_fast_paths_equal_the_plain_one(theirs, head, middle, tail, block_si
     assert finish(pipeline.encode_vectorised(text, block_size=block_size)) == expected
     documents = [head, middle, "", tail]
     assert pipeline.encode_documents(documents) == list(map(pipeline.encode_plainly, documents))
+    for token in pipeline.definition.added_tokens:
+        opened = [token.text + document for document in documents]
+        assert pipeline.encode_documents(opened) == list(map(pipeline.encode_plainly, opened))
     starts, ends = expected.spans.T.tolist()
     assert (sorted(starts), sorted(ends)) == (starts, ends)
     assert all(0 <= start <= end <= len(text) for start, end in expected.spans)
