@@ -16,7 +16,7 @@ def resources() -> Path:
 
 
 def manual() -> Path:
-    """Return the folder that has README.md and docs/: inside the package when installed, above it in a checkout."""
+    """Return the folder that has README.md, docs/ and samples/: in the package, or above it in a checkout."""
     package = Path(__file__).resolve().parent
     installed = package / "_manual"
     return installed if installed.is_dir() else package.parent

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,13 +33,6 @@ class RowReport(NamedTuple):
     tokens: int | None  # None for a row that could not be rendered
     findings: tuple[Finding, ...]
     general: tuple[Finding, ...] = ()  # those that no earlier row had
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checked(Progress):
-    """Progress that carries the report on the row that was just checked."""
-
-    report: RowReport
 
 
 def _in_groups(checkpoint: Checkpoint, setup: Setup, rows: Iterator[DataRow]) -> Iterator[list[Rendered]]:
@@ -95,9 +88,3 @@ def count_rows(path: Path) -> Work[int]:
         if count % 5000 == 0:
             yield Progress("Reading", count, 0, "rows")
     return count
-
-
-def check_file(checkpoint: Checkpoint, setup: Setup, path: Path) -> Work[None]:
-    total = yield from count_rows(path)
-    for report in check_rows(checkpoint, setup, rows_of(path)):
-        yield Checked("Checking", report.row + 1, total, "rows", report=report)

@@ -1,5 +1,6 @@
 """What is known of a data set so far. It keeps a few numbers a row, and answers for any limit at once."""
 
+import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -111,6 +112,13 @@ class Report:
         self.files = part.files
         self.columns = part.columns
 
+    def snapshot(self) -> "Report":
+        """Return the report as it is now, which another thread can read while this one grows. No row is copied."""
+        snapshot = copy.copy(self)
+        snapshot._stored = self.rows
+        snapshot.shapes = dict(self.shapes)
+        return snapshot
+
     def __len__(self) -> int:
         return self._count
 
@@ -204,8 +212,9 @@ class Report:
             return {}
         return {share: int(np.searchsorted(100 * up_to, share * up_to[-1])) for share in PERCENTILES}
 
-    def histogram(self, limit: int | None = None) -> Plot:
-        counts = self._rows_by_length()
+    def histogram(self, limit: int | None = None, *, up_to: int | None = None) -> Plot:
+        """Rows that are longer than `up_to` are left out."""
+        counts = self._rows_by_length()[: None if up_to is None else up_to + 1]
         width = max(-(-len(counts) // _HISTOGRAM_BINS), 1)
         starts = np.arange(0, len(counts), width)
         heights = np.add.reduceat(counts, starts) if len(counts) else counts

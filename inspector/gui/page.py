@@ -1,10 +1,15 @@
 """What the window asks of a page."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from inspector.gui.session import Session
+
+if TYPE_CHECKING:
+    from inspector.chat.conversations import Conversation
+    from inspector.chat.setup import Setup
 
 
 class Page(QWidget):
@@ -31,6 +36,12 @@ class Page(QWidget):
 
     def take_tokenizer(self, source: str) -> None:
         """Add a tokenizer that a link names, beside the open one."""
+
+    def take_data(self, paths: tuple[str, ...], setup: "Setup") -> None:
+        """Check the data set that a link names."""
+
+    def take_conversation(self, conversation: "Conversation", setup: "Setup") -> None:
+        """Show the conversation that a link names."""
 
     def may_close(self) -> bool:
         """Ask about anything that closing the window would lose."""

@@ -73,6 +73,13 @@ _ROWS = (
         description="What is wrong with the tokenizer, and how to mend it",
     ),
     PageRow(
+        name="data",
+        title="Data set",
+        group="Data",
+        icon="data",
+        description="Check a fine-tuning data set: what each row trains on, and which rows would do harm",
+    ),
+    PageRow(
         name="batch",
         title="Batch",
         group="Data",

@@ -76,6 +76,8 @@ class Session(QObject):
     merge_requested = Signal(int)
     token_requested = Signal(int)
     embedding_requested = Signal(int)  # of the token with this ID
+    data_requested = Signal(object, object)  # the paths of a data set, which may be none, and a Setup
+    conversation_requested = Signal(object, object)  # a Conversation, and the Setup to render it with
     figure_requested = Signal(object)  # a Figure to export
     activity_changed = Signal(str, str)  # a page, and what it is doing in the background
 

@@ -44,6 +44,8 @@ from inspector.gui.startup import PAGES, Request
 from inspector.gui.status_bar import StatusBar
 
 if TYPE_CHECKING:
+    from inspector.chat.conversations import Conversation
+    from inspector.chat.setup import Setup
     from inspector.gui.help.dialog import HelpDialog
     from inspector.gui.palette.view import Palette
 
@@ -179,6 +181,8 @@ class Window(QMainWindow):
         self.header.leave_requested.connect(lambda: self.present(False))
         self.session.page_requested.connect(self.show_page)
         self.session.comparison_requested.connect(self._compare_with)
+        self.session.data_requested.connect(self._check_data)
+        self.session.conversation_requested.connect(self._chat_about)
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.embedding_requested.connect(lambda token: self.page("embeddings").reveal(token))
@@ -226,6 +230,14 @@ class Window(QMainWindow):
     def _compare_with(self, source: str) -> None:
         self.page("compare").take_tokenizer(source)
         self.show_page("compare")
+
+    def _check_data(self, sources: tuple[str, ...], setup: "Setup") -> None:
+        self.page("data").take_data(sources, setup)
+        self.show_page("data")
+
+    def _chat_about(self, conversation: "Conversation", setup: "Setup") -> None:
+        self.page("chat").take_conversation(conversation, setup)
+        self.show_page("chat")
 
     def search(self) -> None:
         """Search what has the focus, or else the page. If the page has nothing to search, search everything."""

@@ -116,18 +116,19 @@ def test_a_token_is_added_to_a_copy_and_saved(app, page, tmp_path, choose):
     assert ids(copy, inspector.render_chat(copy, []).text) == [16384]
 
 
-def test_a_data_set_is_checked_and_a_row_opened(app, page, tmp_path):
+def test_a_file_is_stepped_through_and_leads_to_the_whole_set(app, page, tmp_path):
     rows = [json.dumps({"messages": [{"role": "user", "content": "a " * length}]}) for length in (1, 200)]
     app.drop(write(tmp_path, {"d.jsonl": "\n".join([rows[0], "{bad", rows[1], json.dumps(ROW)])}))
-    page.budget.size_box.setValue(100)
-    page.below.show_tab("Data set")
-    page.dataset.check.click()
-    app.settle()
-    assert page.dataset.table.rows.keys.tolist() == [1, 2, 3]
-    assert page.dataset.lengths.series[0].y.sum() == 3
-    page.dataset.table.choose(3)
+    page.row.setValue(4)
     app.settle()
     assert page.editor.conversation.messages == ROW["messages"]
+    page.templates.choice.setCurrentText("Built in: Llama 3")
+    page.whole_set.click()
+    app.settle()
+    data = app.window.page("data")
+    assert data.isVisible()
+    assert (data.counts.counts["All rows"], data.counts.counts["bad-row"]) == (4, 1)
+    assert "<|start_header_id|>" in data.row.sides[0].document.text
 
 
 def test_the_conversation_is_kept_between_runs(launch):

@@ -55,6 +55,10 @@ TEXTS = [
     "{{",
     " word" * 900,
 ]
+PASTED_ROWS = """{"prompt": "One", "chosen": " two", "rejected": " <b>"}
+{"input_ids": [1, 70, 9999999, -5], "labels": [-100, 70, 3, 3]}
+{"input_ids": []}
+{"question": "Why?"}"""
 KEYS = [
     getattr(Qt.Key, f"Key_{name}")
     for name in (
@@ -224,6 +228,21 @@ class Monkey:
         point = QPoint(self.chance.randrange(400), self.chance.randrange(300))
         QTest.mouseClick(page.map.canvas, Qt.MouseButton.LeftButton, pos=point)
 
+    def explore_data(self):
+        """Chance alone would seldom open a data set that has rows of every kind."""
+        self.app.window.show_page("data")
+        page = self.app.window.page("data")
+        if not page.run.summary or self.chance.random() < 0.3:
+            sample = partial(page.open_data, (str(SAMPLES / "tuning.jsonl"),))
+            self.chance.choice([sample, partial(page.open_data, text=PASTED_ROWS)])()
+            self.app.settle()
+        page.lengths.limit.setValue(self.chance.choice([0, 1, 20, 60]))
+        page.details.tabs.setCurrentIndex(self.chance.choice([0, 0, 1, 2]))
+        for widget in (page.counts, page.table, page.lengths.histogram):
+            QTest.keyClick(widget, self.chance.choice([*KEYS, Qt.Key.Key_Down, Qt.Key.Key_2]))
+        point = QPoint(self.chance.randrange(1, 250), 20)
+        QTest.mouseClick(page.lengths.histogram, Qt.MouseButton.LeftButton, pos=point)
+
     def drop(self):
         self.app.drop(self.chance.choice(self.files), wait=False)
 
@@ -310,6 +329,10 @@ class Monkey:
             )
         if page.name == "embeddings" and (loaded := self.app.session.weights.embeddings):
             assert loaded.vocabulary is self.app.session.opened.pipeline.vocabulary
+        if page.name == "data" and page.run.summary:
+            assert page.run.data.checkpoint is self.app.session.checkpoint
+            assert page.run.summary.limit == (page.lengths.limit.value() or None)
+            assert page.row.number - 1 == (-1 if page.table.current_key is None else page.table.current_key)
         if page.name == "batch" and page.result and not page.sources.paths:
             assert page.result.documents.corpus.texts == (document.text,)
 
@@ -332,6 +355,7 @@ class Monkey:
         weights |= {self.clear: 8, self.look: 10, self.close: 1}
         weights |= {self.find_anything: 10, self.act_on_the_focus: 12, self.read_help: 2, self.change_size: 3}
         weights[self.explore_weights] = 6
+        weights[self.explore_data] = 8
         weights |= {self.edit: 15, self.undo_or_redo: 6, self.fix: 4, self.save: 3}
         self.chance.choices(list(weights), list(weights.values()))[0]()
         self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))

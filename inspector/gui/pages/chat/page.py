@@ -28,7 +28,6 @@ from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.page import Page
 from inspector.gui.pages.chat.budget_view import BudgetView
 from inspector.gui.pages.chat.conversation_editor import ConversationEditor
-from inspector.gui.pages.chat.dataset_view import DatasetView
 from inspector.gui.pages.chat.preview import Preview
 from inspector.gui.pages.chat.template_editor import TemplateEditor
 from inspector.gui.session import Session
@@ -81,7 +80,6 @@ class ChatPage(Page):
         self.findings = FindingList("Findings")
         self.fixes = FixPanel(session)
         self.budget = BudgetView(session)
-        self.dataset = DatasetView(session)
         self._lay_out()
         self._connect()
         self.editor.set(self._saved_conversation())
@@ -126,9 +124,12 @@ class ChatPage(Page):
             ),
             "IDs and bytes": TokenCards(self.session, self.preview.document),
             "Budget": basics.scrolled(self.budget),
-            "Data set": self.dataset,
         }
-        self.below = basics.TabPanel("Results", results)
+        self.whole_set = basics.tool_button("Check a whole data set", self._check_data_set, role="link")
+        self.whole_set.setToolTip(
+            "Check every row of the open file with this template, on the Data set page."
+        )
+        self.below = basics.TabPanel("Results", results, self.whole_set)
         right = basics.splitter("chat-right", Qt.Orientation.Vertical, (self.preview, 58), (self.below, 42))
         both_sides = basics.splitter(self.name, Qt.Orientation.Horizontal, (self.left, 40), (right, 60))
         basics.column(self, both_sides)
@@ -149,8 +150,6 @@ class ChatPage(Page):
         self.findings.chosen.connect(self._show_fixes)
         self.budget.changed.connect(self._show_budget)
         self.budget.drop.clicked.connect(self._drop_messages)
-        self.dataset.check_requested.connect(self.check_dataset)
-        self.dataset.row_chosen.connect(lambda row: self.row.setValue(row + 1))
 
     def _saved_conversation(self) -> Conversation:
         try:
@@ -188,7 +187,6 @@ class ChatPage(Page):
         self._render()
 
     def _setup_changed(self, *_: object) -> None:
-        self.dataset.forget()
         self._render()
 
     def _setup(self) -> Setup:
@@ -245,7 +243,6 @@ class ChatPage(Page):
         if budget and self.preview.prompt:
             self.editor.show_counts(self.preview.prompt.counts, budget.dropped)
             self.below.annotate("Budget", "over" if budget.spare < 0 else "")
-            self.dataset.set_limit(budget.window)
 
     def _drop_messages(self) -> None:
         conversation = self.editor.conversation
@@ -283,7 +280,6 @@ class ChatPage(Page):
 
     def open_rows(self, path: Path) -> None:
         self._rows_path = path
-        self.dataset.forget()
         self.file_name.setText(harmless(path.name))
         with QSignalBlocker(self.row):
             self.row.setValue(1)
@@ -304,11 +300,19 @@ class ChatPage(Page):
         work = in_one_step(lambda: _read_conversation(path, index))
         self._reading.start(work, lambda conversation: self.editor.set(conversation, row=0))
 
-    def check_dataset(self) -> None:
-        if self._rows_path is None:
-            self._choose_file()
-        if self._rows_path and self.session.checkpoint:
-            self.dataset.start(self.session.checkpoint, self._setup(), self._rows_path)
+    def _check_data_set(self) -> None:
+        paths = (str(self._rows_path),) if self._rows_path else ()
+        self.session.data_requested.emit(paths, self._setup())
+
+    def take_conversation(self, conversation: Conversation, setup: Setup) -> None:
+        self._reading.cancel()
+        self._counting.cancel()
+        self._rows_path = None
+        self.file_name.clear()
+        self.row.hide()
+        self.templates.choose(setup.template)
+        self.plain_content.setChecked(setup.plain_content)
+        self.editor.set(conversation, row=0)
 
     def take_files(self, paths: list[Path]) -> bool:
         path = paths[0]

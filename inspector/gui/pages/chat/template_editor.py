@@ -41,6 +41,7 @@ class TemplateEditor(QObject):
         self._own_texts: list[str] | None = None
         draft = session.settings.drafts.get(_DRAFT_KEY)
         self._custom = ChatTemplate(draft, "your template") if draft else None
+        self._guest: ChatTemplate | None = None  # one that came with a row from another page
         self.template = built_in.read("ChatML")
         self.choice = forms.Choice({}, self._apply_choice)
         self.choice.setToolTip("The chat template that turns the messages into one text.")
@@ -97,8 +98,16 @@ class TemplateEditor(QObject):
         choices |= {f"Built in: {name}": built_in.read(name) for name in built_in.NAMES}
         if self._custom:
             choices[harmless(self._custom.source)] = _CUSTOM
+        if self._guest and self._guest not in choices.values():
+            choices[harmless(f"The data set's ({self._guest.source})")] = self._guest
         self.choice.offer(choices, chosen)
         self._apply_choice()
+
+    def choose(self, template: ChatTemplate | None) -> None:
+        """Use this template, or with None the tokenizer's own. What the user has typed stays on offer."""
+        is_custom = template is not None and template == self._custom
+        self._guest = None if is_custom else template
+        self._offer(_CUSTOM if is_custom else template or _TOKENIZERS_OWN)
 
     @property
     def for_every_row(self) -> ChatTemplate | None:
