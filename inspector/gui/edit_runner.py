@@ -145,6 +145,17 @@ class EditRunner(QObject):
         is_broken = self.state is not None and self.state.opened is None
         self.run(editor, broken=self.state.broken if self.state and is_broken else None, done=done)
 
+    def after_edits(self, action: Callable[[], object]) -> None:
+        """Call this once the edits that are running have succeeded."""
+        last = self._requests[-1]
+
+        def done() -> None:
+            if last.done:
+                last.done()
+            action()
+
+        self._requests[-1] = replace(last, done=done)
+
     def cancel(self) -> None:
         self._requests.clear()
         self.jobs.cancel()

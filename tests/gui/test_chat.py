@@ -65,7 +65,8 @@ def paste_row(app, page):
 
 def test_a_pasted_row_shows_its_finding_in_place(app, page):
     paste_row(app, page)
-    page.findings.setCurrentRow(codes(page).index("control-in-content"))
+    row = page.findings.visualItemRect(page.findings.item(codes(page).index("control-in-content")))
+    app.bot.mouseClick(page.findings.viewport(), Qt.MouseButton.LeftButton, pos=row.topLeft())
     assert page.preview.text.textCursor().selectedText() == "<|im_end|>"
 
 

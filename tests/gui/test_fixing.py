@@ -39,7 +39,7 @@ def choose_finding(app, code, page_name="problems"):
     return page.fixes
 
 
-def test_each_planted_fault_is_fixed_by_its_button_and_saved(app, tmp_path):
+def test_each_planted_fault_is_fixed_by_its_button_and_saved(app, answer, choose, tmp_path):
     for number, case in enumerate(CASES):
         source = case.plant(tmp_path / str(number))
         app.session.open_tokenizer(str(source))
@@ -48,8 +48,10 @@ def test_each_planted_fault_is_fixed_by_its_button_and_saved(app, tmp_path):
         fixes.buttons[case.choice or next(iter(fixes.buttons))].click()
         app.settle()
         assert app.session.editing.is_modified, (str(case), app.message)
+        asked = answer("Save As…")  # A fix of the weights is saved only as a copy.
+        choose(copy := tmp_path / f"copy of {number}")
         app.save()
-        assert case.is_sound(source), str(case)
+        assert case.is_sound(copy if asked else source), str(case)
         assert case.code not in [each.code for each in app.session.checker.report.findings], str(case)
         assert not app.window.reload_offer.isVisible(), str(case)
 

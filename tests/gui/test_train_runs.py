@@ -7,9 +7,12 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QInputDialog, QLineEdit, QScrollArea
 
+from inspector.editing.edits import SetRole
+from inspector.editing.surgery import AddToken
 from inspector.gui import dialogs
 from inspector.library import trained
 
+from checkpoints import auto
 from helpers import SAMPLES
 
 RELEASED = Path(__file__).parents[1] / "released" / "864adf0"
@@ -180,3 +183,13 @@ def test_a_small_window_has_room_for_a_chart_and_no_message_covers_start(app, pa
     assert all(
         view.isVisible() for view in (views.compression, views.frequencies, views.sources, views.merges)
     )
+
+
+def test_a_trained_tokenizer_gets_a_role_before_it_is_exported(app, page, choose, tmp_path):
+    train(app, page, "first")
+    app.menu("Give It Roles and a Template First…")
+    assert app.session.settings.page == "summary"
+    app.session.editing.apply([AddToken("<end>"), SetRole("eos", "<end>")])
+    choose(tmp_path / "ready")
+    app.save("Save As…")
+    assert auto(tmp_path / "ready").eos_token == "<end>"

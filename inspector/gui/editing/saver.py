@@ -53,7 +53,9 @@ class Saver(QObject):
 
     def _after_edits(self, action: Callable[[], object]) -> None:
         """A save takes its turn, so that it holds every edit that was asked for before it."""
-        if self._editing.is_modified:
+        if self._editing.busy:
+            self._editing.after_edits(partial(self._after_edits, action))
+        elif self._editing.is_modified:
             self._editing.continue_with(_unchanged, action)
         else:
             self._editing.run(_unchanged, done=action)

@@ -95,7 +95,7 @@ def _first_of(findings: Sequence[Finding]) -> Sequence[Finding]:
 class FindingList(QListWidget):
     """A list with one finding to a row. Copy takes all of them as text."""
 
-    chosen = Signal(object)  # a Finding, when it becomes the current one
+    chosen = Signal(object)  # a Finding, when it becomes the current one or is clicked
     opened = Signal(object)  # by double click or Enter
 
     def __init__(self, name: str) -> None:
@@ -109,6 +109,7 @@ class FindingList(QListWidget):
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.currentRowChanged.connect(self._announce_row)
+        self.clicked.connect(lambda index: self._announce_row(index.row()))
         self.activated.connect(lambda index: self.opened.emit(self.findings[index.row()]))
 
     def _announce_row(self, row: int) -> None:

@@ -70,6 +70,7 @@ class ChatPage(Page):
         super().__init__(session)
         self._rows_path: Path | None = None
         self._error_line: int | None = None
+        self._chosen_code = ""  # of the finding that the user chose, which stays chosen while it lasts
         self._rendering = Jobs(self)
         self._reading = Jobs(self)
         self._counting = Jobs(self)
@@ -147,6 +148,7 @@ class ChatPage(Page):
         self.left.tabs.currentChanged.connect(self._refresh_editors)
         self.preview.line_requested.connect(self._go_to_error)
         self.findings.chosen.connect(self._show_finding)
+        self.findings.opened.connect(self._show_finding)
         self.findings.chosen.connect(self._show_fixes)
         self.budget.changed.connect(self._show_budget)
         self.budget.drop.clicked.connect(self._drop_messages)
@@ -219,13 +221,11 @@ class ChatPage(Page):
         self.budget.show_prompt(prompt)
 
     def _list_findings(self, findings: list[Finding]) -> None:
-        row = self.findings.currentRow()
-        chosen_code = self.findings.findings[row].code if row >= 0 else ""
         self.findings.show_findings(findings, "Nothing to report: this conversation is sound.")
         self.fixes.setVisible(bool(findings))
         if findings:
             codes = [each.code for each in self.findings.findings]
-            row = codes.index(chosen_code) if chosen_code in codes else 0
+            row = codes.index(self._chosen_code) if self._chosen_code in codes else 0
             with QSignalBlocker(self.findings):  # The selection in the preview stays the user's.
                 self.findings.setCurrentRow(row)
             self._show_fixes(findings[row])
@@ -271,6 +271,7 @@ class ChatPage(Page):
             self.preview.document.select_range(turn.body, turn.end)
 
     def _show_finding(self, chosen: Finding) -> None:
+        self._chosen_code = chosen.code
         start, end = chosen.span or (0, 0)
         self.preview.document.select_range(start, end)
 

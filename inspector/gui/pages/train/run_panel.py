@@ -74,6 +74,8 @@ class RunPanel(basics.Panel):
         self.save_menu = SaveMenu(
             "Export", self, self._session, lambda: run.learned.checkpoint("trained", self.size_slider.value())
         )
+        self.save_menu.addSeparator()
+        basics.add_action(self.save_menu, "Give It Roles and a Template First…", self._prepare_for_chat)
         self.export_button = QPushButton("Export")
         self.export_button.setProperty("role", "menu")
         self.export_button.setMenu(self.save_menu)
@@ -153,6 +155,13 @@ class RunPanel(basics.Panel):
 
     def _settle_on_size(self) -> None:
         self._run.use(self.size_slider.value())
+
+    def _prepare_for_chat(self) -> None:
+        self._settle_on_size()
+        self._session.page_requested.emit("summary")
+        self._session.told.emit(
+            "Set its roles here and its template on Chat. File → Save As then exports it."
+        )
 
     def _measure(self) -> None:
         if not self._run.finished or self._run.is_read_back:  # No sample of a corpus is saved.
