@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QInputDialog
 
 import inspector
@@ -66,7 +66,7 @@ def paste_row(app, page):
 def test_a_pasted_row_shows_its_finding_in_place(app, page):
     paste_row(app, page)
     row = page.findings.visualItemRect(page.findings.item(codes(page).index("control-in-content")))
-    app.bot.mouseClick(page.findings.viewport(), Qt.MouseButton.LeftButton, pos=row.topLeft())
+    app.bot.mouseClick(page.findings.viewport(), Qt.MouseButton.LeftButton, pos=row.topLeft() + QPoint(9, 9))
     assert page.preview.text.textCursor().selectedText() == "<|im_end|>"
 
 

@@ -51,7 +51,8 @@ def test_each_planted_fault_is_fixed_by_its_button_and_saved(app, answer, choose
         asked = answer("Save As…")  # A fix of the weights is saved only as a copy.
         choose(copy := tmp_path / f"copy of {number}")
         app.save()
-        assert case.is_sound(copy if asked else source), str(case)
+        assert bool(asked) != case.in_place, str(case)
+        assert case.is_sound(source if case.in_place else copy), str(case)
         assert case.code not in [each.code for each in app.session.checker.report.findings], str(case)
         assert not app.window.reload_offer.isVisible(), str(case)
 
@@ -121,7 +122,7 @@ def test_a_gguf_takes_its_template_from_the_source(launch, tmp_path):
     converted = a_gguf(template="old" + TEMPLATE)(tmp_path / "gguf")
     source = tmp_path / "source"
     inspector.load(a_gguf()(tmp_path / "sound")).save(source)
-    app = launch(tokenizer=source)
+    app = launch(tokenizer=str(source))
     app.session.comparison_requested.emit(str(converted))
     view = app.window.page("compare").sameness
     app.window.page("compare").panel.show_tab("Are they the same?")

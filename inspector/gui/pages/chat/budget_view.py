@@ -82,8 +82,12 @@ class BudgetView(QWidget):
             None,
             spacing=6,
         )
-        session.tokenizer_changed.connect(self._follow_tokenizer)
+        session.tokenizer_changed.connect(self._follow_change)
         self._follow_tokenizer()
+
+    def _follow_change(self) -> None:
+        if not self._session.keeps_place:  # An edit leaves the window's size as the user set it.
+            self._follow_tokenizer()
 
     def _follow_tokenizer(self) -> None:
         checkpoint = self._session.checkpoint
