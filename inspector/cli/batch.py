@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
     terminal.tell_reading(documents.reading, arguments.field)
     for note in documents.notes:
         terminal.tell(f"Note: {note}")
-    if arguments.template and not documents.has_rendered:
+    if arguments.template and not documents.rendered:
         terminal.tell("Note: no file was read as conversations, so --template had no effect.")
     if arguments.json:
         print(_as_json(batcher, totals))

@@ -36,7 +36,7 @@ class ChatDocuments(Documents):
         self._batcher = batcher
         self._setup = replace(setup, now=setup.now or datetime.now())
         self.notes: dict[str, None] = {}  # an ordered set
-        self.has_rendered = False
+        self.rendered: set[Path] = set()
 
     def again(self) -> "ChatDocuments":
         return ChatDocuments(self, self._batcher, self._setup)
@@ -44,7 +44,7 @@ class ChatDocuments(Documents):
     @property
     def reading(self) -> Reading:
         reading = super().reading
-        return reading._replace(takes_field=reading.takes_field or self.has_rendered)
+        return reading._replace(takes_field=reading.takes_field or bool(self.rendered))
 
     def _records(self, file: DataFile) -> Iterator[Record]:
         return records_of(file, header=self.corpus.header, field=None)
@@ -76,7 +76,7 @@ class ChatDocuments(Documents):
     def _rendered(self, file: DataFile) -> Iterator[Document]:
         path = file.path
         sampler = Sampler(self._batcher.checkpoint, self._setup)
-        self.has_rendered = True
+        self.rendered.add(path)
         self.notes[f"The conversations in {path.name} went through the chat template."] = None
         number = 0
         bad_rows = 0

@@ -1,6 +1,8 @@
 """The first rows of the chosen files, with the field that the text is taken from."""
 
+from collections.abc import Collection
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
@@ -51,6 +53,7 @@ class RowPreview(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._templated: Collection[Path] = ()
         self.found: FirstRows | None = None
         self._jobs = Jobs(self)
         self.header = basics.check_box(
@@ -96,9 +99,20 @@ class RowPreview(QWidget):
             self._show_rows(found)
         self.looked.emit()
 
-    def _show_rows(self, found: FirstRows) -> None:
+    def show_templated(self, paths: Collection[Path]) -> None:
+        """The rows of these files go through the chat template whole, so no one field holds their text."""
+        self._templated = paths
+        if self.found:
+            self._show_caption(self.found)
+
+    def _show_caption(self, found: FirstRows) -> None:
         use = f"the text is in {quoted(found.in_use)}" if found.in_use else "click the field with the text"
+        if found.path in self._templated:
+            use = "conversations. Click a field to take only its text."
         self.caption.setText(f"{harmless(found.path.name)}: {use}")
+
+    def _show_rows(self, found: FirstRows) -> None:
+        self._show_caption(found)
         count = min(len(found.fields), _MAX_COLUMNS)
         self.table.set_columns([_column(found, index) for index in range(count)])
         self.table.inputs = lambda: [found.path]

@@ -175,6 +175,7 @@ class BatchPage(Page):
     def _show(self, result: _Preview) -> None:
         self.result = result
         self.sources.show_reading(result.documents.reading)
+        self.sources.preview.show_templated(result.documents.rendered)
         summary = harmless(
             " ".join([result.totals.describe(), *list(result.documents.notes)[:_MAX_NOTES_SHOWN]])
         )
