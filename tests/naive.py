@@ -142,3 +142,20 @@ def usefulness(token, counts):
     alternatives = [path for path in segmentations(token, counts) if len(path) > 1]
     best_alternative = max(sum(scores[part] for part in path) for path in alternatives)
     return counts[token] * (scores[token] - best_alternative)
+
+
+def train_superbpe(pieces, loose_pieces, alphabet, ordinary, wanted, allowed):
+    """Return the merges as pairs of spellings: `ordinary` of them within the pieces, then more in the loose ones."""
+    tokens = list(alphabet)
+    merges = []
+    for texts, last, may_merge in ((pieces, ordinary, lambda _: True), (loose_pieces, wanted, allowed)):
+        words = [encode_bpe(text, merges) for text in texts]
+        while len(merges) < last:
+            counts = Counter(pair for word in words for pair in pairwise(word) if may_merge("".join(pair)))
+            best = min(counts, key=lambda pair: (-counts[pair], *map(tokens.index, pair)), default=None)
+            if best is None or counts[best] < 2:
+                break
+            merges.append(best)
+            tokens.append("".join(best))
+            words = [merge_everywhere(word, best, tokens[-1]) for word in words]
+    return merges

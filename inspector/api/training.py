@@ -40,19 +40,28 @@ def train(
     delimiter: str = "",
     extend: Tokenizer | StrPath | None = None,
     new_merges: int = 1000,
+    held_out: float | StrPath | Iterable[StrPath] = 0,
+    each_as_source: bool = False,
+    parallel: StrPath | Iterable[StrPath] = (),
+    ratios: Sequence[float] = (),
+    global_merges: int = 0,
+    parity_window: int = 0,
+    transition: int | None = None,
+    max_words: int = 4,
     executor: "Executor | None" = None,
     roles: Mapping[str, str] | None = None,
     chat_template: StrPath | None = None,
 ) -> Tokenizer:
     """Learn a tokenizer from local text. docs/training.md says more about the options.
 
-    The result's `notes` say what was skipped, and why the run stopped early if it did. If no usual format
-    could hold the result, the logger "inspector" warns of that before the run.
+    The result's `notes` say what was skipped, why the run stopped early if it did, and how the held-out text
+    fares. Before the run, the logger "inspector" warns of options that will have no effect, and if no usual
+    format could hold the result.
 
     Args:
         paths: Files, folders and globs.
-        model: "bpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe" or "sentencepiece-unigram",
-            or one of the baselines "word", "character" and "byte".
+        model: "bpe", "parity-bpe", "superbpe", "char-bpe", "wordpiece", "unigram", "sentencepiece-bpe" or
+            "sentencepiece-unigram", or one of the baselines "word", "character" and "byte".
         vocab_size: The number of tokens, base symbols and special tokens included.
         split: A named split, "bert", "words", "none" or a pattern. Each model has its usual one: "gpt2" for "bpe".
         min_frequency: A pair that occurs less often is never merged.
@@ -66,7 +75,7 @@ def train(
         encoding: For files that are not UTF-8: an encoding such as "cp1252", or "bytes" or "skip".
         header: Whether CSV and TSV files name their columns. If not, the fields are "column 1" and so on.
         memory_mb: Drop the rarest pieces to keep the counts within about this much.
-        wordpiece_score: What WordPiece merges by: "likelihood" or "frequency".
+        wordpiece_score: What WordPiece merges by: "likelihood", or "frequency", which compresses far better.
         weights: How many times each of the paths counts, in order.
         temperature: From 1 to 100. Above 1, small sources count for more.
         coverage: The most frequent characters, up to this share of the text, are single tokens.
@@ -75,6 +84,14 @@ def train(
         delimiter: What stands between the segments of text that is already cut. It is not learned.
         extend: A BPE tokenizer to add merges to. Every old ID keeps its meaning.
         new_merges: How many merges to add, with `extend`.
+        held_out: Text that is measured and not learned from: a share of every file, such as 0.02, or paths.
+        each_as_source: Whether each file or subfolder in the paths is a source of its own.
+        parallel: For "parity-bpe": one text in every language, as a path for each source or a folder of them.
+        ratios: For "parity-bpe" without a parallel text: each source's target compression.
+        global_merges: For "parity-bpe": how many merges first go by all languages together.
+        parity_window: For "parity-bpe": pass over a language with over twice its share of this many last merges.
+        transition: For "superbpe": the size from which merges may cross spaces. The default is 90% of `vocab_size`.
+        max_words: For "superbpe": the most words in one token.
         executor: Where to count the corpus's blocks, in place of this process's threads.
         roles: The token for each role, such as {"pad": "<pad>"}. They become special tokens.
         chat_template: A .jinja file, or a built-in name such as "ChatML". Its markers become special tokens,
@@ -83,12 +100,16 @@ def train(
     from inspector.chat import built_in
     from inspector.corpus.reading import Corpus
     from inspector.editing.for_chat import ChatOptions
-    from inspector.training import output, run
+    from inspector.training import advice, output, run
+    from inspector.training.counts import sources
     from inspector.training.options import Options, usual_split
 
     template = None if chat_template is None else built_in.file_or_named(chat_template)
     for_chat = ChatOptions(roles or {}, template)
     own_tokens = _several(special_tokens)
+    held_share, held_paths = (
+        (float(held_out), ()) if isinstance(held_out, int | float) else (0, _several(held_out))
+    )
     options = Options(
         model=model,
         vocab_size=vocab_size,
@@ -109,16 +130,37 @@ def train(
         delimiter=delimiter,
         extend=None if extend is None else opened(extend)._checkpoint,
         new_merges=new_merges,
+        held_out=held_share,
+        ratios=tuple(map(float, ratios)),
+        global_merges=global_merges,
+        parity_window=parity_window,
+        transition=transition,
+        max_words=max_words,
     )
-    for warning in output.saving_warnings(options):
-        logging.getLogger("inspector").warning("%s", harmless(warning))
     corpus = Corpus(
-        sources=_several(paths), field=field, encoding=encoding, header=header, weights=tuple(weights)
+        sources=_several(paths),
+        field=field,
+        encoding=encoding,
+        header=header,
+        weights=tuple(weights),
+        held_out=held_paths,
+        parallel=_several(parallel),
     )
+    if each_as_source:
+        corpus = sources.each_as_source(corpus)
+    for warning in (
+        *output.saving_warnings(options),
+        *advice.about(corpus, options, split_was_given=bool(split)),
+    ):
+        logging.getLogger("inspector").warning("%s", harmless(warning))
     learned = run.train(corpus, options, executor)
     skipped = [f"Skipped {path}: {reason}." for path, reason in learned.corpus_counts.skipped]
+    figures = [learned.compression() if learned.corpus_counts.held_out.bytes else "", learned.particulars()]
     return Tokenizer(
-        replace(for_chat.of_trained(learned.checkpoint("trained")), notices=(*learned.notes, *skipped))
+        replace(
+            for_chat.of_trained(learned.checkpoint("trained")),
+            notices=(*learned.notes, *skipped, *filter(None, figures)),
+        )
     )
 
 

@@ -17,7 +17,7 @@ from inspector.errors import InspectorError
 from inspector.formats import table
 from inspector.library import trained
 from inspector.progress import finish
-from inspector.training import output, preview, report
+from inspector.training import advice, output, preview, report
 from inspector.training.counts import sources
 from inspector.training.families import FAMILIES
 from inspector.training.options import (
@@ -67,19 +67,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--normalize", action="append", default=[], choices=NORMALIZATIONS, help="repeat for more")
     add(
         "--held-out",
-        type=float,
-        default=0,
-        metavar="SHARE",
-        help="measure on this share of the text, such as 0.02",
+        type=_share_or_path,
+        action="append",
+        default=[],
+        metavar="SHARE|PATH",
+        help="only measure this share of every file, such as 0.02, or these files; repeat for more paths",
     )
     add("--memory-mb", type=int, metavar="N", help="drop the rarest pieces to keep the counts within this")
     add(
         "--wordpiece-score",
         choices=WORDPIECE_SCORES,
         default=usual.wordpiece_score,
-        help="default: %(default)s",
+        help="default: %(default)s, which compresses far worse than frequency",
     )
-    add("--weight", type=float, action="append", default=[], metavar="W", help="one for each PATH, in order")
+    add(
+        "--each-as-source",
+        action="store_true",
+        help="each file or subfolder in a PATH is a source of its own",
+    )
+    add(
+        "--weight", type=float, action="append", default=[], metavar="W", help="one for each source, in order"
+    )
     add("--temperature", type=float, default=1, metavar="T", help="above 1, small sources count for more")
     add(
         "--coverage",
@@ -103,12 +111,70 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --extend (default: %(default)s)",
     )
+    _add_trainer_arguments(parser, usual)
+
+
+def _add_trainer_arguments(parser: argparse.ArgumentParser, usual: Options) -> None:
+    add = parser.add_argument_group("--model parity-bpe, for which each source is a language").add_argument
+    add(
+        "--parallel",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="one text in every language: one for each source, or a folder of files named as the sources are",
+    )
+    add(
+        "--ratio",
+        type=float,
+        action="append",
+        default=[],
+        metavar="R",
+        help="without --parallel: a target compression for each source, in order",
+    )
+    add(
+        "--global-merges",
+        type=int,
+        default=0,
+        metavar="N",
+        help="this many first go by all languages together",
+    )
+    add(
+        "--parity-window",
+        type=int,
+        default=0,
+        metavar="N",
+        help="pass over a language that had over twice its share of the last N merges; 100 is usual",
+    )
+    add = parser.add_argument_group("--model superbpe").add_argument
+    add(
+        "--transition",
+        type=int,
+        metavar="N",
+        help="the size from which merges may cross spaces (default: 90%% of --vocab-size)",
+    )
+    add(
+        "--max-words",
+        type=int,
+        default=usual.max_words,
+        metavar="N",
+        help="in one token (default: %(default)s)",
+    )
+
+
+def _share_or_path(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def _options(arguments: argparse.Namespace, for_chat: "ChatOptions | None") -> Options:
     """Most flags have the name and the value of their option. Only the others are listed here."""
     needed = for_chat.special_tokens if for_chat else []
+    held_shares = [each for each in arguments.held_out if isinstance(each, float)]
     differing: dict[str, Any] = {
+        "held_out": held_shares[-1] if held_shares else 0,
+        "ratios": tuple(arguments.ratio),
         "special_tokens": (*arguments.special, *(text for text in needed if text not in arguments.special)),
         "split": arguments.split or usual_split(arguments.model),
         "normalization": tuple(arguments.normalize),
@@ -126,7 +192,7 @@ def _tell_what_to_expect(corpus: Corpus, options: Options) -> None:
     survey = finish(preview.survey(corpus))
     for warning in preview.warnings(options, survey.samples, survey.text_size):
         terminal.tell(f"Warning: {warning}")
-    if corpus.weights or options.temperature != 1:
+    if (corpus.weights or options.temperature != 1) and not options.balances_languages:
         shares = sources.shares(survey.source_sizes, corpus.weights, options.temperature)
         for name, share in zip(corpus.names, shares, strict=True):
             terminal.tell(f"{share:6.1%} {name}")
@@ -174,18 +240,24 @@ def run(arguments: argparse.Namespace) -> int:
         encoding=arguments.encoding,
         header=not arguments.no_header,
         weights=tuple(arguments.weight),
+        held_out=tuple(each for each in arguments.held_out if isinstance(each, str)),
+        parallel=tuple(arguments.parallel),
     )
+    if arguments.each_as_source:
+        corpus = sources.each_as_source(corpus)
     inputs = list(files_of(corpus))
     output.check_output(options, arguments.output, format_id=arguments.format, inputs=inputs)
     terminal.refuse_to_replace(output.usual_files(arguments.output), arguments.force)
+    for warning in advice.about(corpus, options, split_was_given=bool(arguments.split)):
+        terminal.tell(f"Warning: {warning}")
     with suppress(InspectorError):  # The run meets the same errors, and reports them.
         _tell_what_to_expect(corpus, options)
     learned = _train_until_interrupted(corpus, options)
     _save(learned, arguments, inputs, for_chat)
     terminal.tell_skipped(learned.corpus_counts.skipped)
-    for note in learned.notes:
+    for note in filter(None, [*learned.notes, learned.particulars()]):
         terminal.tell(note)
-    if len(corpus.sources) > 1 or options.base:
+    if len(learned.corpus_counts.sources) > 1 or options.base:
         for row in report.by_source(learned):
             terminal.tell(row.describe())
     print(harmless(f"Saved {counted(learned.size, 'token')} in {arguments.output}. {learned.compression()}"))

@@ -40,6 +40,8 @@ class Corpus:
     encoding: str | None = None  # for files that are not UTF-8: an encoding, "bytes" or "skip"
     weights: tuple[float, ...] = ()  # for each source, and then each text
     header: bool = True  # whether a CSV or TSV file names its columns in its first row
+    held_out: tuple[str, ...] = ()  # for training: files that are only measured
+    parallel: tuple[str, ...] = ()  # for parity-aware training: one text, translated for each source
 
     @property
     def names(self) -> list[str]:
@@ -182,4 +184,4 @@ class Reader:
 
 def files_of(corpus: Corpus) -> Iterator[Path]:
     """Yield the files that a corpus is read from. They are looked for only once the first is asked for."""
-    yield from finish(find_files(corpus.sources)).sizes
+    yield from finish(find_files([*corpus.sources, *corpus.held_out, *corpus.parallel])).sizes

@@ -25,6 +25,7 @@ _PLAIN = r"[\p{Ll}\p{Lu}\p{Lo}0-9](?<![\p{Default_Ignorable_Code_Point}\ufb50-\u
 _CUT_PATTERNS = {
     Cuts.NOWHERE: "(*FAIL)",
     Cuts.BETWEEN_WORDS: rf"(?<={_PLAIN})(?= {_PLAIN})",
+    Cuts.BETWEEN_PHRASES: r"(?<=\p{N})(?=\P{N})|(?<=\p{L})(?=[^\s\p{L}\p{M}\p{N}']{2})",
     # An apostrophe or a combining mark can continue a word.
     Cuts.AFTER_WORDS: r"(?<=\S)(?= )|(?<=\p{L})(?=[^\p{L}\p{M}'])|(?<=\p{N})(?=\P{N})",
 }
@@ -52,14 +53,14 @@ def _common_cuts(stages: Sequence[Stage]) -> Cuts:
 
     One stage must separate the text there, and it and all before it must tolerate the cut.
     """
-    cuts = max(Cuts)
+    cuts = Cuts.AFTER_WORDS
     space_mark = ""
     for number, stage in enumerate(stages):
         if space_mark and _splits_at_spaces(stage):
             continue  # No space is left for it to find.
         if space_mark and stage.space_mark != space_mark:
             return Cuts.NOWHERE  # What it promises about spaces does not hold for their mark.
-        cuts = min(cuts, stage.tolerates)
+        cuts &= stage.tolerates
         space_mark = stage.space_mark
         if stage.separates:
             # An inserted token right at a cut could not be told from the last one before it,

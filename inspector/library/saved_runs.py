@@ -56,6 +56,8 @@ def _corpus_as_json(corpus: Corpus) -> dict[str, Any]:
         "encoding": corpus.encoding,
         "header": corpus.header,
         "weights": corpus.weights,
+        "held_out": [_absolute(path) for path in corpus.held_out],
+        "parallel": [_absolute(path) for path in corpus.parallel],
     }
 
 
@@ -67,6 +69,8 @@ def _corpus_from_json(fields: dict[str, Any]) -> Corpus:
         encoding=None if fields["encoding"] is None else str(fields["encoding"]),
         header=bool(fields.get("header", True)),
         weights=tuple(map(float, fields["weights"])),
+        held_out=tuple(map(str, fields.get("held_out", []))),
+        parallel=tuple(map(str, fields.get("parallel", []))),
     )
 
 

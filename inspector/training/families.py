@@ -24,6 +24,10 @@ class Family:
 
 FAMILIES = {
     "bpe": Family("Byte-level BPE", trainer="merges", split="gpt2", special_tokens=(), byte_level=True),
+    "parity-bpe": Family(
+        "Parity-aware BPE", trainer="merges", split="o200k", special_tokens=(), byte_level=True
+    ),
+    "superbpe": Family("SuperBPE", trainer="merges", split="o200k", special_tokens=(), byte_level=True),
     "char-bpe": Family("Character-level BPE", trainer="merges", split="whitespace", keeps_whitespace=False),
     "wordpiece": Family(
         "WordPiece",

@@ -1,5 +1,6 @@
 """What a user chooses for a training run, and the pipeline stages that follow from it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
@@ -16,7 +17,7 @@ from inspector.engine.stages import normalizers
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.engine.stages.base import Stage
 from inspector.engine.stages.class_splits import BertPreTokenizer, Whitespace
-from inspector.engine.stages.patterns import Pattern
+from inspector.engine.stages.patterns import KNOWN, LOOSE, NAMED, Pattern
 from inspector.engine.stages.pre_tokenizers import Behavior, Metaspace, PrependScheme, Split, WhitespaceSplit
 from inspector.engine.stages.word_marks import MarksAsSpaces
 from inspector.engine.text.scripts import script_named
@@ -32,6 +33,12 @@ NORMALIZATIONS: dict[str, Stage] = {
     "whitespace": normalizers.Replace(Pattern(r"\s+"), " "),
 }
 _SPLITS_THAT_DROP_WHITESPACE: dict[str, Stage] = {"bert": BertPreTokenizer(), "words": Whitespace()}
+# The paper's best model has 180,000 ordinary tokens among 200,000.
+_USUAL_TRANSITION_SHARE = 0.9
+# These end a piece wherever the loose split can be cut safely, so both stages can read the same blocks.
+_FIRST_SPLITS_OF_SUPERBPE = tuple(name for name in NAMED if name != "whitespace")
+# These are recorded only where they are set, so that the records of other runs do not depend on them.
+OPTIONAL_IN_RECORDS = ("ratios", "global_merges", "parity_window", "transition", "max_words")
 
 
 def usual_split(model: str) -> str:
@@ -87,6 +94,13 @@ class Options:
     # A BPE tokenizer to add merges to. It brings its own stages.
     extend: Checkpoint | None = field(default=None, repr=False)
     new_merges: int = 1000
+    # For parity-aware BPE:
+    ratios: tuple[float, ...] = ()  # each source's target compression, in place of a parallel text
+    global_merges: int = 0  # This many come first, and go by the counts of all languages together.
+    parity_window: int = 0  # Of this many merges in a row, a language gets about twice its share at most.
+    # For SuperBPE:
+    transition: int | None = None  # the size of the vocabulary from which merges may cross spaces
+    max_words: int = 4  # in one token
 
     def __post_init__(self) -> None:
         _require_one_of(self.model, tuple(FAMILIES), "model")
@@ -136,6 +150,20 @@ class Options:
             yield "The character coverage must be a share above 0 and up to 1, such as 0.9995."
         if not all(self.special_tokens):
             yield "A special token cannot be empty."
+        if not all(0 < ratio < math.inf for ratio in self.ratios):
+            yield "Each target ratio must be a number above 0."
+        if not all(
+            0 <= count <= limits.VOCABULARY_TOKENS for count in (self.global_merges, self.parity_window)
+        ):
+            yield f"The global merges and the moving window must be from 0 to {limits.VOCABULARY_TOKENS:,}."
+        if (
+            self.crosses_spaces
+            and self.transition is not None
+            and not smallest <= self.transition < self.vocab_size
+        ):
+            yield f"The transition must be at least {smallest:,}, and below the vocabulary size of {self.vocab_size:,}."
+        if self.max_words < 1:
+            yield "A token must be allowed at least one word."
 
     def _conflicts(self) -> Iterator[str]:
         if self.end_of_word != "none" and not (self.model == "char-bpe" and self.drops_whitespace):
@@ -151,6 +179,8 @@ class Options:
             yield "Tokens for indentation need BPE and a split that keeps whitespace. Choose another model or split."
         if self.indentation and "whitespace" in self.normalization:
             yield "Collapsed whitespace leaves no indentation to make tokens for. Choose one of the two."
+        if self.crosses_spaces and self.split.lower() not in _FIRST_SPLITS_OF_SUPERBPE:
+            yield f"SuperBPE's ordinary merges need one of these splits: {', '.join(_FIRST_SPLITS_OF_SUPERBPE)}."
         if self.extend and self.base and not self.base.model.has_merges:
             yield f"Only BPE can be extended with merges, and {self.extend.name} is {self.base.model.describe()}."
         own_stages = self.normalization or self.digits or self.indentation or self.guarantees_characters
@@ -163,6 +193,18 @@ class Options:
     @property
     def family(self) -> Family:
         return FAMILIES[self.model]
+
+    @property
+    def balances_languages(self) -> bool:
+        return self.model == "parity-bpe"
+
+    @property
+    def crosses_spaces(self) -> bool:
+        return self.model == "superbpe"
+
+    @property
+    def transition_size(self) -> int:
+        return self.transition or int(self.vocab_size * _USUAL_TRANSITION_SHARE)
 
     @property
     def guarantees_characters(self) -> bool:
@@ -214,6 +256,16 @@ class Options:
         # No mark is put in front of the first word: a leading space could not be told from it.
         return (*stages, Metaspace(prepend_scheme=PrependScheme.NEVER, split=False))
 
+    @property
+    def loose_pre_tokenizers(self) -> tuple[Stage, ...]:
+        """SuperBPE's second split. It cuts numbers as the first does, so that their tokens stay in use."""
+        digits = self.digits or KNOWN[NAMED[self.split.lower()]].digits
+        return (Split(Pattern(LOOSE[digits])),)
+
+    @property
+    def loose_splitter_stages(self) -> SplitterStages:
+        return self.splitter_stages._replace(pre_tokenizers=self.loose_pre_tokenizers)
+
     @cached_property
     def splitter_stages(self) -> SplitterStages:
         """The stages that training counts with. The delimiter is for the corpus only, not for the tokenizer."""
@@ -237,5 +289,9 @@ class Options:
         )
 
     def as_json(self) -> dict[str, Any]:
-        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "extend"}
+        values = {}
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if each.name != "extend" and not (each.name in OPTIONAL_IN_RECORDS and value == each.default):
+                values[each.name] = value
         return values | {"base": self.extend.name if self.extend else None}

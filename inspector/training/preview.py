@@ -103,11 +103,6 @@ def warnings(options: Options, samples: list[str], text_size: int) -> Iterator[s
     """Yield what a user may not expect of these options on this text."""
     text = "\n".join(samples)
     yield from _marks_cut_off(options, text)
-    if options.model == "wordpiece" and options.wordpiece_score == "likelihood":
-        yield (
-            "This score favours pairs of rare symbols, so common words are merged late and texts come out longer. "
-            "Hugging Face's trainer goes by frequency. Step by step shows both."
-        )
     if options.normalization:
         example = _normalization_example(options, text)
         yield f"Normalization is lossy: decoding cannot bring back what it changes.{example}"

@@ -9,7 +9,8 @@ from inspector.corpus.finding import Skipped
 from inspector.engine.models.bpe.model import BpeSettings
 from inspector.engine.models.unigram.model import UnigramSettings
 from inspector.training.merges.bpe import Merge
-from inspector.training.options import Options
+from inspector.training.merges.parity import Language
+from inspector.training.options import OPTIONAL_IN_RECORDS, Options
 from inspector.training.result import (
     NOT_RECORDED,
     CorpusCounts,
@@ -18,6 +19,7 @@ from inspector.training.result import (
     SourceSample,
     TextSize,
     TrainingResult,
+    Transition,
 )
 
 Record = dict[str, Any]
@@ -57,6 +59,9 @@ def restore(checkpoint: Checkpoint, record: Record) -> TrainingResult:
     else:
         scores = model.scores[: len(spellings)] if isinstance(model, UnigramSettings) else ()
         learned.ranking = Ranking(spellings[first_learned:], token_counts, scores)
+    _restore_savings(learned, record.get("language_savings", []))
+    if "transition" in record:
+        learned.transition = _transition(record["transition"], gained)
     if options.family.byte_level and options.guarantees_characters:
         learned.required = gained  # training.json does not say how many merges spell those characters.
     if learned.size != record["vocab_size"]:
@@ -67,9 +72,11 @@ def restore(checkpoint: Checkpoint, record: Record) -> TrainingResult:
 def _options(recorded: Record) -> Options:
     values = {}
     for each in fields(Options):
-        if each.name != "extend":
+        if each.name != "extend" and (each.name in recorded or each.name not in OPTIONAL_IN_RECORDS):
             value = recorded[each.name]
-            if isinstance(each.default, tuple):
+            if each.name == "ratios":
+                value = tuple(map(float, value))
+            elif isinstance(each.default, tuple):
                 value = tuple(map(str, value))
             elif isinstance(each.default, str):
                 value = str(value)
@@ -90,7 +97,27 @@ def _corpus_counts(record: Record, alphabet: Sequence[str], notes: Sequence[str]
         sources=tuple(
             SourceSample(name="", share=float(share), text="") for share in record["source_shares"]
         ),
+        languages=tuple(map(_language, record.get("languages", []))),
     )
+
+
+def _language(recorded: Record) -> Language:
+    ratio = recorded["ratio"]
+    return Language(str(recorded["name"]), int(recorded["tokens"]), None if ratio is None else float(ratio))
+
+
+def _restore_savings(learned: TrainingResult, by_language: Sequence[Sequence[int]]) -> None:
+    for language, savings in zip(learned.corpus_counts.languages, by_language, strict=True):
+        if len(savings) != len(learned.merges) or sum(savings) >= language.tokens:
+            raise ValueError("a language's costs do not fit the merges")
+    for savings in zip(*by_language, strict=True):
+        learned.savings.extend(savings)
+
+
+def _transition(recorded: Record, merge_count: int) -> Transition:
+    if not 0 <= recorded["merges"] < merge_count:
+        raise ValueError("the transition is not among the merges")
+    return Transition(int(recorded["merges"]), int(recorded["tokens"]), int(recorded["held_out_tokens"]))
 
 
 def _text_size(recorded: Record) -> TextSize:

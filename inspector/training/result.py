@@ -20,6 +20,7 @@ from inspector.processes import Steps
 from inspector.progress import Progress, Work
 from inspector.training import definitions
 from inspector.training.merges.bpe import Merge
+from inspector.training.merges.parity import Language, costs_of
 from inspector.training.options import Options
 
 _RECORD_VERSION = 1
@@ -61,6 +62,16 @@ class CorpusCounts:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     sources: tuple[SourceSample, ...] = ()
+    languages: tuple[Language, ...] = ()  # for parity-aware BPE
+
+
+class Transition(NamedTuple):
+    """Where SuperBPE's merges begin to cross spaces."""
+
+    merges: int  # the ordinary ones before it
+    tokens: int  # of the corpus, by those merges and the loose split
+    held_out_tokens: int
+    notes: tuple[str, ...] = ()
 
 
 class Round(NamedTuple):
@@ -91,6 +102,8 @@ class Learning(Progress):
     required: bool = False  # No smaller size may leave these merges out.
     ranking: Ranking | None = None
     round: Round | None = None
+    savings: tuple[int, ...] = ()  # merge by merge, the tokens that it saved in each language
+    transition: Transition | None = None
 
 
 class Finished(Progress):
@@ -107,6 +120,8 @@ class TrainingResult:
     spellings: list[str] = field(default_factory=list)  # the alphabet, and the merges' results
     ranking: Ranking = Ranking()
     rounds: list[Round] = field(default_factory=list)
+    transition: Transition | None = None
+    savings: "array[int]" = field(default_factory=lambda: array("q"))  # all those of `Learning`
     required: int = 0  # how many of the first merges every size must keep
     base_size: int = 0  # the size before anything is learned
     ran_to_the_end: bool = False
@@ -145,6 +160,8 @@ class TrainingResult:
         for merge in learning.merges:
             self.spellings.append(self.spellings[merge.left] + self.spellings[merge.right][prefix_length:])
             self._merge_counts.extend((merge.frequency, merge.fired, merge.fired_held_out))
+        self.savings.extend(learning.savings)
+        self.transition = learning.transition or self.transition
         # The merges go in after their spellings and counts, so that Ctrl-C cannot leave one without them.
         self.merges += learning.merges
         if learning.required:
@@ -218,7 +235,44 @@ class TrainingResult:
 
     @property
     def notes(self) -> list[str]:
-        return list(filter(None, [self.shortfall, *self.corpus_counts.notes]))
+        return list(filter(None, [self.shortfall, *self._counting_notes(self.gained)]))
+
+    def _counting_notes(self, kept: int) -> tuple[str, ...]:
+        transition = self._transition_within(kept)
+        return (*self.corpus_counts.notes, *(transition.notes if transition else ()))
+
+    def _transition_within(self, kept: int) -> Transition | None:
+        """A SuperBPE vocabulary that ends before its transition is ordinary BPE, with the ordinary split."""
+        return self.transition if self.transition and kept > self.transition.merges else None
+
+    def _savings_by_merge(self, kept: int) -> NDArray[np.int64]:
+        language_count = len(self.corpus_counts.languages)
+        merge_count = min(kept, len(self.merges))
+        return np.array(self.savings[: merge_count * language_count], np.int64).reshape(-1, language_count)
+
+    def language_costs(self) -> Curve:
+        """For parity-aware BPE: return vocabulary sizes, and at each a row of the languages' costs."""
+        languages = self.corpus_counts.languages
+        if not languages:
+            return np.empty(0, int), np.empty((0, 0))
+        steps = np.vstack([[each.tokens for each in languages], -self._savings_by_merge(self.gained)])
+        return self.base_size + np.arange(len(steps)), costs_of(languages, steps.cumsum(axis=0))
+
+    def particulars(self, size: int | None = None) -> str:
+        """Return a sentence on what parity-aware BPE or SuperBPE has done by this size, or nothing."""
+        kept = self._kept(size)
+        if transition := self._transition_within(kept):
+            return f"Merges may cross spaces after the first {self.base_size + transition.merges:,} tokens."
+        if self.options.crosses_spaces:
+            return "No merge crosses a space at this size, so this is ordinary BPE."
+        languages = self.corpus_counts.languages
+        if len(languages) < 2:
+            return ""
+        costs = self.language_costs()[1][kept]
+        return (
+            f"Of {len(languages)} languages, {languages[costs.argmax()].name} costs most: "
+            f"{costs.max() / costs.min() - 1:.1%} more than {languages[costs.argmin()].name}."
+        )
 
     def bytes_per_token(self, *, held_out: bool = False) -> Curve:
         """Return vocabulary sizes, and the figure at each. They are empty if there is no such text."""
@@ -233,6 +287,10 @@ class TrainingResult:
             # Each time that a merge fires, the text gets one token shorter.
             fired = self._column(_FIRED_HELD_OUT if held_out else _FIRED)
             lengths = text_size.tokens - np.append(0, np.cumsum(fired))
+            if transition := self._transition_within(self.gained):
+                # The loose split changes the length of the text by itself.
+                recounted = transition.held_out_tokens if held_out else transition.tokens
+                lengths[transition.merges + 1 :] += recounted - lengths[transition.merges]
         return self.base_size + gained, text_size.bytes / lengths
 
     def compression(self, size: int | None = None) -> str:
@@ -264,7 +322,12 @@ class TrainingResult:
         pairs = [(spellings[merge.left], spellings[merge.right]) for merge in self.merges[:kept]]
         if self.options.base:
             return definitions.extended(self.options, self.options.base, spellings, pairs)
-        return definitions.trained(self.options, spellings, pairs, self.ranking.scores[: len(spellings)])
+        definition = definitions.trained(
+            self.options, spellings, pairs, self.ranking.scores[: len(spellings)]
+        )
+        if self._transition_within(kept):
+            return replace(definition, pre_tokenizers=self.options.loose_pre_tokenizers)
+        return definition
 
     def checkpoint(self, name: str, size: int | None = None) -> Checkpoint:
         """An extension is an edit of the checkpoint that it extends, so it keeps the configs and the template."""
@@ -286,11 +349,11 @@ class TrainingResult:
         """Return training.json. It has no dates or paths, so equal runs give equal files."""
         corpus_counts = self.corpus_counts
         kept = self._kept(size)
-        fields = {
+        fields: dict[str, object] = {
             "version": _RECORD_VERSION,
             "options": self.options.as_json(),
             "vocab_size": self.base_size + kept,
-            "notes": self.notes if kept == self.gained else corpus_counts.notes,
+            "notes": self.notes if kept == self.gained else self._counting_notes(kept),
             "files": corpus_counts.files,
             "files_skipped": len(corpus_counts.skipped),
             "source_shares": [source.share for source in corpus_counts.sources],
@@ -303,4 +366,13 @@ class TrainingResult:
             "token_counts": self.ranking.counts[:kept],
             "rounds": [each._asdict() for each in self.rounds],
         }
+        if corpus_counts.languages:
+            fields["languages"] = [each._asdict() for each in corpus_counts.languages]
+            fields["language_savings"] = self._savings_by_merge(kept).T.tolist()
+        if transition := self._transition_within(kept):
+            fields["transition"] = {
+                "merges": transition.merges,
+                "tokens": transition.tokens,
+                "held_out_tokens": transition.held_out_tokens,
+            }
         return files.json_bytes(fields, indent=None)

@@ -5,7 +5,7 @@ takes in. So the result can live in another process, and a run that is stopped k
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from itertools import islice
@@ -15,12 +15,15 @@ from inspector.engine.text import SURROGATE, byte_level
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work, finish
 from inspector.training import definitions
-from inspector.training.counts.corpus_counts import PREPARING, Counted, count_corpus
+from inspector.training.counts.corpus_counts import Counted, count_corpus
+from inspector.training.counts.source_counter import PREPARING
 from inspector.training.merges.bpe import Merge, Spellings, character_merges, learn_merges, run_merges
 from inspector.training.merges.pairs import Pairs
+from inspector.training.merges.parity import Costs, ParityQueue
 from inspector.training.merges.queues import LikelihoodQueue, Queue
 from inspector.training.options import Options
 from inspector.training.result import Finished, Learning, Ranking, TrainingResult
+from inspector.training.superwords import merging_across_spaces
 from inspector.training.unigram.pruning import pruning
 
 MERGING = "Merging"
@@ -63,26 +66,54 @@ def _indentation_merges(pairs: Pairs, spellings: Spellings, options: Options) ->
         yield from run_merges(pairs, spellings, symbol, min(longest, options.max_token_length or longest))
 
 
-def _merging(counted: Counted, options: Options) -> Work[None]:
-    """Merge the guaranteed characters, then indentation, and then the best pairs."""
+def _merge_until(counted: Counted, options: Options, last: int) -> Work[tuple[list[str], list[Merge]]]:
+    """Merge the guaranteed characters, then indentation, and then the best pairs until there are `last` merges.
+
+    Return the tokens and the merges.
+    """
     pairs, spellings = yield from prepare_merging(counted, options)
     wanted = counted.wanted(options)
-    done = 0
+    made: list[Merge] = []
+    costs = None
+    if counted.language_words:
+        costs = Costs(pairs, counted.corpus_counts.languages, counted.language_words)
+
+    def learning(merges: Sequence[Merge], *, required: bool = False) -> Learning:
+        made.extend(merges)
+        savings = costs.follow(len(merges)) if costs else ()
+        return Learning(
+            MERGING, len(made), wanted, "merges", merges=tuple(merges), required=required, savings=savings
+        )
+
     guaranteed = counted.characters if options.family.byte_level else ()
     for merges in character_merges(pairs, spellings, guaranteed):
-        done += len(merges)
-        if done > wanted:
+        if len(made) + len(merges) > wanted:
             raise InspectorError(
                 "The guaranteed characters do not fit in the vocabulary. Raise its size, or ask for fewer."
             )
-        yield Learning(MERGING, done, wanted, "merges", merges=tuple(merges), required=True)
+        yield learning(merges, required=True)
     if options.indentation:
-        for merge in islice(_indentation_merges(pairs, spellings, options), wanted - done):
-            done += 1
-            yield Learning(MERGING, done, wanted, "merges", merges=(merge,))
-    for merges in learn_merges(pairs, queue_for(pairs, options), spellings, wanted - done):
-        done += len(merges)
-        yield Learning(MERGING, done, wanted, "merges", merges=tuple(merges))
+        for merge in islice(_indentation_merges(pairs, spellings, options), wanted - len(made)):
+            yield learning([merge])
+    queue = _parity_queue(pairs, costs, spellings, options) if costs else queue_for(pairs, options)
+    for merges in learn_merges(pairs, queue, spellings, last - len(made)):
+        yield learning(merges)
+    return spellings.tokens, made
+
+
+def _parity_queue(pairs: Pairs, costs: Costs, spellings: Spellings, options: Options) -> ParityQueue:
+    return ParityQueue(
+        pairs,
+        costs,
+        spellings.tokens,
+        min_count=options.min_frequency,
+        global_merges=options.global_merges,
+        window=options.parity_window,
+    )
+
+
+def _merging(counted: Counted, options: Options) -> Work[None]:
+    yield from _merge_until(counted, options, counted.wanted(options))
 
 
 def _ranking_words(counted: Counted, options: Options) -> Work[None]:
@@ -112,7 +143,15 @@ def train_in_steps(corpus: Corpus, options: Options, executor: Executor | None =
     """Yield progress that a `TrainingResult` takes in."""
     counted = yield from count_corpus(corpus, options, executor)
     yield Learning(PREPARING, 0, 0, corpus_counts=counted.corpus_counts)
-    if trainer := _TRAINERS.get(options.family.trainer):
+    if options.crosses_spaces:
+        wanted = counted.wanted(options)
+        ordinary = wanted - (options.vocab_size - options.transition_size)
+        tokens, merges = yield from _merge_until(counted, options, ordinary)
+        del counted  # The second stage needs all the memory that it can get.
+        yield from merging_across_spaces(
+            corpus, options, executor, tokens=tokens, merges=merges, wanted=wanted
+        )
+    elif trainer := _TRAINERS.get(options.family.trainer):
         yield from trainer(counted, options)
     yield Finished("Finished", 0, 0)
 

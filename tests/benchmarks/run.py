@@ -17,6 +17,7 @@ SECTIONS = (
     "encoding",
     "training",
     "trainers",
+    "parity_and_superbpe",
     "window",
     "training_window",
     "chat",
@@ -29,7 +30,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that make_corpus.py filled")
     parser.add_argument("tokenizers", type=Path, help="a folder of real tokenizers")
-    parser.add_argument("udhr", type=Path, help="a folder with the UDHR as eng.txt and hin.txt")
+    parser.add_argument("udhr", type=Path, help="a folder with the UDHR as eng.txt, hin.txt and so on")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--here", choices=SECTIONS, help=argparse.SUPPRESS)
     inputs = parser.parse_args()

@@ -1,22 +1,24 @@
 """What the pipeline asks of the stages that prepare text for the model."""
 
 from abc import ABC, abstractmethod
-from enum import IntEnum
+from enum import IntFlag
 
 from inspector.engine.pieces import Pieces
 
 
-class Cuts(IntEnum):
+class Cuts(IntFlag):
     """Where text can be cut so that a stage treats the halves as it would treat the whole.
 
-    Each value includes the places of the lower ones, so `min` gives what several stages have in common.
+    `&` gives what several stages have in common.
     """
 
     NOWHERE = 0
     # Before a single space that has a plain letter or digit on each side.
     BETWEEN_WORDS = 1
-    # There, before any space that follows other text, and at the end of any word or number.
-    AFTER_WORDS = 2
+    # At the end of a number, and between a letter and two marks of punctuation. Tokens may cross spaces.
+    BETWEEN_PHRASES = 2
+    # At both of those, before any space that follows other text, and at the end of any word.
+    AFTER_WORDS = BETWEEN_WORDS | BETWEEN_PHRASES
 
 
 class Stage(ABC):

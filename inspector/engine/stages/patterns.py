@@ -81,6 +81,13 @@ DEEPSEEK = (
     "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|" + _SPACES
 )
 
+# SuperBPE's second split, by the longest piece of a number. It cuts out only numbers, runs of punctuation and
+# surplus spaces. Unlike the paper's, it does not take two combining marks, as in हैं, for punctuation.
+LOOSE = {
+    digits: rf"{numbers}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]{{2,}}[\r\n/]*| +(?!\S)"
+    for digits, numbers in _NUMBERS_BY_DIGITS.items()
+}
+
 # A pattern that is one class of characters: alone, with `+`, or with `{1}` or `{1,n}`.
 _ONE_CLASS = regex.compile(
     r"(?P<class>\\[pP]\{\w+\}|\\[dsS]|\[(?:[^\[\]\\]|\\.)+\])"
@@ -156,6 +163,11 @@ class Pattern:
         """What it is called, if it is one of the known patterns."""
         return _NAME_OF_SOURCE.get(self.source)
 
+    @property
+    def is_loose(self) -> bool:
+        """Whether it is SuperBPE's split, which leaves words and the spaces between them in one piece."""
+        return self.source in LOOSE.values()
+
     @cached_property
     def literal(self) -> str | None:
         """The one text that this matches, if it was made from a text."""
@@ -196,7 +208,8 @@ class Pattern:
         text = as_unicode_16(text)
         seconds = limits.pattern_seconds(len(text))
         deadline = time.monotonic() + seconds
-        can_run_away = not self.name  # Watching the clock is slow, so the known patterns are spared it.
+        # Watching the clock is slow, so the known patterns are spared it.
+        can_run_away = not (self.name or self.is_loose)
         bounds: list[int] = []  # the start and the end of each match, within its stretch
         bound_counts = []
         try:

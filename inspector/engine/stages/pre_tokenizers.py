@@ -82,12 +82,16 @@ class Split(Stage):
 
     @property
     def separates(self) -> bool:
+        if self.pattern.is_loose:
+            return self.behavior == Behavior.ISOLATED
         if self.pattern.name or self.pattern.source == DEEPSEEK:
             return self.keeps_matches
         return self.behavior == Behavior.REMOVED and not self.invert and self.pattern.class_has_space is True
 
     @property
     def tolerates(self) -> Cuts:
+        if self.separates and self.pattern.is_loose:
+            return Cuts.BETWEEN_PHRASES  # A match ends or starts at each, whatever lies on the other side.
         if self.separates and self.pattern.name and not self.pattern.name.startswith("whitespace"):
             # The named patterns never look behind, and a word or number ends at the first character
             # of another class just as it does at the end of the text.

@@ -1,32 +1,26 @@
 """The first half of any run: count the corpus, weigh its sources, and write it in base symbols."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from inspector import limits
-from inspector.corpus.finding import find_files
-from inspector.corpus.opening import check_fallback
-from inspector.corpus.reading import Block, Corpus, Reader
+from inspector.corpus.reading import Corpus
 from inspector.display import counted, quoted
 from inspector.engine.arrays import Indices
 from inspector.engine.text.strings import Strings
 from inspector.errors import InspectorError
-from inspector.parallel import CORES, map_in_order, return_freed_memory
-from inspector.progress import Progress, Work
-from inspector.training.counts import coverage, sources
-from inspector.training.counts.counting import PieceCounter, PieceCounts, count_block
+from inspector.parallel import return_freed_memory
+from inspector.progress import Work
+from inspector.training.counts import coverage, languages
+from inspector.training.counts.counting import PieceCounts
+from inspector.training.counts.source_counter import SourceCounter, first_skipped, read_corpus
 from inspector.training.counts.symbols import Words, as_words
+from inspector.training.merges.parity import Language, LanguageWords
 from inspector.training.options import Options
-from inspector.training.result import CorpusCounts, SourceSample, TextSize
-
-COUNTING = "Counting"
-PREPARING = "Indexing"
-_BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are added up
+from inspector.training.result import CorpusCounts, TextSize
 
 
 @dataclass(frozen=True)
@@ -36,8 +30,11 @@ class Counted:
     corpus_counts: CorpusCounts  # the summary that is reported to the user
     words: Words  # the pieces of `own` and then those of `held`, in base symbols
     own: PieceCounts  # the text that is learned from
-    held: PieceCounts  # the held-out text, which is only measured
+    held: (
+        PieceCounts  # the held-out text, which is only measured, and then any parallel text with counts of 0
+    )
     characters: list[str]  # that must be tokens
+    language_words: LanguageWords | None = None  # for parity-aware BPE
 
     def wanted(self, options: Options) -> int:
         """Return how many tokens are left to learn."""
@@ -46,110 +43,49 @@ class Counted:
         return options.vocab_size - len({*self.corpus_counts.alphabet, *options.reserved})
 
 
-class _SourceCounter:
-    """The running piece counts of a corpus, with the size and a sample of each of its sources.
-
-    Sources share one counter unless they are weighted. With a counter each, a piece that occurs in
-    several of them takes memory in every one.
-    """
-
-    def __init__(self, corpus: Corpus, options: Options) -> None:
-        source_count = len(corpus.names)
-        self._corpus = corpus
-        self._options = options
-        self._weighted = source_count > 1 and (options.temperature != 1 or len(set(corpus.weights)) > 1)
-        counter_count = source_count if self._weighted else 1
-        memory_mb = max(options.memory_mb // counter_count, 1) if options.memory_mb else None
-        self.own = [PieceCounter(memory_mb) for _ in range(counter_count)]
-        self._held = [PieceCounter() for _ in range(counter_count)]
-        self._sizes = [0] * source_count
-        self._samplers = [sources.Sampler() for _ in range(source_count)]
-
-    def sampled(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """Pass the blocks on, and show each to its source's sampler on the way."""
-        for block in blocks:
-            self._samplers[block.source].see(block.documents)
-            yield block
-
-    def add(self, source: int, own: PieceCounts, held: PieceCounts) -> None:
-        counter = source if self._weighted else 0
-        self._sizes[source] += own.text_bytes
-        self.own[counter].add(own)
-        self._held[counter].add(held)
-
-    def totals(self) -> tuple[PieceCounts, PieceCounts]:
-        """Return the weighted counts of the text that is learned from, and of the held-out text."""
-        return self._total(self.own), self._total(self._held)
-
-    def samples(self) -> tuple[SourceSample, ...]:
-        """Return a sample of each source, without the delimiter, which the tokenizer will never see."""
-        delimiter = self._options.delimiter.strip()
-        texts = (sampler.text.replace(delimiter, "") for sampler in self._samplers)
-        return tuple(map(SourceSample, self._corpus.names, self._shares, texts))
-
-    @property
-    def _shares(self) -> list[float]:
-        return sources.shares(self._sizes, self._corpus.weights, self._options.temperature)
-
-    def _total(self, counters: list[PieceCounter]) -> PieceCounts:
-        if not self._weighted:
-            return counters[0].total()
-        repeats = zip(counters, sources.repeats(self._sizes, self._shares), strict=True)
-        return PieceCounts.summed([sources.repeated(counter.total(), times) for counter, times in repeats])
-
-
 def count_corpus(corpus: Corpus, options: Options, executor: Executor | None) -> Work[Counted]:
-    """Read and count the whole corpus. Its blocks are counted on the executor, or else on threads."""
-    check_fallback(corpus.encoding)
-    sources.check_weights(corpus.weights, len(corpus.names))
-    listing = yield from find_files(corpus.sources)
-    reader = Reader(corpus, listing, options.splitter_stages.splitter)
-    counter = _SourceCounter(corpus, options)
-    yield from _count_blocks(reader, counter, options, executor)
-
-    yield Progress(PREPARING, 0, 0)
+    """Read and count the whole corpus, and write it in base symbols."""
+    corpus = languages.by_language(corpus, options)
+    counter = yield from read_corpus(corpus, options, options.splitter_stages, executor)
     own, held = counter.totals()
     return_freed_memory()
-    first_held = len(own.pieces)
     if not len(own.pieces) and options.model != "byte":
-        raise _empty_corpus_error(reader, options, own)
+        raise _empty_corpus_error(counter, options, own)
+    held_rows = slice(len(own.pieces), len(own.pieces) + len(held.pieces))
+    found: tuple[Language, ...] = ()
+    language_words = None
+    unlearned = held
+    if options.balances_languages:
+        by_source = [each.total() for each in counter.own]
+        parallel = []
+        for path in corpus.parallel:
+            parallel.append((yield from counter.count_others([path], "parallel text")))
+        found, language_words, unlearned = languages.lay_out(corpus.names, by_source, held, parallel, options)
     characters = [] if options.base else coverage.guaranteed(own.pieces, own.counts, options)
-    words = _words(own, held, characters, options)
+    words = _words(own, unlearned, characters, options)
     corpus_counts = CorpusCounts(
         alphabet=tuple(words.alphabet),
-        files=reader.files_read,
+        files=counter.files_read,
         distinct_pieces=len(own.pieces),
-        learned_from=_text_size(own, words.token_counts[:first_held]),
-        held_out=_text_size(held, words.token_counts[first_held:]),
-        skipped=tuple(reader.skipped),
-        notes=tuple(_notes(corpus, reader, counter.own, own)),
+        learned_from=text_size(own, words.token_counts[: held_rows.start]),
+        held_out=text_size(held, words.token_counts[held_rows]),
+        skipped=tuple(counter.skipped),
+        notes=(*_notes(corpus, counter, found), *counter.notes, *counter.budget_notes(own)),
         sources=counter.samples(),
+        languages=found,
     )
-    return Counted(corpus_counts, words, own, held, characters)
+    return Counted(corpus_counts, words, own, unlearned, characters, language_words)
 
 
-def _count_blocks(
-    reader: Reader, counter: _SourceCounter, options: Options, executor: Executor | None
-) -> Work[None]:
-    yield Progress(COUNTING, 0, reader.total, "bytes")
-    count = partial(count_block, options.splitter_stages, options.held_out, options.delimiter)
-    blocks = counter.sampled(reader.blocks())
-    with (
-        nullcontext(executor) if executor else ThreadPoolExecutor(CORES) as pool,
-        closing(map_in_order(pool, count, blocks, _BLOCKS_AHEAD)) as results,
-    ):
-        for source, own, held in results:
-            counter.add(source, own, held)
-            yield Progress(COUNTING, reader.done, reader.total, "bytes")
-
-
-def _text_size(counts: PieceCounts, tokens_in_piece: Indices) -> TextSize:
+def text_size(counts: PieceCounts, tokens_in_piece: Indices) -> TextSize:
     tokens = int(np.dot(counts.counts, tokens_in_piece)) + counts.special_tokens
     return TextSize(counts.text_bytes, tokens)
 
 
-def _empty_corpus_error(reader: Reader, options: Options, own: PieceCounts) -> InspectorError:
-    skipped = "".join(f" {path} was skipped: {reason}." for path, reason in reader.skipped[:3])
+def _empty_corpus_error(counter: SourceCounter, options: Options, own: PieceCounts) -> InspectorError:
+    skipped = first_skipped(counter.skipped)
+    if counter.held_files_in_corpus:
+        skipped += " Files that are held out are not learned from."
     remedy = "Raise the memory budget" if options.memory_mb and own.text_bytes else "Add files that hold text"
     return InspectorError(f"The corpus is empty: there is no text to learn from.{skipped} {remedy}.")
 
@@ -177,24 +113,27 @@ def _check_trainable(words: Words, options: Options) -> None:
             f"The corpus's characters and the special tokens alone make {smallest:,} tokens. "
             "Choose a vocabulary at least that large, a lower character coverage, or byte-level BPE."
         )
+    check_size(words.symbols, words.lengths)
+
+
+def check_size(symbols: Indices, lengths: Indices) -> None:
     # The trainers number every symbol, and a separator after each word, in 32 bits.
-    if len(words.symbols) + len(words.lengths) >= limits.TEXT_CHARACTERS:
+    if len(symbols) + len(lengths) >= limits.TEXT_CHARACTERS:
         raise InspectorError(
             "The corpus's distinct pieces add up to over 2 GB. Split it more finely, or set a memory budget."
         )
 
 
-def _notes(corpus: Corpus, reader: Reader, counters: list[PieceCounter], kept: PieceCounts) -> Iterator[str]:
+def _notes(corpus: Corpus, counter: SourceCounter, found: Sequence[Language]) -> Iterator[str]:
     """Yield what was decided for the user while counting."""
-    if reader.fields and corpus.field is None:
-        fields = ", ".join(map(quoted, sorted(reader.fields)[:5]))
+    if counter.fields and corpus.field is None:
+        fields = ", ".join(map(quoted, sorted(counter.fields)[:5]))
         yield f"No field was chosen, so the text was taken from {fields}."
-    elif corpus.field is not None and not reader.fields:
+    elif corpus.field is not None and not counter.fields:
         yield f"No file has rows, so the field {quoted(corpus.field)} was not used."
-    if pieces := sum(counter.dropped_pieces for counter in counters):
-        occurrences = sum(counter.dropped_occurrences for counter in counters)
-        share = occurrences / (occurrences + int(kept.counts.sum()))
-        yield (
-            f"To stay within the memory budget, {counted(pieces, 'rare piece')} were dropped: "
-            f"{share:.2%} of all occurrences. Counts and bytes per token are estimates."
-        )
+    if counter.held_files_in_corpus:
+        yield f"Held out of the corpus, and not learned from: {counted(counter.held_files_in_corpus, 'file')}."
+    if len(found) == 1:
+        yield "There is only one language, so there was nothing to balance. Give a source for each language."
+    if found and (empty := len(corpus.names) - len(found)):
+        yield f"{counted(empty, 'source')} had no text, and so did not count as a language."

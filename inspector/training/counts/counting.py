@@ -11,10 +11,10 @@ from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.pieces import Pieces
 from inspector.engine.text import to_bytes
 from inspector.engine.text.strings import Strings
+from inspector.training.counts.held_out import divide
 from inspector.training.options import SplitterStages
 
 _MIN_PIECES_TO_SUM = 200_000  # Fewer take too little memory to be worth a pass over the total.
-_MIN_HELD_OUT_CHARACTERS = 200  # A block whose share would be shorter holds nothing out.
 # About how many bytes of memory merging needs for each byte of a distinct piece, and for the piece itself.
 _MEMORY_PER_BYTE = 32
 _MEMORY_PER_PIECE = 64
@@ -31,12 +31,18 @@ class PieceCounts:
 
     @classmethod
     def summed(cls, parts: Sequence["PieceCounts"]) -> "PieceCounts":
-        pieces, places = Strings.joined([part.pieces for part in parts]).distinct()
+        joined = cls.end_to_end(parts)
+        pieces, places = joined.pieces.distinct()
         counts = np.zeros(len(pieces), np.int64)
-        np.add.at(counts, places, np.concatenate([indices(), *(part.counts for part in parts)]))
+        np.add.at(counts, places, joined.counts)
+        return replace(joined, pieces=pieces, counts=counts)
+
+    @classmethod
+    def end_to_end(cls, parts: Sequence["PieceCounts"]) -> "PieceCounts":
+        """Unlike `summed`, keep the parts apart: a piece is listed once for each part that has it."""
         return cls(
-            pieces,
-            counts,
+            Strings.joined([part.pieces for part in parts]),
+            np.concatenate([indices(), *(part.counts for part in parts)]),
             text_bytes=sum(part.text_bytes for part in parts),
             special_tokens=sum(part.special_tokens for part in parts),
         )
@@ -49,48 +55,28 @@ class PieceCounts:
 def count_block(
     stages: SplitterStages, held_out: float, delimiter: str, block: Block
 ) -> tuple[int, PieceCounts, PieceCounts]:
-    """Return the block's source, the counts to learn from, and those of its end, which is held out.
+    """Return the block's source, the counts to learn from, and those of the share of each file that is held out.
 
     It takes and gives plain data only, so any executor can run it anywhere.
     """
-    documents = Pieces.of(block.documents)
-    pieces = stages.splitter.split_further(documents)
-    strings = Strings.cut_from(pieces.text, pieces.starts, pieces.ends)
-    special_starts = pieces.matches.spans[:, 0]
-
-    def count(part: Strings, start: int, end: int) -> PieceCounts:
-        distinct, places = part.distinct()
-        return PieceCounts(
-            distinct,
-            np.bincount(places, minlength=len(distinct)),
-            text_bytes=_text_bytes(documents, start, end, delimiter),
-            special_tokens=int(np.count_nonzero((special_starts >= start) & (special_starts < end))),
-        )
-
-    length = len(documents.text)
-    first_held, boundary = _start_of_held_out(pieces, length, held_out)
-    own = count(strings[:first_held], 0, boundary)
-    held = count(strings[first_held:], boundary, length)
-    return block.source, own, held
+    uncut = [delimiter, *(token.text for token in stages.added_tokens)]
+    own, held = divide(block.documents, held_out, uncut)
+    return block.source, _count(own, stages, delimiter), _count(held, stages, delimiter)
 
 
-def _start_of_held_out(pieces: Pieces, length: int, share: float) -> tuple[int, int]:
-    """Return the first held-out piece, and its place in the text. At least one piece is left to learn from."""
-    held_characters = int(length * share)
-    if held_characters < _MIN_HELD_OUT_CHARACTERS:
-        return len(pieces), length
-    starts = pieces.original_spans(pieces.starts, pieces.ends)[:, 0]
-    first = max(int(np.searchsorted(starts, length - held_characters)), 1)
-    boundary = int(starts[first]) if first < len(starts) else length
-    return first, boundary
-
-
-def _text_bytes(documents: Pieces, start: int, end: int, delimiter: str) -> int:
-    """Return the size of a range, less the delimiters and the one-byte separators between documents."""
-    in_documents = int((documents.ends.clip(start, end) - documents.starts.clip(start, end)).sum())
-    separator_bytes = end - start - in_documents
-    delimiter_bytes = documents.text.count(delimiter, start, end) * len(to_bytes(delimiter))
-    return len(to_bytes(documents.text[start:end])) - separator_bytes - delimiter_bytes
+def _count(documents: list[str], stages: SplitterStages, delimiter: str) -> PieceCounts:
+    if not documents:
+        return PieceCounts.summed([])
+    pieces = stages.splitter.split_further(Pieces.of(documents))
+    distinct, places = Strings.cut_from(pieces.text, pieces.starts, pieces.ends).distinct()
+    text = "".join(documents)
+    delimiters = sum(document.count(delimiter) for document in documents) if delimiter else 0
+    return PieceCounts(
+        distinct,
+        np.bincount(places, minlength=len(distinct)),
+        text_bytes=len(to_bytes(text)) - delimiters * len(to_bytes(delimiter)),
+        special_tokens=len(pieces.matches.spans),
+    )
 
 
 class PieceCounter:

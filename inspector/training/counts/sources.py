@@ -3,16 +3,42 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, repeat
+from pathlib import Path
 
 import numpy as np
 
+from inspector.corpus.finding import find_files
+from inspector.corpus.reading import Corpus
 from inspector.errors import InspectorError
+from inspector.progress import finish
 from inspector.training.counts.counting import PieceCounts
 
 _MAX_WEIGHT = 1_000_000
 _MAX_STRETCHES = 8
 _STRETCH_CHARACTERS = 20_000
 _STRETCH_DOCUMENTS = 500
+
+
+def entries_of(source: str) -> list[str]:
+    """Return the files and subfolders in a folder, or the files that a glob matches. A file stands for itself."""
+    root = Path(source).expanduser()
+    found = list(finish(find_files([source])).sizes)
+    if root.is_dir():
+        found = [root / path.relative_to(root).parts[0] for path in found]
+    return list(dict.fromkeys(map(str, found))) or [source]
+
+
+def each_as_source(corpus: Corpus) -> Corpus:
+    """Put what is in each folder or glob in its place.
+
+    Weights may be given for the sources as they were, whose entries then inherit them, or for the entries.
+    """
+    groups = [entries_of(source) for source in corpus.sources]
+    weights = corpus.weights
+    if len(weights) == len(corpus.names):
+        sizes = [*map(len, groups), *(1 for _ in corpus.texts)]
+        weights = tuple(np.repeat(weights, sizes).tolist())
+    return replace(corpus, sources=tuple(chain.from_iterable(groups)), weights=weights)
 
 
 def shares(sizes: Sequence[int], weights: Sequence[float], temperature: float) -> list[float]:

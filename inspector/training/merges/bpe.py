@@ -9,6 +9,7 @@ from inspector.engine.arrays import Indices, indices
 from inspector.engine.models.bpe.merge_table import MergeTable
 from inspector.engine.text import byte_level
 from inspector.training.merges.pairs import Pairs, symbols_of
+from inspector.training.merges.parity import ParityQueue
 from inspector.training.merges.queues import LikelihoodQueue, Queue
 
 _MAX_MERGES_PER_ROUND = 256
@@ -43,7 +44,7 @@ class Spellings:
 
 
 def learn_merges(
-    pairs: Pairs, queue: Queue | LikelihoodQueue, spellings: Spellings, wanted: int
+    pairs: Pairs, queue: Queue | LikelihoodQueue | ParityQueue, spellings: Spellings, wanted: int
 ) -> Iterator[list[Merge]]:
     """Yield the merges a round at a time, until there are enough or no pair is frequent enough."""
     while wanted > 0:

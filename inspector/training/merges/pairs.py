@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.engine.arrays import Indices, concatenated_ranges, every_second, offsets
+from inspector.engine.arrays import Indices, concatenated_ranges, every_second, indices, offsets
 from inspector.engine.arrays.pair_table import ABSENT, PairTable, pair_keys
 from inspector.parallel import on_threads
 
@@ -94,6 +94,10 @@ class Pairs:
         self._held_weights = np.repeat(held_weights, lengths[len(weights) :] + 1)
         self._first_held = len(self._symbols) - len(self._held_weights)
 
+        self._word_ends = np.cumsum(lengths + 1)  # the place of the separator after each word
+        # The places that the last round of merges joined, and for each the number of its merge in that round.
+        self.last_joined = (indices(), indices())
+
         self.size = 1  # the rows in use, of which the first is _NO_PAIR
         self.keys = np.zeros(1, np.int64)
         self.counts = np.zeros(1, np.int64)
@@ -145,11 +149,22 @@ class Pairs:
 
     def merge(self, rows: Indices) -> Fired:
         """Turn each pair into a new symbol. They must not overlap one another, and only the last may be (x, x)."""
+        return self._join(self.keys[rows], *self.places_of(rows))
+
+    def places_of(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Return the places where these pairs now are, and for each the index of its pair in `rows`."""
         sizes = self._bounds[rows + 1] - self._bounds[rows]
         places = self._pool[concatenated_ranges(self._bounds[rows], sizes)].astype(np.intp)
-        merge_of = np.repeat(np.arange(len(rows)), sizes)
-        live = self._row_at[places] == rows[merge_of]
-        return self._join(self.keys[rows], places[live], merge_of[live])
+        row_of = np.repeat(np.arange(len(rows)), sizes)
+        live = self._row_at[places] == rows[row_of]
+        return places[live], row_of[live]
+
+    def words_at(self, places: Indices) -> Indices:
+        """Return the number of the word that each place is in."""
+        return np.searchsorted(self._word_ends, places)
+
+    def weights_at(self, places: Indices) -> Indices:
+        return self._weights[places]
 
     def force(self, lefts: Indices, rights: Indices) -> Fired:
         """Like `merge`, for pairs however rare. A rare one is not stored, so its places are searched for."""
@@ -211,6 +226,7 @@ class Pairs:
         symbols_before = self._symbols[preceding]
         preceding = preceding[(symbols_before != _SEPARATOR) & (symbols_before < first_new)]
         self._store(self._pairs_at(np.concatenate((places, preceding))))
+        self.last_joined = (places, merge_of)
         return self._fired(places, merge_of, len(keys))
 
     def _without_overlaps(self, places: Indices, merge_of: Indices, last: int) -> tuple[Indices, Indices]:

@@ -7,7 +7,8 @@ import numpy as np
 from inspector.engine.arrays import Indices, indices, offsets
 from inspector.engine.text import code_points, from_code_points
 from inspector.progress import Progress, Work
-from inspector.training.counts.corpus_counts import PREPARING, Counted
+from inspector.training.counts.corpus_counts import Counted
+from inspector.training.counts.source_counter import PREPARING
 from inspector.training.options import Options
 from inspector.training.result import Learning, Ranking, Round
 from inspector.training.unigram.seeds import frequent_substrings

@@ -13,7 +13,7 @@ from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
 from inspector.gui.controls import basics, forms
-from inspector.gui.jobs import Jobs
+from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.row_preview import RowPreview
 from inspector.gui.session import Session
 from inspector.gui.sources import ENCODINGS, list_skipped
@@ -28,6 +28,7 @@ class CorpusPanel(basics.Panel):
 
     edited = Signal()  # by the user
     changed = Signal()  # once the files have been looked at
+    weighed = Signal()  # a weight or the temperature has changed
 
     def __init__(self, session: Session) -> None:
         self.add_files = basics.tool_button("Add files…", self._choose_files, "link")
@@ -39,6 +40,8 @@ class CorpusPanel(basics.Panel):
         self.survey = Survey()
         self._weights: dict[str, float] = {}
         self._jobs = Jobs(self)
+        self._opening = Jobs(self)
+        self._opening.failed.connect(self._show_error)
         self._timer = basics.delayed(self, 0, self._start_survey)
         self.preview = RowPreview(session)
         self._lay_out()
@@ -65,6 +68,12 @@ class CorpusPanel(basics.Panel):
             False,
             lambda _: self._changed(),
             "Train on that text too, as it is when you press Start training",
+        )
+        self.each_as_source = basics.tool_button(
+            "Make each file or subfolder a source", self._open_folders, "link"
+        )
+        self.each_as_source.setToolTip(
+            "List what is in the folders, so that each entry has its own weight and its own figures"
         )
         self.summary = basics.label(role="muted", wrap=True)
         self.problem = basics.Notice()
@@ -95,12 +104,15 @@ class CorpusPanel(basics.Panel):
         )
         self.weight.valueChanged.connect(self._weigh)
         self.temperature.valueChanged.connect(self._show_shares)
+        for field in (self.weight, self.temperature):
+            field.valueChanged.connect(self.weighed)
         self.list.currentRowChanged.connect(self._show_weight)
         summary = basics.row(self.summary, self.skipped)
         summary.setStretch(0, 1)
         basics.fill(
             self.body,
             self.list,
+            basics.row(self.each_as_source, None),
             self._balance,
             self.path,
             self.use_pane,
@@ -119,7 +131,11 @@ class CorpusPanel(basics.Panel):
         return tuple(self._sources)
 
     def corpus(self) -> Corpus:
+        """Return the corpus, with any path that is typed but not entered yet."""
         self._add_typed()
+        return self.listed()
+
+    def listed(self) -> Corpus:
         return Corpus(
             sources=tuple(self._sources),
             texts=(self._document.text,) if self.use_pane.isChecked() else (),
@@ -169,6 +185,17 @@ class CorpusPanel(basics.Panel):
         self._sources = list(dict.fromkeys([*self._sources, *sources]))
         self._changed()
 
+    def _open_folders(self) -> None:
+        corpus = self.corpus()
+
+        def show(opened: Corpus) -> None:
+            if self.sources == corpus.sources:  # The list may have been edited meanwhile.
+                self._sources = list(dict.fromkeys(opened.sources))
+                self._weights = dict(zip(opened.names, opened.weights, strict=True))
+                self._changed()
+
+        self._opening.start(in_one_step(lambda: sources.each_as_source(corpus)), show)
+
     def _choose_files(self) -> None:
         self.add(map(str, dialogs.choose_files(self, "Add files to train on")))
 
@@ -210,7 +237,10 @@ class CorpusPanel(basics.Panel):
         self.list.setFixedHeight(min(len(names), 4) * max(self.list.sizeHintForRow(0), 0) + 4)
         self.list.setVisible(bool(names))
         self.remove.setVisible(bool(self._sources))
-        self._balance.setVisible(len(names) > 1)
+        self.each_as_source.setVisible(self.survey.files > len(self._sources) > 0)
+        # A setting that is left over from more sources stays in sight, since it is warned of.
+        is_set = self.temperature.value() != 1 or any(weight != 1 for weight in self._source_weights())
+        self._balance.setVisible(len(names) > 1 or (bool(names) and is_set))
         self._show_shares()
 
     def _start_survey(self) -> None:

@@ -6,9 +6,13 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 from inspector import limits
+from inspector.corpus.reading import Corpus
 from inspector.engine.stages.patterns import NAMED
 from inspector.gui.controls import basics, forms
+from inspector.gui.pages.train.paths_field import PathsField
+from inspector.gui.pages.train.trainer_fields import ParityFields, SuperFields
 from inspector.gui.session import Session
+from inspector.training.advice import LIKELIHOOD_COST
 from inspector.training.families import FAMILIES
 from inspector.training.options import Options, usual_split
 
@@ -23,7 +27,7 @@ _SPLIT_TITLES = {
 }
 _SPLITS = {f"As {name}": name for name in NAMED if name not in _SPLIT_TITLES}
 _SPLITS |= {title: name for name, title in _SPLIT_TITLES.items()}
-_SCORES = {"Likelihood": "likelihood", "Frequency, as Hugging Face": "frequency"}
+_SCORES = {"Likelihood: compresses far worse": "likelihood", "Frequency, as Hugging Face": "frequency"}
 MARKS = {"Not marked": "none", "</w> as its own symbol": "separate", "</w> on the last letter": "attached"}
 MARKS_TIP = (
     "A mark lets a token at the end of a word differ from the same letters inside one. "
@@ -42,6 +46,7 @@ class OptionsPanel(basics.Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Options")
         self._session = session
+        self._split_was_chosen = False  # Until the user chooses one, the split follows the model.
         self._usual = self._usual_form()
         self._more = self._further_form()
         self._more.rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)  # for a narrow window
@@ -56,7 +61,8 @@ class OptionsPanel(basics.Panel):
         changed = self._changed
         self.model = forms.Choice(_MODELS, self._model_changed)
         self.vocab_size = forms.Number(Options().vocab_size, (1, limits.VOCABULARY_TOKENS), changed)
-        self.split = forms.Choice(_SPLITS, changed)
+        self.split = forms.Choice(_SPLITS, self._split_changed)
+        self.split_note = basics.Elided("muted")
         self.pattern = QLineEdit(r"\S+|\s+")
         self.special = QLineEdit("<|endoftext|>")
         for field in (self.pattern, self.special):
@@ -71,7 +77,8 @@ class OptionsPanel(basics.Panel):
         form.add(
             "Merge by",
             self.score,
-            "Which pair is merged next. Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs.",
+            "Which pair is merged next. Likelihood is freq(xy) / (freq(x) · freq(y)), which favours rare pairs: "
+            f"it gives {LIKELIHOOD_COST}.",
         )
         form.add(
             "New merges",
@@ -84,6 +91,7 @@ class OptionsPanel(basics.Panel):
             "How many tokens to end with, counting the single bytes or characters and the special tokens",
         )
         form.add("Split", self.split, "How text is cut into pieces first. No token crosses a piece's edge.")
+        form.rows.addRow("", self.split_note)
         form.add(
             "Pattern",
             self.pattern,
@@ -94,6 +102,8 @@ class OptionsPanel(basics.Panel):
             self.special,
             "Tokens to reserve, with spaces between them. No merge crosses one in the corpus.",
         )
+        self.parity = ParityFields(form, changed)
+        self.superwords = SuperFields(form, changed)
         return form
 
     def _further_form(self) -> forms.Form:
@@ -115,6 +125,7 @@ class OptionsPanel(basics.Panel):
             "Replace each run of spaces, tabs and line ends with one space first",
         )
         self.held_out = forms.Number(2, (0, 50), changed, suffix="%", lowest="None")
+        self.held_out_files = PathsField("held-out text", changed)
         self.memory = forms.Number(0, (0, 10**6), changed, suffix=" MB", lowest="No limit")
         form.add("Min. frequency", self.min_frequency, "A pair that occurs less often is never merged")
         form.add(
@@ -170,7 +181,12 @@ class OptionsPanel(basics.Panel):
         form.add(
             "Text for testing",
             self.held_out,
-            "This share is held out: it is not learned from, so its curve shows how new text will fare",
+            "This share of every file is held out: it is not learned from, so its curve shows how new text will fare",
+        )
+        form.add(
+            "Files for testing",
+            self.held_out_files,
+            "Hold out your own files in place of a share. Any that are also in the corpus are not learned from.",
         )
         form.add(
             "Memory budget",
@@ -180,7 +196,21 @@ class OptionsPanel(basics.Panel):
         return form
 
     def _model_changed(self) -> None:
-        self.split.choose(usual_split(self.model.value))
+        """Keep a split that the user chose, and otherwise take the model's usual one. Either way, say so."""
+        usual = usual_split(self.model.value)
+        if self.model.value == _EXTEND or self.split.value == usual:
+            self.split_note.setText("")
+        elif self._split_was_chosen:
+            self.split_note.setText(f"Your split is kept; {usual} is usual here.")
+        else:
+            with QSignalBlocker(self.split):
+                self.split.choose(usual)
+            self.split_note.setText("Changed to this model's usual split.")
+        self._changed()
+
+    def _split_changed(self) -> None:
+        self._split_was_chosen = True
+        self.split_note.setText("")
         self._changed()
 
     def _changed(self) -> None:
@@ -193,7 +223,13 @@ class OptionsPanel(basics.Panel):
         self._usual.show_row(self.pattern, not extending and not self.split.value)
         self._usual.show_row(self.score, model == "wordpiece")
         self._usual.show_row(self.new_merges, extending)
+        self._usual.show_row(self.split_note, bool(self.split_note.text()))
         self._more.show_row(self.end_of_word, model == "char-bpe")
+        self._more.show_row(self.held_out, not self.held_out_files.paths)
+        for row in self.parity.rows:
+            self._usual.show_row(row, model == "parity-bpe")
+        for row in self.superwords.rows:
+            self._usual.show_row(row, model == "superbpe")
         # An extended tokenizer keeps its own stages and characters.
         for usual_field in (self.vocab_size, self.split, self.special):
             self._usual.show_row(usual_field, not extending)
@@ -226,6 +262,10 @@ class OptionsPanel(basics.Panel):
             self.split.choose(options.split if is_listed else "")
             if not is_listed:
                 self.pattern.setText(options.split)
+            self._split_was_chosen = options.split != options.family.split
+            self.split_note.setText("")
+            self.parity.show_options(options)
+            self.superwords.show_options(options)
             for number, value in (
                 (self.vocab_size, options.vocab_size),
                 (self.new_merges, options.new_merges),
@@ -250,20 +290,30 @@ class OptionsPanel(basics.Panel):
             self.characters.setText(options.characters)
             self.scripts.setText(",".join(options.scripts))
             self.delimiter.setText(options.delimiter)
-        self.changed.emit()
+        self._changed()
+
+    def show_other_texts(self, corpus: Corpus) -> None:
+        """Fill in a saved run's held-out files and parallel text."""
+        with QSignalBlocker(self):
+            self.held_out_files.choose(corpus.held_out)
+            self.parity.parallel.choose(corpus.parallel)
+
+    def with_other_texts(self, corpus: Corpus) -> Corpus:
+        parallel = self.parity.parallel.paths if self.model.value == "parity-bpe" else ()
+        return replace(corpus, held_out=self.held_out_files.paths, parallel=parallel)
 
     def options(self, temperature: float) -> Options:
         common = Options(
             min_frequency=self.min_frequency.value(),
             max_token_length=self.longest.value() or None,
-            held_out=self.held_out.value() / 100,
+            held_out=0 if self.held_out_files.paths else self.held_out.value() / 100,
             memory_mb=self.memory.value() or None,
             temperature=temperature,
             delimiter=self.delimiter.text(),
         )
         if self.model.value == _EXTEND:
             return replace(common, extend=self._session.checkpoint, new_merges=self.new_merges.value())
-        return replace(
+        options = replace(
             common,
             model=self.model.value,
             vocab_size=self.vocab_size.value(),
@@ -273,8 +323,11 @@ class OptionsPanel(basics.Panel):
             digits=self.digits.value,
             indentation=self.indentation.isChecked(),
             normalization=self._normalization(),
-            wordpiece_score=self.score.value,
+            wordpiece_score=self.score.value if self.model.value == "wordpiece" else common.wordpiece_score,
             coverage=self.coverage.value() / 100 or None,
             characters=self.characters.text(),
             scripts=tuple(filter(str.strip, self.scripts.text().split(","))),
         )
+        if options.balances_languages:
+            return self.parity.added_to(options)
+        return self.superwords.added_to(options) if options.crosses_spaces else options

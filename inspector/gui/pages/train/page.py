@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from inspector.corpus.reading import Corpus
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
@@ -80,7 +79,7 @@ class TrainPage(Page):
     def _connect(self) -> None:
         self.modes.currentChanged.connect(self._show_mode)
         self.session.tokenizer_changed.connect(self._preview)
-        for changed in (self.corpus.changed, self.options.changed):
+        for changed in (self.corpus.changed, self.corpus.weighed, self.options.changed):
             changed.connect(self._preview)
         for edited in (self.corpus.edited, self.options.changed):
             edited.connect(self._form_edited)
@@ -113,6 +112,7 @@ class TrainPage(Page):
             options = self.run.learned.options
             if self.run.corpus:
                 self.corpus.show_corpus(self.run.corpus)
+                self.options.show_other_texts(self.run.corpus)
             self.corpus.temperature.setValue(options.temperature)
             self.options.show_options(options)
             self.preview.hide()
@@ -152,14 +152,15 @@ class TrainPage(Page):
         except InspectorError as error:
             self.preview.show_error(error)
             return
-        self.preview.show_options(options, self.corpus.survey)
-        name = corpus_name(Corpus(sources=self.corpus.sources))
+        corpus = self.options.with_other_texts(self.corpus.listed())
+        self.preview.show_options(corpus, options, self.corpus.survey)
+        name = corpus_name(corpus)
         self.run_name.setPlaceholderText(harmless(trained.default_name(name, options, options.wanted_size)))
 
     def start(self) -> None:
         try:
             options = self._options()
-            corpus = self.corpus.corpus()
+            corpus = self.options.with_other_texts(self.corpus.corpus())
             if not (corpus.sources or corpus.texts):
                 raise InspectorError(
                     "There is nothing to train on. Drop files or a folder here, or add them."

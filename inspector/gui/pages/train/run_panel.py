@@ -193,7 +193,13 @@ class RunPanel(basics.Panel):
         folder = run.folders.get(size)
         gained = counted(size - learned.base_size, "merge" if learned.merges else "token")
         state = f"Saved as {folder.name}." if folder else "This size is not saved yet."
-        sentences = [f"Learned {gained}.", learned.compression(size), *learned.notes, state]
+        sentences = [
+            f"Learned {gained}.",
+            learned.compression(size),
+            learned.particulars(size),
+            *learned.notes,
+            state,
+        ]
         if not run.corpus:
             sentences.append("Its corpus was not recorded.")
         self.summary.setText(harmless(" ".join(filter(None, sentences))))

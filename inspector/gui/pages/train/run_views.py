@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from inspector.analysis.plots import Axis, Kind, Panel, Plot
 from inspector.display import harmless
 from inspector.gui import theme
 from inspector.gui.controls import basics
@@ -18,6 +19,7 @@ from inspector.training.report import SourceRow
 
 _CHART_HEIGHT = 190  # Any lower, a chart is mostly its axes.
 _MOST_SOURCE_ROWS = 4  # when the sources share the room with the charts
+_MOST_COST_POINTS = 500  # for each language. Its curve is smooth, and there may be dozens.
 _COMPRESSION_TAB = 0
 _SECOND_CHART_TAB = 1
 _SOURCES_TAB = 2
@@ -31,6 +33,7 @@ class RunViews(QWidget):
         self._session = session
         self._run = run
         self._rows: list[SourceRow] = []
+        self._second_title = "Frequency"
         self.tabs = basics.tab_bar("Views of the run")
         for title, tip in (
             ("Compression", "How many bytes of text a token holds, at each size of the vocabulary"),
@@ -45,9 +48,11 @@ class RunViews(QWidget):
         self.compression = Chart(session, "Bytes per token", "vocabulary size")
         self.frequencies = Chart(session, "Frequency", "rank", logarithmic=True)
         self.likelihood = Chart(session, "Log-likelihood per byte", "step of EM")
-        for view in (self.merges, self.sources, self.compression, self.frequencies, self.likelihood):
+        self.costs = Chart(session, "Each language's cost")
+        charts = (self.compression, self.frequencies, self.likelihood, self.costs)
+        for view in (self.merges, self.sources, *charts):
             view.inputs = run.inputs
-        self._charts = basics.stack(self.compression, self.frequencies, self.likelihood)
+        self._charts = basics.stack(*charts)
         both = basics.row(self.merges, self._charts)
         both.setSpacing(14)
         both.setStretch(0, 1)
@@ -129,11 +134,16 @@ class RunViews(QWidget):
         self.arrange()
 
     def arrange(self) -> None:
-        is_unigram = self._run.learned.options.family.trainer == "unigram"
+        title, second = self._second_chart()
+        if title != self._second_title:
+            self._second_title = title
+            self.tabs.setTabText(_SECOND_CHART_TAB, title)
+            if second is self.costs:  # It is what such a run is watched for.
+                self.tabs.setCurrentIndex(_SECOND_CHART_TAB)
         row_height = self.sources.verticalHeader().defaultSectionSize()
         sources_height = (min(len(self._rows), _MOST_SOURCE_ROWS) + 1) * row_height + 2 if self._rows else 0
-        all_fit = self.height() >= sources_height + 2 * self._session.zoomed(_CHART_HEIGHT)
-        self.tabs.setTabText(_SECOND_CHART_TAB, "Likelihood" if is_unigram else "Frequency")
+        chart_heights = 3 if second is self.costs else 2  # A legend of many languages needs room too.
+        all_fit = self.height() >= sources_height + chart_heights * self._session.zoomed(_CHART_HEIGHT)
         if self.tabs.isTabVisible(_SOURCES_TAB) != bool(self._rows):
             self.tabs.setTabVisible(_SOURCES_TAB, bool(self._rows))
         self.tabs.setVisible(not all_fit)
@@ -142,8 +152,17 @@ class RunViews(QWidget):
         self.sources.setVisible(_SOURCES_TAB in shown and bool(self._rows))
         self._beside.setVisible(all_fit or _SOURCES_TAB not in shown)
         self.compression.setVisible(_COMPRESSION_TAB in shown)
-        self.frequencies.setVisible(_SECOND_CHART_TAB in shown and not is_unigram)
-        self.likelihood.setVisible(_SECOND_CHART_TAB in shown and is_unigram)
+        for chart in (self.frequencies, self.likelihood, self.costs):
+            chart.setVisible(_SECOND_CHART_TAB in shown and chart is second)
+
+    def _second_chart(self) -> tuple[str, Chart]:
+        """Return the chart that says most about this kind of run, with its tab's title."""
+        options = self._run.learned.options
+        if options.balances_languages:
+            return "Languages", self.costs
+        if options.family.trainer == "unigram":
+            return "Likelihood", self.likelihood
+        return "Frequency", self.frequencies
 
     def show_sources(self, rows: list[SourceRow]) -> None:
         self._rows = rows
@@ -175,7 +194,9 @@ class RunViews(QWidget):
             Series("training", *learned.bytes_per_token()),
             Series("held out", *learned.bytes_per_token(held_out=True)),
         ]
-        self.compression.show_series(curves, learned.base_size + kept if is_cut else None)
+        marked = learned.base_size + kept if is_cut else None
+        self.compression.show_series(curves, marked)
+        self._draw_costs(marked)
 
         counts = np.array(learned.counts)
         ranks = np.arange(len(counts)) + 1
@@ -184,3 +205,22 @@ class RunViews(QWidget):
         text_bytes = max(learned.corpus_counts.learned_from.bytes, 1)
         likelihoods = np.array([value / text_bytes for each in learned.rounds for value in each.likelihoods])
         self.likelihood.show_series([Series("", np.arange(len(likelihoods)), likelihoods)])
+
+    def _draw_costs(self, marked: int | None) -> None:
+        learned = self._run.learned
+        languages = learned.corpus_counts.languages
+        sizes, costs = learned.language_costs()
+        # The points lie closest at the start, where the costs fall fastest.
+        rows = np.unique(np.geomspace(1, max(len(sizes), 1), _MOST_COST_POINTS).round().astype(int) - 1)
+        has_ratios = any(language.ratio for language in languages)
+        panel = Panel(
+            series=[
+                Series(language.name, sizes[rows], costs[rows, number])
+                for number, language in enumerate(languages)
+            ],
+            kind=Kind.LINES,
+            x=Axis("vocabulary size"),
+            y=Axis("tokens a byte × target ratio" if has_ratios else "tokens", log=True),
+            marked=marked,
+        )
+        self.costs.show_plot(Plot(self.costs.plot.title, [panel]))
