@@ -71,7 +71,7 @@ def test_running_out_of_pairs_stops_and_says_why(tmp_path):
     assert "no pair is left" in tokenizer.notes[0]
 
 
-@pytest.mark.parametrize("content", ["", "<s><s>", b"\0binary"])
+@pytest.mark.parametrize("content", ["", "<s><s>", b"\0\xff\x01binary"])
 def test_an_empty_corpus_is_refused(tmp_path, content):
     with pytest.raises(inspector.InspectorError, match="The corpus is empty"):
         inspector.train(write(tmp_path, {"a.txt": content}), special_tokens=["<s>"])
