@@ -43,6 +43,12 @@ class _FindingDelegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
+    @property
+    def _text_width(self) -> int:
+        """Room is always left for the scroll bar. Rows are not measured again when it appears."""
+        scroll_bar = self._view.verticalScrollBar().sizeHint().width()
+        return self._view.maximumViewportSize().width() - scroll_bar - 2 * _MARGIN
+
     def _paragraphs(self, row: int) -> list[_Paragraph]:
         finding = self._view.findings[row]
         colours = theme.current()
@@ -60,7 +66,7 @@ class _FindingDelegate(QStyledItemDelegate):
         font = QFont(self._view.font())
         if bold:
             font.setBold(True)
-        room = QRect(0, 0, self._view.viewport().width() - 2 * _MARGIN, 0)
+        room = QRect(0, 0, self._text_width, 0)
         height = QFontMetrics(font).boundingRect(room, _WRAPPED, text).height()
         return _Paragraph(text=text, font=font, ink=ink, height=height)
 
@@ -75,6 +81,7 @@ class _FindingDelegate(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painting.chip(painter, option.rect.toRectF(), theme.colour(theme.current().selected))
         place = option.rect.adjusted(_MARGIN, _MARGIN, -_MARGIN, 0)
+        place.setWidth(self._text_width)
         for paragraph in self._paragraphs(index.row()):
             painter.setFont(paragraph.font)
             painter.setPen(theme.colour(paragraph.ink))
