@@ -27,7 +27,7 @@ _TITLES = {
     "transition": "transition",
     "max_words": "number of words in a token",
 }
-_ONE_SOURCE = "there is only one source. Name several, or make each file or subfolder one (--each-as-source)"
+_ONE_SOURCE = "there is only one source. Name several, or make each file or subfolder a source"
 _BALANCED = "parity-aware BPE balances the languages by their costs"
 
 

@@ -44,6 +44,7 @@ def test_a_folder_opens_into_sources_that_a_temperature_acts_on(app, page):
     assert page.corpus.sources == tuple(map(str, sorted(CORPUS.iterdir())))
     assert "no effect" not in page.preview.warnings.text()
     assert not page.corpus.each_as_source.isVisible()
+    assert page.run_name.placeholderText() == "corpus-bpe-400"
 
 
 def test_a_parity_run_plots_each_language_and_comes_back(app, page):

@@ -29,8 +29,11 @@ _PAINT_SECONDS = 0.1
 
 
 def corpus_name(corpus: Corpus | None) -> str:
-    """Return the name of the first source, without its endings. Of a glob, that is the last plain folder."""
-    parts = Path(corpus.sources[0]).parts if corpus and corpus.sources else ()
+    """Return the name of the first source, or of the folder that all lie in. A glob gives its last plain folder."""
+    paths = [Path(source) for source in corpus.sources] if corpus else []
+    if len(paths) > 1 and len({path.parent for path in paths}) == 1 and paths[0].parent.name:
+        paths = [paths[0].parent]
+    parts = paths[0].parts if paths else ()
     plain = [part for part in parts if not glob.has_magic(part)]
     return plain[-1].lstrip(".").partition(".")[0] if plain else "text"
 
