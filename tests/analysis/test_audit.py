@@ -43,7 +43,7 @@ def tokenizers(starter, tmp_path_factory):
         "fallback/tokenizer.model": sentencepiece_model(model_type="bpe", byte_fallback=True),
     }
     write(folder, files)
-    ending = inspector.train(SAMPLES, model="char-bpe", vocab_size=2000)
+    ending = inspector.train(SAMPLES / "**" / "*.txt", model="char-bpe", vocab_size=2000)
     return {"starter": starter, "char-bpe": ending} | {
         each.name: inspector.load(each) for each in folder.iterdir()
     }

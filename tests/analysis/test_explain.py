@@ -49,7 +49,9 @@ def pipeline(request, tmp_path_factory):
         model = sentencepiece_model(model_type=name.removesuffix(".model"))
         tokenizer = inspector.load(write(folder, {name: model}))
     else:
-        tokenizer = inspector.train(SAMPLES, model=name, vocab_size=1500, special_tokens=["<|pad|>"])
+        tokenizer = inspector.train(
+            SAMPLES / "**" / "*.txt", model=name, vocab_size=1500, special_tokens=["<|pad|>"]
+        )
     return tokenizer._pipeline
 
 

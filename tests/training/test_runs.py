@@ -132,19 +132,19 @@ def test_any_executor_gives_the_same_merges():
 
 def test_the_same_input_gives_the_same_files(tmp_path):
     for name in "ab":
-        assert main(["train", str(SAMPLES), "-o", str(tmp_path / name), "--held-out", "0.1"]) == 0
+        assert main(["train", str(SAMPLES / "corpus"), "-o", str(tmp_path / name), "--held-out", "0.1"]) == 0
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / name).iterdir()} for name in "ab")
     assert first == second
 
 
 def test_a_saved_run_opens_with_its_merge_counts(tmp_path):
-    assert main(["train", str(SAMPLES), "-o", str(tmp_path), "--vocab-size", "300"]) == 0
+    assert main(["train", str(SAMPLES / "corpus"), "-o", str(tmp_path), "--vocab-size", "300"]) == 0
     assert inspector.load(tmp_path)._checkpoint.merge_counts[0] > 2
 
 
 def test_a_failed_write_does_not_lose_the_run(tmp_path, home, capsys):
     blocked = write(tmp_path, {"file": ""}) / "out"
-    assert main(["train", str(SAMPLES), "-o", str(blocked), "--vocab-size", "300"]) == 2
+    assert main(["train", str(SAMPLES / "corpus"), "-o", str(blocked), "--vocab-size", "300"]) == 2
     assert "The run is not lost" in capsys.readouterr().err
     assert inspector.load(home / "trained" / "out-bpe-300").vocab_size == 300
 

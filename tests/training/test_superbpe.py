@@ -109,7 +109,7 @@ def test_it_is_cut_after_numbers_but_never_between_words(learned):
 
 def test_the_command_saves_what_tokenizers_runs_and_explain_follows(tmp_path, capsys):
     flags = ["--model", "superbpe", "--vocab-size", "900", "--transition", "500"]
-    assert main(["train", str(SAMPLES), "-o", str(tmp_path), *flags]) == 0
+    assert main(["train", str(SAMPLES / "**" / "*.txt"), "-o", str(tmp_path), *flags]) == 0
     assert "cross spaces after the first 500 tokens" in capsys.readouterr().err
     theirs = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     ours = inspector.load(tmp_path)
