@@ -28,7 +28,7 @@ class Audit:
         self._base = audit.figures.base_row(None)
         self.counts = audit.counts
         self.figures = list(audit.figures.records(self._base))
-        self.summary = audit.figures.summary(0, self._base)
+        self.summary = audit.summary
         self.skipped = audit.figures.reading.skipped
 
     def to_dict(self) -> dict[str, Any]:

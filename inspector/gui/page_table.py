@@ -80,6 +80,13 @@ _ROWS = (
         description="Check a fine-tuning data set: what each row trains on, and which rows would do harm",
     ),
     PageRow(
+        name="corpus",
+        title="Corpus",
+        group="Data",
+        icon="corpus",
+        description="How well the vocabulary fits your files: counts, the worst words, what is lost, and pruning",
+    ),
+    PageRow(
         name="batch",
         title="Batch",
         group="Data",

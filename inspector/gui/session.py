@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from inspector import files, outputs
 from inspector.checkpoint.whole import Checkpoint
+from inspector.engine.arrays import Indices
 from inspector.engine.definition import Definition
 from inspector.errors import InspectorError
 from inspector.formats.presets import NeedsPreset
@@ -78,6 +79,8 @@ class Session(QObject):
     embedding_requested = Signal(int)  # of the token with this ID
     data_requested = Signal(object, object)  # the paths of a data set, which may be none, and a Setup
     conversation_requested = Signal(object, object)  # a Conversation, and the Setup to render it with
+    corpus_places_requested = Signal(int)  # of the token with this ID
+    corpus_counts_changed = Signal()
     figure_requested = Signal(object)  # a Figure to export
     activity_changed = Signal(str, str)  # a page, and what it is doing in the background
 
@@ -87,6 +90,7 @@ class Session(QObject):
         self.opened: Opened | None = None
         # Whether the last change of tokenizer was an edit, after which a page keeps its place and its choices.
         self.keeps_place = False
+        self.corpus_counts: Indices | None = None  # of each token in the files of the Corpus page, by ID
         self.presenting = False
         self.presentation_scale = 1.0  # what a presentation enlarges by, on top of the user's own zoom
         self.document = Document(self)
@@ -138,6 +142,11 @@ class Session(QObject):
     def keep_draft(self, name: str, text: str) -> None:
         self.settings.drafts[name] = text
         self.draft_changed.emit()
+
+    def set_corpus_counts(self, counts: Indices | None) -> None:
+        if counts is not self.corpus_counts:
+            self.corpus_counts = counts
+            self.corpus_counts_changed.emit()
 
     def set_price(self, price: float) -> None:
         self.settings.price = price
@@ -225,6 +234,8 @@ class Session(QObject):
         self.keeps_place = keep_place
         is_fallback = self.opened is None and self._fell_back
         self.checker.check_open(opened.checkpoint, in_front=not is_fallback)
+        if self.opened and opened.pipeline is not self.opened.pipeline:
+            self.set_corpus_counts(None)
         self.opened = opened
         if opened.source:
             self._remember(opened.source, opened.preset)

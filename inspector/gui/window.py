@@ -186,6 +186,7 @@ class Window(QMainWindow):
         self.session.merge_requested.connect(lambda rule: self.page("merges").reveal(rule))
         self.session.token_requested.connect(lambda token: self.page("vocabulary").reveal(token))
         self.session.embedding_requested.connect(lambda token: self.page("embeddings").reveal(token))
+        self.session.corpus_places_requested.connect(lambda token: self.page("corpus").reveal(token))
         self.session.figure_requested.connect(lambda figure: FigureDialog(self, self.session, figure).open())
         self.session.tokenizer_changed.connect(self._describe_tokenizer)
         self.session.editing.changed.connect(self._show_title)

@@ -47,6 +47,7 @@ class CorpusAudit:
     checkpoint: Checkpoint
     corpus: Corpus
     figures: Figures
+    summary: dict[str, Any]  # across the rows, as `Figures.summary` gives it
     whole: CorpusRow
     counts: Indices  # by ID
     worst_words: list[WordCost]
@@ -140,10 +141,12 @@ def audit_of(checkpoint: Checkpoint, corpus: Corpus, counted: CountedCorpus) -> 
     total = counted.total
     scripts = yield from _script_shares(vocabulary, total.characters)
     yield Progress("Ranking the words", 0, 0)
+    figures = figures_of([checkpoint.name], [vocabulary], [counted])
     return CorpusAudit(
         checkpoint=checkpoint,
         corpus=corpus,
-        figures=figures_of([checkpoint.name], [vocabulary], [counted]),
+        figures=figures,
+        summary=figures.summary(0, figures.base_row(None)),
         whole=counted.whole,
         counts=total.tokens.dense(len(vocabulary.spellings)),
         worst_words=total.word_table.worst(LISTED_WORDS),

@@ -94,7 +94,7 @@ def coverage_plot(audit: CorpusAudit) -> Plot:
     panel = Panel(
         series=series,
         x=Axis("vocabulary size", log=True),
-        y=Axis("share of the corpus's tokens", format=".0%"),
+        y=Axis("tokens covered", format=".0%"),
     )
     caption = (
         f"The commonest {audit.size_covering(0.9):,} cover 90%, and {audit.size_covering(0.99):,} cover 99%."

@@ -1,6 +1,7 @@
 """A searchable, sortable list of tokens or merges, beside the details of the chosen one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from inspector.analysis.export import spreadsheet_bytes
 from inspector.analysis.search import Mode
 from inspector.display import harmless, hex_bytes
-from inspector.engine.arrays import Spans, indices
+from inspector.engine.arrays import Indices, Spans, indices
 from inspector.engine.encoding import EMPTY, Encoding
 from inspector.errors import InspectorError
 from inspector.gui import theme
@@ -19,7 +20,7 @@ from inspector.gui.controls.table import Column, Table
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.page import Page
 from inspector.gui.session import Opened, Session
-from inspector.gui.tokens.browser_rows import Answer, BrowserRows, Query, answer_query
+from inspector.gui.tokens.browser_rows import IN_CORPUS, Answer, BrowserRows, Query, answer_query
 from inspector.gui.tokens.token_details import TokenDetails
 from inspector.gui.tokens.token_usage import TokenUsage
 
@@ -75,6 +76,8 @@ class Browser(Page):
         session.tokenizer_changed.connect(self._forget)
         session.document.encoding_changed.connect(self._refresh)
         session.appearance_changed.connect(self._show_current_row)
+        session.corpus_counts_changed.connect(self._follow_corpus)
+        self._follow_corpus()
         self._forget()
 
     def _make_tools(self, groups: Mapping[str, str]) -> list[QWidget]:
@@ -124,7 +127,10 @@ class Browser(Page):
         self.note = basics.Notice(self.to_vocabulary)
         basics.fill(self.panel.body, basics.row(self.search, *boxes), self.note, self.table)
         self.side = basics.Panel(f"Selected {self.noun}")
+        self.to_corpus = basics.tool_button("Its places in the corpus", self._show_in_corpus, "link")
+        self.to_corpus.setToolTip("Show on the Corpus page where this token occurs")
         self.side.body.addWidget(self.details, 1)
+        self.side.body.addWidget(self.to_corpus)
         basics.column(
             self, basics.splitter(self.name, Qt.Orientation.Horizontal, (self.panel, 68), (self.side, 32))
         )
@@ -133,6 +139,11 @@ class Browser(Page):
     def make_listing(opened: Opened, encoding: Encoding) -> BrowserRows:
         """Return all the rows. Called on a worker thread."""
         raise NotImplementedError
+
+    @staticmethod
+    def uses_from(opened: Opened, counts: Indices) -> Indices:
+        """Return how often each row is used, given each token's count. Called on a worker thread."""
+        return counts
 
     @staticmethod
     def places(listing: BrowserRows, key: int) -> Spans:
@@ -182,6 +193,27 @@ class Browser(Page):
             falling=True,
             value=uses,
         )
+
+    def corpus_column(self, tip: str) -> Column:
+        """Return the column that counts each row in the files of the Corpus page, while there are any."""
+
+        def uses(listing: BrowserRows, key: int) -> str:
+            return "" if listing.corpus_uses is None else f"{listing.corpus_uses[key]:,}"
+
+        return Column(IN_CORPUS, self.cell(uses), width=100, tip=tip, number=True, falling=True)
+
+    def _follow_corpus(self) -> None:
+        has_counts = self.session.corpus_counts is not None
+        if not has_counts and self._query().column == IN_CORPUS:
+            self.table.sort_by(0)
+        self.show_column(IN_CORPUS, has_counts)
+        self.to_corpus.setVisible(has_counts)
+        self._refresh()
+
+    def _show_in_corpus(self) -> None:
+        key = self.table.current_key
+        if key is not None and self.listing and self.listing.opened is self.session.opened:
+            self.session.corpus_places_requested.emit(int(self.listing.ids[key]))
 
     def token_text(self, token_id: int) -> str:
         if self.listing is None:
@@ -270,9 +302,19 @@ class Browser(Page):
         listing = self.listing
         if listing and (listing.opened is not opened or listing.encoding is not encoding):
             listing = None
-        make_listing = self.make_listing  # The work must not hold `self`, which is a Qt object.
-        work = in_one_step(lambda: answer_query(listing or make_listing(opened, encoding), query))
-        self._searching.start(work, self._show_answer)
+        # The work must not hold `self`, which is a Qt object.
+        make_listing = self.make_listing
+        uses_from = self.uses_from
+        counts = self.session.corpus_counts
+
+        def answer() -> Answer:
+            rows = listing or make_listing(opened, encoding)
+            if rows.corpus_counts is not counts:
+                uses = None if counts is None else uses_from(opened, counts)
+                rows = replace(rows, corpus_counts=counts, corpus_uses=uses)
+            return answer_query(rows, query)
+
+        self._searching.start(in_one_step(answer), self._show_answer)
 
     def _show_answer(self, answer: Answer) -> None:
         is_new_search = self.search.text() != self._last_search

@@ -13,6 +13,8 @@ from inspector.engine.encoding import Encoding
 from inspector.gui.controls.table.sorting import sorted_by
 from inspector.gui.session import Opened
 
+IN_CORPUS = "In corpus"  # a column's title
+
 
 @dataclass(frozen=True)
 class BrowserRows:
@@ -27,6 +29,8 @@ class BrowserRows:
     sort_keys: Callable[[str], NDArray[Any]]  # by a column's title; may be slow
     groups: Callable[[str], Mask] | None = None  # the rows of one kind, by its name
     parts: tuple[Indices, Indices] | None = None  # the left and the right token of each merge
+    corpus_counts: Indices | None = None  # the session's, by ID, from which `corpus_uses` comes
+    corpus_uses: Indices | None = None  # how often each occurs in the files of the Corpus page
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ def answer_query(listing: BrowserRows, query: Query) -> Answer:
     if query.group and listing.groups:
         shown &= listing.groups(query.group)
     keys: Indices = np.flatnonzero(shown)
-    keys = sorted_by(listing.sort_keys(query.column)[keys], keys, descending=query.descending)
+    values = listing.corpus_uses if query.column == IN_CORPUS else listing.sort_keys(query.column)
+    if values is not None:
+        keys = sorted_by(values[keys], keys, descending=query.descending)
     exact = np.flatnonzero(found.exact & shown)
     return Answer(listing, keys, int(exact[0]) if len(exact) else None)

@@ -68,6 +68,10 @@ class MergesPage(Browser):
                 number=True,
                 falling=True,
             ),
+            self.corpus_column(
+                "How often this merge is used for the files on the Corpus page, "
+                "even where a later merge takes its result"
+            ),
             self.bytes_column(width=110),
         ]
         super().__init__(session, columns, groups={})
@@ -130,6 +134,10 @@ class MergesPage(Browser):
             sort_keys=sort_keys,
             parts=(table.lefts, table.rights),
         )
+
+    @staticmethod
+    def uses_from(opened: Opened, counts: Indices) -> Indices:
+        return opened.graph.fires(counts)
 
     @staticmethod
     def places(listing: BrowserRows, key: int) -> Spans:

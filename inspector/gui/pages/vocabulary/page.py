@@ -97,6 +97,7 @@ class VocabularyPage(Browser):
                 value=self._exact_score,
             ),
             self.uses_column("How often this token occurs in the text on the Inspect page"),
+            self.corpus_column("How often this token occurs in the files on the Corpus page"),
             self.bytes_column(width=100),
         ]
         super().__init__(session, columns, _KINDS)

@@ -1,0 +1,1 @@
+"""The Corpus page: how well the open vocabulary fits some files."""
