@@ -23,6 +23,7 @@ from inspector.cli import terminal
 from inspector.cli.figure_table import print_figures
 from inspector.corpus.reading import files_of
 from inspector.display import harmless, quoted
+from inspector.engine.losses import describe_loss
 from inspector.errors import InspectorError
 from inspector.formats.presets import source_and_preset
 from inspector.library import baselines
@@ -122,8 +123,15 @@ def _print_counts(comparison: Comparison, price: float | None) -> None:
     terminal.print_table(rows)
 
 
+def _print_losses(comparison: Comparison) -> None:
+    for name, lost in zip(comparison.names, comparison.lost_shares, strict=True):
+        if lost:
+            print(harmless(f"{name}: {describe_loss(lost)}, by characters. That flatters its count."))
+
+
 def _print_costs(costs: list[dict[str, str | float]]) -> None:
-    rows = ([cell if isinstance(cell, str) else f"{cell:,}" for cell in cost.values()] for cost in costs)
+    counts = ("vocabulary", "embedding_parameters", "tokens", "attention_pairs")
+    rows = ([str(cost["tokenizer"]), *(f"{cost[key]:,}" for key in counts)] for cost in costs)
     terminal.print_table([("Tokenizer", "V", "V × d", "T", "T²"), *rows])
 
 
@@ -159,8 +167,10 @@ def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.N
         costs = [cost.record(arguments.width) for cost in finish(baselines.beside(checkpoints, text))]
     if arguments.json:
         results: list[dict[str, Any]] = [
-            {"name": name, "count": len(encoding), "ids": encoding.ids.tolist()}
-            for name, encoding in zip(comparison.names, comparison.encodings, strict=True)
+            {"name": name, "count": len(encoding), "ids": encoding.ids.tolist(), "lost_share": lost}
+            for name, encoding, lost in zip(
+                comparison.names, comparison.encodings, comparison.lost_shares, strict=True
+            )
         ]
         if arguments.price is not None:
             for result, count in zip(results, comparison.counts, strict=True):
@@ -172,6 +182,7 @@ def _on_text(checkpoints: Sequence[Checkpoint], text: str, arguments: argparse.N
             _print_costs(costs)
         if arguments.price is not None or not costs:
             _print_counts(comparison, arguments.price)
+        _print_losses(comparison)
         _print_differences(comparison)
     return 0 if comparison.same else 1
 

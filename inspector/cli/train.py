@@ -257,8 +257,10 @@ def run(arguments: argparse.Namespace) -> int:
     terminal.tell_skipped(learned.corpus_counts.skipped)
     for note in filter(None, [*learned.notes, learned.particulars()]):
         terminal.tell(note)
-    if len(learned.corpus_counts.sources) > 1 or options.base:
+    is_compared = len(learned.corpus_counts.sources) > 1 or options.base
+    if is_compared or not options.family.byte_level:
         for row in report.by_source(learned):
-            terminal.tell(row.describe())
+            if is_compared or row.lost_share:
+                terminal.tell(row.describe())
     print(harmless(f"Saved {counted(learned.size, 'token')} in {arguments.output}. {learned.compression()}"))
     return 0

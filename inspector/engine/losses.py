@@ -72,4 +72,4 @@ def lost_characters(pipeline: Pipeline, text: str, encoding: Encoding) -> Mask:
 
 
 def lost_share(pipeline: Pipeline, text: str, encoding: Encoding) -> float:
-    return np.count_nonzero(lost_characters(pipeline, text, encoding)) / max(len(text), 1)
+    return int(np.count_nonzero(lost_characters(pipeline, text, encoding))) / max(len(text), 1)

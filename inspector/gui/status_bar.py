@@ -8,6 +8,7 @@ from inspector.analysis import statistics
 from inspector.analysis.statistics import Counts, Loss
 from inspector.display import counted, shortened
 from inspector.engine.encoding import Encoding
+from inspector.engine.losses import describe_loss, lost_share
 from inspector.engine.pipeline import Pipeline
 from inspector.findings import problems_among, worst_first
 from inspector.gui.controls import basics
@@ -32,12 +33,13 @@ class _TextSummary:
 
     counts: Counts
     loss: Loss | None
+    lost_share: float  # of the characters
 
 
 def _summarise(pipeline: Pipeline, text: str, encoding: Encoding, *, token_count: int) -> Work[_TextSummary]:
     counts = yield from statistics.count(text, token_count)
     loss = yield from statistics.round_trip(pipeline, text, encoding)
-    return _TextSummary(counts, loss)
+    return _TextSummary(counts, loss, lost_share(pipeline, text, encoding) if loss else 0)
 
 
 def _describe_counts(counts: Counts) -> str:
@@ -211,7 +213,9 @@ class StatusBar(QStatusBar):
     def _show_summary(self, summary: _TextSummary) -> None:
         self._summary = summary
         self.tokens.setText(counted(summary.counts.tokens, "token"))
-        self.figures.setText(_describe_counts(summary.counts))
+        # The loss comes first, so that a narrow window cuts off the figures that it flatters, and not it.
+        figures = [describe_loss(summary.lost_share), _describe_counts(summary.counts)]
+        self.figures.setText("     ".join(filter(None, figures)))
         self._show_round_trip(summary.loss)
         self.show_counts(not self._counts_panel.isHidden())
 

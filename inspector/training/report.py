@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from inspector.engine.losses import describe_loss, lost_share
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text.scripts import count_words
 from inspector.training.result import SourceSample, TrainingResult
@@ -15,6 +16,7 @@ class SourceRow:
     source: SourceSample
     words: int
     tokens: int
+    lost_share: float  # of the characters
     tokens_before: int | None = None  # by the tokenizer that was extended
     same_ids: bool = False
 
@@ -30,7 +32,7 @@ class SourceRow:
 
     def describe(self) -> str:
         figure = f"{self.source.name}: {self.fertility:.2f} tokens per word on a sample"
-        return f"{figure}, {self.change}" if self.change else figure
+        return ", ".join(filter(None, (figure, describe_loss(self.lost_share), self.change)))
 
 
 def by_source(
@@ -49,6 +51,7 @@ def _measure(source: SourceSample, new: Pipeline, old: Pipeline | None) -> Sourc
         source=source,
         words=count_words(source.text),
         tokens=len(after),
+        lost_share=lost_share(new, source.text, after),
         tokens_before=None if before is None else len(before),
         same_ids=before == after,
     )

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector.analysis import statistics
-from inspector.analysis.auditing import words
+from inspector.analysis.auditing import places, words
+from inspector.analysis.auditing.audit import audit_in_steps
 from inspector.analysis.auditing.blocks import blocks_of
 from inspector.analysis.auditing.counting import BlockCounter
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
@@ -31,6 +32,7 @@ from inspector.progress import finish
 
 from helpers import SAMPLES, byte_vocabulary, mixed_texts, sentencepiece_model, texts, write
 
+TEXT_FILES = sorted(SAMPLES.rglob("*.txt"))
 WORD_PIECES = ["[UNK]", "[CLS]", "[SEP]", "the", "a", "e", "##e", "##s", "hat", ",", "1", "##2"]
 
 
@@ -43,7 +45,7 @@ def tokenizers(starter, tmp_path_factory):
         "fallback/tokenizer.model": sentencepiece_model(model_type="bpe", byte_fallback=True),
     }
     write(folder, files)
-    ending = inspector.train(SAMPLES / "**" / "*.txt", model="char-bpe", vocab_size=2000)
+    ending = inspector.train(TEXT_FILES, model="char-bpe", vocab_size=2000)
     return {"starter": starter, "char-bpe": ending} | {
         each.name: inspector.load(each) for each in folder.iterdir()
     }
@@ -95,7 +97,7 @@ def test_any_division_and_order_give_the_same_total(tokenizers, kind, documents,
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_samples_give_the_same_total_in_small_blocks(tokenizers, kind):
     pipeline = tokenizers[kind]._pipeline
-    documents = [path.read_bytes().decode() for path in sorted(SAMPLES.rglob("*.txt"))]
+    documents = [path.read_bytes().decode() for path in TEXT_FILES]
     parts = in_blocks(pipeline, documents, 200)
     assert len(parts) > len(documents) or not pipeline.splitter.cuts
     assert plain(AuditCounts.total(parts)) == plain(AuditCounts.total(in_blocks(pipeline, documents, 10**6)))
@@ -132,8 +134,8 @@ def test_a_full_table_of_words_keeps_the_same_ones_however_it_was_filled(starter
 def test_worker_processes_give_the_same_audit(starter):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert (
-            inspector.audit(starter, SAMPLES, executor=pool).to_dict()
-            == inspector.audit(starter, SAMPLES).to_dict()
+            inspector.audit(starter, TEXT_FILES, executor=pool).to_dict()
+            == inspector.audit(starter, TEXT_FILES).to_dict()
         )
 
 
@@ -255,3 +257,55 @@ def test_the_command_prints_and_saves_a_row_for_each_folder(corpus, tmp_path, ca
 def test_bad_options_are_refused(corpus, capsys, options, message):
     assert main(["audit", corpus, *(each.format(corpus=corpus) for each in options)]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_places_are_as_many_as_were_counted_and_the_same_in_any_blocks(tokenizers, kind, monkeypatch):
+    checkpoint = tokenizers[kind]._checkpoint
+    corpus = Corpus((str(SAMPLES / "prose.txt"),))
+    audit = finish(audit_in_steps(checkpoint, corpus))
+    word = audit.costliest_words[0]
+    finders = [
+        places.token_finder(checkpoint.pipeline, int(audit.counts.argmax())),
+        places.word_finder(word.word),
+    ]
+
+    def found():
+        return [finish(places.find_places(checkpoint.pipeline, corpus, finder))[0] for finder in finders]
+
+    whole = found()
+    assert [file.count for file in whole] == [audit.counts.max(), word.occurrences]
+    lines = (SAMPLES / "prose.txt").read_text("utf-8").split("\n")
+    assert all(word.word in lines[place.line - 1] for place in whole[1].places)
+    monkeypatch.setattr(places, "_BLOCK_CHARACTERS", 150)
+    assert found() == whole
+
+
+def test_a_comparison_on_a_text_says_what_is_lost(tmp_path, capsys):
+    vocabulary = write(tmp_path, {"vocab.txt": "\n".join(WORD_PIECES)})
+    main(["compare", str(vocabulary), "byte", "--text", "a ми", "--json"])
+    assert [each["lost_share"] for each in json.loads(capsys.readouterr().out)["tokenizers"]] == [0.5, 0]
+    main(["compare", str(vocabulary), "byte", "--text", "a ми"])
+    assert "50.0% lost" in capsys.readouterr().out
+
+
+def test_training_says_what_a_narrow_alphabet_loses(tmp_path, capsys):
+    path = write(
+        tmp_path, {"a.txt": "the cat sat on the mat\n" * 40 + "".join(map(chr, range(0x4E00, 0x4E20)))}
+    )
+    main(
+        [
+            "train",
+            str(path),
+            "-o",
+            str(tmp_path / "out"),
+            "--model",
+            "char-bpe",
+            "--coverage",
+            "0.9",
+            "--vocab-size",
+            "40",
+        ]
+    )
+    printed = capsys.readouterr()
+    assert "% lost" in printed.out + printed.err

@@ -62,7 +62,7 @@ def test_compare_on_files_exports_its_table_and_chart(launch, tmp_path, choose):
     assert "fra.txt: byte 0 is not valid" in page.files.table.empty_message
     page.files.sources.encoding.choose("cp1252")
     app.settle()
-    assert [column.text(0) for column in page.files.table.rows.columns] == ["eng.txt", "1.00", "3.50"]
+    assert [column.text(0) for column in page.files.table.rows.columns] == ["eng.txt", "★ 1.00", "3.50"]
     for name, button in (("a.csv", page.files.save_table), ("a.png", page.files.chart.export_button)):
         choose(tmp_path / name)
         button.click()

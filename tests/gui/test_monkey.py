@@ -243,6 +243,19 @@ class Monkey:
         point = QPoint(self.chance.randrange(1, 250), 20)
         QTest.mouseClick(page.lengths.histogram, Qt.MouseButton.LeftButton, pos=point)
 
+    def explore_corpus(self):
+        """Chance alone would seldom get as far as a word's places, or a pruning."""
+        self.app.window.show_page("corpus")
+        page = self.app.window.page("corpus")
+        if page.audit is None:
+            page.sources.choose([SAMPLES / "corpus", SAMPLES / "prose.txt"])
+            self.app.settle()
+        page.panel.tabs.setCurrentIndex(self.chance.randrange(page.panel.tabs.count()))
+        self.app.bot.wait(self.chance.choice([0, 200]))
+        self.chance.choice([self.press_keys, self.fill_in, self.choose, self.slide])()
+        if page.pruning.prune.isVisible() and self.chance.random() < 0.5:
+            page.pruning.prune.click()
+
     def drop(self):
         self.app.drop(self.chance.choice(self.files), wait=False)
 
@@ -333,6 +346,12 @@ class Monkey:
             assert page.run.data.checkpoint is self.app.session.checkpoint
             assert page.run.summary.limit == (page.lengths.limit.value() or None)
             assert page.row.number - 1 == (-1 if page.table.current_key is None else page.table.current_key)
+        if page.name == "corpus" and page.audit:
+            assert page.audit.checkpoint.pipeline is self.app.session.opened.pipeline
+            assert (page.audit.corpus, page.audit.counts is self.app.session.corpus_counts) == (
+                page.sources.corpus(),
+                True,
+            )
         if page.name == "batch" and page.result and not page.sources.paths:
             assert page.result.documents.corpus.texts == (document.text,)
 
@@ -355,6 +374,7 @@ class Monkey:
         weights |= {self.clear: 8, self.look: 10, self.close: 1}
         weights |= {self.find_anything: 10, self.act_on_the_focus: 12, self.read_help: 2, self.change_size: 3}
         weights[self.explore_weights] = 6
+        weights[self.explore_corpus] = 6
         weights[self.explore_data] = 8
         weights |= {self.edit: 15, self.undo_or_redo: 6, self.fix: 4, self.save: 3}
         self.chance.choices(list(weights), list(weights.values()))[0]()

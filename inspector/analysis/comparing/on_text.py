@@ -9,6 +9,7 @@ from inspector.analysis.comparing.alignment import Alignment
 from inspector.analysis.comparing.causes import Outcome, StageOutputs, cause_of
 from inspector.checkpoint.whole import Checkpoint
 from inspector.engine.encoding import Encoding, count_below, sliced
+from inspector.engine.losses import lost_share
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
@@ -50,7 +51,7 @@ def check_count(count: int) -> None:
 class Comparison:
     """Several tokenizers on one text, each held against the first.
 
-    `names`, `encodings` and `counts` have an entry for each tokenizer.
+    `names`, `encodings`, `counts` and `lost_shares`, of the characters, have an entry for each tokenizer.
     """
 
     def __init__(
@@ -60,6 +61,10 @@ class Comparison:
         self.text = text
         self.encodings = encodings
         self.counts = [len(encoding) for encoding in encodings]
+        self.lost_shares = [
+            lost_share(checkpoint.pipeline, text, encoding)
+            for checkpoint, encoding in zip(checkpoints, encodings, strict=True)
+        ]
         self._checkpoints = checkpoints
         self._parse_special = parse_special
         # For each tokenizer, the last run of its stages and the positions that it is good for.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from inspector.analysis.comparing.on_text import distinct_names
 from inspector.checkpoint.whole import Checkpoint
+from inspector.engine.losses import lost_share
 from inspector.progress import Work
 
 
@@ -14,6 +15,7 @@ class Cost(NamedTuple):
     name: str
     vocabulary: int  # V
     length: int  # T
+    lost_share: float  # of the text's characters
 
     def record(self, width: int) -> dict[str, str | float]:
         """Return the costs for a model whose embeddings have this width."""
@@ -23,6 +25,7 @@ class Cost(NamedTuple):
             "embedding_parameters": self.vocabulary * width,
             "tokens": self.length,
             "attention_pairs": self.length**2,
+            "lost_share": self.lost_share,
         }
 
 
@@ -30,5 +33,6 @@ def costs(checkpoints: Sequence[Checkpoint], text: str, *, parse_special: bool =
     found = []
     for checkpoint, name in zip(checkpoints, distinct_names(checkpoints), strict=True):
         encoding = yield from checkpoint.pipeline.encode_in_steps(text, parse_special=parse_special)
-        found.append(Cost(name, len(checkpoint.pipeline.vocabulary.spellings), len(encoding)))
+        lost = lost_share(checkpoint.pipeline, text, encoding)
+        found.append(Cost(name, len(checkpoint.pipeline.vocabulary.spellings), len(encoding), lost))
     return found

@@ -1,7 +1,6 @@
 """The tokenizers on files: a table with a row for each file or language, and charts."""
 
 from collections.abc import Iterable
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -23,13 +22,12 @@ from inspector.gui.controls.chart import Chart
 from inspector.gui.controls.price import PriceBox
 from inspector.gui.controls.progress_row import ProgressRow
 from inspector.gui.controls.table import Column, Table
+from inspector.gui.pages.compare.figure_columns import ACROSS_ROWS, ROW_TIP, FigureColumns
 from inspector.gui.pages.compare.tokenizer_list import TokenizerList
 from inspector.gui.pages.compare.view import View
 from inspector.gui.session import Session
 from inspector.gui.sources import Sources
 
-_FERTILITY_LEGEND = "Tokens per word; with * per character, as the script has no spaces."
-_ROW_TIP = "The file or folder that was measured"
 _CHARTS = {"The table's measure": None, "Frequency by rank": frequency_plot, "Tokens by length": length_plot}
 _EMPTY = "Choose or drop files, or a folder with one file for each language."
 
@@ -48,15 +46,21 @@ class FilesView(View):
         self.measure = forms.Choice({}, self._show_measure)
         self.price = PriceBox(session)
         self.base = forms.Choice({}, self._show_measure)  # the row that costs are relative to
-        self._legend = basics.Elided("muted")
-        self.table = Table(session, "Figures", [Column("Row", str, 100, tip=_ROW_TIP)])
+        self._legend = basics.label(role="muted", wrap=True)
+        self.table = Table(session, "Figures", [Column("Row", str, 100, tip=ROW_TIP)])
         self.table.inputs = self._inputs
+        self.summary = Table(session, "Across the rows", [Column("Row", str, 100, tip=ROW_TIP)])
+        self.summary.inputs = self._inputs
+        self.summary.horizontalHeader().hide()
+        self.summary.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.horizontalScrollBar().valueChanged.connect(self.summary.horizontalScrollBar().setValue)
         self.chart = Chart(session, "")
         self.chart.inputs = self._inputs
         self.chart_choice = forms.Choice(_CHARTS, self._draw_chart)
         self._offer_measures()
         self._lay_out()
         session.price_changed.connect(self._follow_price)
+        session.appearance_changed.connect(self._fit_summary)
         self.sources.changed.connect(self.outdate)
         self.jobs.progressed.connect(self.progress.show_progress)
         self.jobs.busy_changed.connect(lambda: self._busy_row.setVisible(self.jobs.busy))
@@ -76,6 +80,7 @@ class FilesView(View):
         left = basics.stack(
             basics.row(self.by_folder, self.measure, self.base, self.save_table),
             self.table,
+            self.summary,
             self._legend,
             basics.row(*self.price.with_title(), None),
             stretch=self.table,
@@ -86,8 +91,9 @@ class FilesView(View):
         basics.column(self, self.sources, self._busy_row, split, spacing=4).setStretchFactor(split, 1)
 
     def clear_result(self) -> None:
-        self.table.set_columns([Column("Row", str, 100, tip=_ROW_TIP)])
+        self.table.set_columns([Column("Row", str, 100, tip=ROW_TIP)])
         self.table.show_rows(range(0), "Reading the files…" if self.sources.paths else _EMPTY)
+        self.summary.hide()
         self.figures = None
         self._legend.clear()
         self.base.hide()
@@ -139,34 +145,18 @@ class FilesView(View):
         if not (figures := self.figures):
             return
         measure: Measure = self.measure.value
-        base = self.base.value
-
-        def exact(lane: int, row: int) -> float:
-            return figures.value(measure, row, lane, base)
-
-        def cell(lane: int, row: int) -> str:
-            return measure.text(exact(lane, row))
-
-        def row_name(row: int) -> str:
-            name = harmless(figures.rows[row].name)
-            per_character = measure is FERTILITY and figures.rows[row].unit != "word"
-            return f"{name} *" if per_character else name
-
-        tokenizer_columns = [
-            Column(
-                harmless(name),
-                partial(cell, lane),
-                104,
-                tip=f"{measure.title}, with this tokenizer",
-                value=partial(exact, lane),
-                number=True,
-            )
-            for lane, name in enumerate(figures.names)
-        ]
-        self.table.set_columns([Column("Row", row_name, 190, tip=_ROW_TIP), *tokenizer_columns])
+        columns = FigureColumns(figures, measure, self.base.value)
+        self.table.set_columns(columns.by_row())
         self.table.show_rows(range(len(figures.rows)))
+        self.summary.set_columns(columns.across_rows())
+        self.summary.show_rows(range(len(ACROSS_ROWS)))
+        self.summary.setVisible(len(figures.rows) > 1)
+        self._fit_summary()
         self.base.setVisible(measure.key == "relative_cost")
-        self._legend.setText(_FERTILITY_LEGEND if measure is FERTILITY else "")
+        self._legend.setText(columns.legend())
+
+    def _fit_summary(self) -> None:
+        self.summary.setFixedHeight(len(ACROSS_ROWS) * self.summary.verticalHeader().defaultSectionSize() + 4)
 
     def _draw_chart(self) -> None:
         if not (figures := self.figures):

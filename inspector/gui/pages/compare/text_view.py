@@ -11,6 +11,7 @@ from inspector.checkpoint.whole import Checkpoint
 from inspector.display import counted, harmless, shortened
 from inspector.engine.arrays import indices
 from inspector.engine.encoding import count_below, tokens_in
+from inspector.engine.losses import describe_loss
 from inspector.errors import InspectorError
 from inspector.gui.controls import basics, exporting, forms
 from inspector.gui.controls.price import PriceBox
@@ -50,10 +51,12 @@ def _describe_counts(comparison: Comparison, price: float) -> str:
     """Give each tokenizer's number of tokens, how far that is from the first one's, and what they cost."""
     first = max(comparison.counts[0], 1)
     parts = []
-    for name, count in zip(comparison.names, comparison.counts, strict=True):
+    for name, count, lost in zip(comparison.names, comparison.counts, comparison.lost_shares, strict=True):
         part = f"{shortened(name, 34)}: {counted(count, 'token')}"
         if count != first:
             part += f" ({count / first - 1:+.0%})"
+        if lost:
+            part += f" with {describe_loss(lost)}"
         if price:
             part += f", cost {cost_of(count, price):{COST_FORMAT}}"
         parts.append(part)

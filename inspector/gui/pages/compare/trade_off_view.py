@@ -42,7 +42,7 @@ class TradeOffView(View):
             Column(
                 "Parameters V × d",
                 self._parameters,
-                160,
+                150,
                 tip="The size of a model's embedding table: one row of width d for each token",
                 number=True,
             ),
@@ -54,9 +54,17 @@ class TradeOffView(View):
                 number=True,
             ),
             Column(
+                "Lost",
+                lambda row: f"{self.costs[row].lost_share:.2%}",
+                84,
+                tip="The share of characters that become the unknown token or are dropped. A loss makes T look small.",
+                number=True,
+                value=lambda row: self.costs[row].lost_share,
+            ),
+            Column(
                 "Attention T²",
                 lambda row: f"{self.costs[row].length ** 2:,}",
-                190,
+                150,
                 tip="The pairs of tokens that attention compares",
                 number=True,
             ),

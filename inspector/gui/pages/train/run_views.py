@@ -114,6 +114,14 @@ class RunViews(QWidget):
                 number=True,
             ),
             Column(
+                "Lost",
+                lambda row: f"{self._rows[row].lost_share:.2%}",
+                76,
+                tip="The share of characters that become the unknown token. A loss flatters the other figures.",
+                value=lambda row: self._rows[row].lost_share,
+                number=True,
+            ),
+            Column(
                 "Change",
                 lambda row: self._rows[row].change,
                 130,
