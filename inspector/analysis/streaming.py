@@ -34,12 +34,15 @@ def regrouped(parts: Iterable[str], size: int) -> Iterator[str]:
         yield held
 
 
-def _in_parts(pipeline: Pipeline, parts: Iterable[str], parse_special: bool, name: str) -> Iterator[Encoded]:
-    """Encode one long document, cut only where that changes no token."""
-    safe_parts = pipeline.splitter.recut(parts, name=name)
+def _in_parts(
+    pipeline: Pipeline, document: Document, parts: Iterable[str], parse_special: bool
+) -> Iterator[Encoded]:
+    """Encode one long document, or a range of one, cut only where that changes no token."""
+    safe_parts = pipeline.splitter.recut(parts, name=document.source)
     for number, (text, following) in enumerate(pairwise(chain(safe_parts, [""]))):
-        ids = pipeline.encode(text, parse_special=parse_special, continued=number > 0).ids
-        yield Encoded(text, ids, opens=number == 0, closes=not following)
+        opens = number == 0 and not document.previous
+        ids = pipeline.encode(text, parse_special=parse_special, continued=not opens).ids
+        yield Encoded(text, ids, opens=opens, closes=not (following or document.following))
 
 
 def _together(pipeline: Pipeline, texts: list[str], parse_special: bool) -> Iterator[Encoded]:
@@ -62,13 +65,14 @@ def encoded(
     for document in documents:
         parts = regrouped(document.parts, part_size)
         first = next(parts, "")
-        is_long = len(first) >= group_limit  # If not, this part is the whole document.
+        # If not, this part is the whole document.
+        is_long = len(first) >= group_limit or bool(document.previous or document.following)
         if is_long or group_size >= group_limit:
             yield from _together(pipeline, group, parse_special)
             group = []
             group_size = 0
         if is_long:
-            yield from _in_parts(pipeline, chain([first], parts), parse_special, document.source)
+            yield from _in_parts(pipeline, document, chain([first], parts), parse_special)
         else:
             group.append(first)
             group_size += len(first) + _COST_OF_DOCUMENT

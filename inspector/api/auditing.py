@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from inspector.api.corpora import corpus_of
@@ -50,6 +51,7 @@ def audit(
     encoding: str | None = None,
     executor: Executor | None = None,
     by_folder: bool = False,
+    scheduler: str | None = None,
 ) -> Audit:
     """Count and measure what a tokenizer makes of some files, in one streamed pass.
 
@@ -60,9 +62,10 @@ def audit(
         encoding: For files that are not UTF-8: an encoding such as "cp1252", "bytes" or "skip".
         executor: Where the blocks are counted, such as a pool of processes. The result is the same with any.
         by_folder: Whether `figures` has a dict for each folder instead.
+        scheduler: The address of a Dask cluster whose workers are to read the files. It takes the executor's place.
     """
     from inspector.analysis.auditing.audit import audit_in_steps
 
-    corpus = corpus_of(paths, field, encoding)
+    corpus = replace(corpus_of(paths, field, encoding), scheduler=scheduler or "")
     work = audit_in_steps(opened(tokenizer)._checkpoint, corpus, by_folder=by_folder, executor=executor)
     return Audit(finish(work))

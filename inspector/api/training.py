@@ -49,6 +49,7 @@ def train(
     transition: int | None = None,
     max_words: int = 4,
     executor: "Executor | None" = None,
+    scheduler: str | None = None,
     roles: Mapping[str, str] | None = None,
     chat_template: StrPath | None = None,
 ) -> Tokenizer:
@@ -93,6 +94,7 @@ def train(
         transition: For "superbpe": the size from which merges may cross spaces. The default is 90% of `vocab_size`.
         max_words: For "superbpe": the most words in one token.
         executor: Where to count the corpus's blocks, in place of this process's threads.
+        scheduler: The address of a Dask cluster whose workers are to read the files. It takes the executor's place.
         roles: The token for each role, such as {"pad": "<pad>"}. They become special tokens.
         chat_template: A .jinja file, or a built-in name such as "ChatML". Its markers become special tokens,
             and the one that ends a reply a stop token, and EOS if there is none.
@@ -145,6 +147,7 @@ def train(
         weights=tuple(weights),
         held_out=held_paths,
         parallel=_several(parallel),
+        scheduler=scheduler or "",
     )
     if each_as_source:
         corpus = sources.each_as_source(corpus)

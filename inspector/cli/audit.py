@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", metavar="PATH", help="files, folders or globs")
     terminal.add_tokenizer_arguments(parser)
     terminal.add_corpus_arguments(parser)
+    terminal.add_scheduler_argument(parser)
     add("--by", choices=("file", "folder"), default="file", help="what a row is (default: file)")
     add(
         "--relative-to", metavar="ROW", help="the row that relative_cost is measured against, in JSON and CSV"

@@ -54,12 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-parse-special", action="store_true", help="encode special tokens as plain text")
     add("--template", help="for conversations: a .jinja file or a template's name (default: the tokenizer's)")
     terminal.add_corpus_arguments(parser)
+    terminal.add_scheduler_argument(parser)
     add("--json", action="store_true", help="print the totals as JSON")
 
 
 def _plan(arguments: argparse.Namespace) -> Plan:
     if arguments.overlap and arguments.mode != "chunk":
         raise InspectorError("Only chunks can overlap. Leave --overlap out.")
+    if arguments.scheduler and arguments.mode != "pack":
+        raise InspectorError("Only packing runs on a cluster. Leave --scheduler out.")
     return Plan(
         mode=arguments.mode,
         length=arguments.length,

@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--price", type=float, help="also show the cost, at this price per million tokens")
     add("--force", action="store_true", help="replace a file that is already there")
     terminal.add_corpus_arguments(parser)
+    terminal.add_scheduler_argument(parser)
     add("--json", action="store_true", help="print the result as JSON")
 
 
@@ -234,6 +235,8 @@ def run(arguments: argparse.Namespace) -> int:
     has_text = arguments.text is not None or arguments.file
     if not (arguments.corpus and len(sources) == 1):  # One tokenizer alone can be measured on files.
         check_count(len(sources))
+    if arguments.scheduler and not arguments.corpus:
+        raise InspectorError("--scheduler is for the figures on files. Add --corpus, or leave it out.")
     if (arguments.csv or arguments.relative_to) and not arguments.corpus:
         raise InspectorError(
             "--csv and --relative-to are for the figures on files. Add --corpus, or use --json."

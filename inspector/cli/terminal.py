@@ -170,6 +170,14 @@ def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_scheduler_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="let a Dask cluster read the files, such as tcp://host:8786; its workers need them at the same paths",
+    )
+
+
 def corpus_of(arguments: argparse.Namespace, sources: Iterable[str]) -> "Corpus":
     """Return these files with the options that `add_corpus_arguments` offers."""
     from inspector.corpus.reading import Corpus
@@ -179,6 +187,7 @@ def corpus_of(arguments: argparse.Namespace, sources: Iterable[str]) -> "Corpus"
         field=arguments.field,
         encoding=arguments.encoding,
         header=not arguments.no_header,
+        scheduler=getattr(arguments, "scheduler", None) or "",
     )
 
 

@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=table.WRITABLE, help="default: tokenizer.json and vocab.json + merges.txt")
     add("--force", action="store_true", help="replace a tokenizer that is already in the folder")
     terminal.add_corpus_arguments(parser)
+    terminal.add_scheduler_argument(parser)
     chat_options.add_arguments(parser)
     add("--model", choices=FAMILIES, default=usual.model, help="default: byte-level BPE")
     add(
@@ -242,6 +243,7 @@ def run(arguments: argparse.Namespace) -> int:
         weights=tuple(arguments.weight),
         held_out=tuple(each for each in arguments.held_out if isinstance(each, str)),
         parallel=tuple(arguments.parallel),
+        scheduler=arguments.scheduler or "",
     )
     if arguments.each_as_source:
         corpus = sources.each_as_source(corpus)

@@ -3,14 +3,16 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, repeat
+from itertools import accumulate, count, repeat
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from inspector.corpus.opening import DataFile, Unusable
 from inspector.corpus.record import Record
 
-ARROW_SUFFIXES = (".parquet", ".pq", ".arrow", ".arrows", ".feather")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+ARROW_SUFFIXES = (*PARQUET_SUFFIXES, ".arrow", ".arrows", ".feather")
 _BATCH_ROWS = 256
 _BUFFER_BYTES = 1 << 20  # Without a buffer, pyarrow holds a whole row group, which may be the whole file.
 
@@ -27,7 +29,7 @@ def arrow_records(file: DataFile, *, start: int = 1, only_text: bool = False) ->
     try:
         with _seekable(file) as stream:
             size = file.path.stat().st_size
-            is_parquet = file.suffix in (".parquet", ".pq")
+            is_parquet = file.suffix in PARQUET_SUFFIXES
             batches = _parquet_batches(stream, start, only_text) if is_parquet else _ipc_batches(stream)
             for before, batch, share in batches:
                 file.position = int(size * share)
@@ -38,6 +40,16 @@ def arrow_records(file: DataFile, *, start: int = 1, only_text: bool = False) ->
                     yield from map(Record, repeat(name), count(before + first + 1), rows)
     except (OSError, ValueError, OverflowError, pyarrow.ArrowException) as error:
         raise Unusable(file.path, f"unreadable: {error}") from None
+
+
+def row_group_starts(path: Path) -> list[int]:
+    """Return how many rows lie before each row group of a sound Parquet file, and last how many there are."""
+    import pyarrow.parquet
+
+    metadata = pyarrow.parquet.read_metadata(path)
+    return list(
+        accumulate((metadata.row_group(each).num_rows for each in range(metadata.num_row_groups)), initial=0)
+    )
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """A corpus as a stream of whole documents, for work in which their edges matter."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from inspector import files
-from inspector.corpus.fields import FieldTexts
+from inspector.corpus.fields import FieldTexts, with_shortfalls_added
 from inspector.corpus.finding import Listing, Skipped, find_files
 from inspector.corpus.opening import DataFile, Unusable, check_fallback
 from inspector.corpus.reading import Corpus, open_documents
@@ -25,6 +25,9 @@ class Document(NamedTuple):
     number: int  # in that file, from 0
     parts: Iterable[str]  # to be read before the next document is asked for
     start: int = 0  # in the file's text
+    # Where this is only a range of a document: the character before it, and the text after it up to a safe cut.
+    previous: str = ""
+    following: str = ""
 
 
 class Reading(NamedTuple):
@@ -33,6 +36,24 @@ class Reading(NamedTuple):
     skipped: list[Skipped]
     fields: list[str]
     takes_field: bool  # whether choosing a field could change what is read
+
+
+class DocumentsReport(NamedTuple):
+    """What a worker found in reading its shards."""
+
+    skipped: list[Skipped]
+    fields: list[str]
+    notes: list[str]
+    rendered: set[Path]
+
+    @classmethod
+    def total(cls, parts: Sequence["DocumentsReport"]) -> "DocumentsReport":
+        return cls(
+            skipped=with_shortfalls_added(each for part in parts for each in part.skipped),
+            fields=list(dict.fromkeys(name for part in parts for name in part.fields)),
+            notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
+            rendered=set().union(*(part.rendered for part in parts)),
+        )
 
 
 def _divided(text: Iterable[str], unit: str) -> Iterator[tuple[Iterable[str], int]]:
@@ -63,9 +84,11 @@ class Documents:
         self.corpus = corpus
         self.listing = listing
         self.unit = unit
-        # These two are ordered sets, since a file may be read more than once.
+        # These three are ordered sets, since a file may be read more than once.
         self._skipped = dict.fromkeys(listing.skipped)
         self.fields: dict[str, None] = {}  # that the text was taken from
+        self.notes: dict[str, None] = {}  # on how the files were read
+        self.rendered: set[Path] = set()  # the files that went through a chat template
         self._finished_bytes = 0  # in the files that are done
         self._file: DataFile | None = None
 
@@ -77,7 +100,24 @@ class Documents:
 
     def again(self) -> "Documents":
         """Return the same documents, with their progress counted afresh."""
-        return Documents(self.corpus, self.listing, self.unit)
+        return self.over(self.corpus, self.listing)
+
+    def over(self, corpus: Corpus, listing: Listing) -> "Documents":
+        """Return the documents of other files, read in the same way."""
+        return Documents(corpus, listing, self.unit)
+
+    def must_be_read_whole(self, _path: Path) -> bool:
+        return False
+
+    def report(self) -> DocumentsReport:
+        return DocumentsReport(self.skipped, list(self.fields), list(self.notes), self.rendered)
+
+    def take(self, report: DocumentsReport) -> None:
+        """Take in what workers found, who know each file by its absolute path."""
+        self._skipped |= dict.fromkeys(self.listing.by_own_names(report.skipped))
+        self.fields |= dict.fromkeys(report.fields)
+        self.notes |= dict.fromkeys(report.notes)
+        self.rendered |= {path for path in self.listing.sizes if path.absolute() in report.rendered}
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -114,20 +154,25 @@ class Documents:
 
     def _in_file(self, file: DataFile) -> Iterator[Document]:
         path = file.path
+        part = self.listing.ranges.get(path)
         try:
-            contents = open_documents(file, self.corpus)
+            contents = open_documents(file, self.corpus, part)
         except Unusable as error:
             self._skip(path, error.reason)
             return
         if file.remark:
             self._skip(path, file.remark)
         texts = self._until_damage(path, contents)
+        if part and (part.previous or part.following):
+            yield Document(str(path), 0, texts, previous=part.previous, following=part.following)
+            return
         if not isinstance(contents, FieldTexts):
             yield from _numbered(str(path), _divided(texts, self.unit))
             return
         self.fields[contents.field] = None
         name = str(path)
-        for number, text in enumerate(texts):
+        # A range does not know how many rows lie before it, but its start keeps their numbers apart.
+        for number, text in enumerate(texts, part.start if part else 0):
             yield Document(name, number, (text,))
         if contents.shortfall:
             self._skip(path, contents.shortfall)

@@ -1,11 +1,13 @@
 """The fields of rows, and the documents that one of them holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from inspector.corpus.finding import Skipped
 from inspector.corpus.opening import Unusable
 from inspector.corpus.record import Record
 from inspector.display import counted, quoted
@@ -16,6 +18,7 @@ Fields = dict[str, Any]
 USUAL_FIELDS = ("text", "content", "body", "document", "article", "code", "sentence")
 _SAMPLE_ROWS = 50  # from which a file's fields are learned
 _MAX_NESTING = 8
+_SHORTFALL = re.compile(r"(?s)([\d,]+) rows?( with no text in .*)")
 _FIELDS_OFFERED = 12  # in a message
 
 
@@ -71,14 +74,29 @@ def _ranked_fields(rows: list[Fields]) -> list[str]:
     return sorted(sizes, key=rank)
 
 
+def with_shortfalls_added(skipped: Iterable[Skipped]) -> list[Skipped]:
+    """Make one note of those that several ranges of a file have on their rows with no text."""
+    rows: dict[tuple[str, str], int] = {}
+    for path, reason in skipped:
+        match = _SHORTFALL.fullmatch(reason)
+        key = (path, match[2] if match else reason)
+        rows[key] = rows.get(key, 0) + (int(match[1].replace(",", "")) if match else 0)
+    return [
+        Skipped(path, counted(count, "row") + rest if count else rest) for (path, rest), count in rows.items()
+    ]
+
+
 class FieldTexts:
     """The documents in one field of some rows."""
 
-    def __init__(self, path: Path, records: Iterable[Record], field: str | None) -> None:
+    def __init__(
+        self, path: Path, records: Iterable[Record], field: str | None, *, is_settled: bool = False
+    ) -> None:
+        """A field `is_settled` if earlier rows of the file have it, so that these need not."""
         self._rest = _as_fields(records)
         self.sample = list(islice(self._rest, _SAMPLE_ROWS))
         self._rows_without_text = 0
-        self.fields = _ranked_fields(self.sample)
+        self.fields = [field] if field and is_settled else _ranked_fields(self.sample)
         if not self.fields:
             raise Unusable(path, "it has no rows with text")
         self.field = self.fields[0] if field is None else self.field_named(field)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector import files
+from inspector.corpus.opening import FileRange
 from inspector.errors import InspectorError
 from inspector.progress import Progress, Work
 
@@ -33,10 +34,16 @@ class Listing:
     sizes: dict[Path, int] = field(default_factory=dict)
     source_of: dict[Path, int] = field(default_factory=dict)  # the index of the source that led to each
     skipped: list[Skipped] = field(default_factory=list)
+    ranges: dict[Path, FileRange] = field(default_factory=dict)  # of the files that are read only in part
 
     @property
     def total_bytes(self) -> int:
         return sum(self.sizes.values())
+
+    def by_own_names(self, skipped: Iterable[Skipped]) -> list[Skipped]:
+        """Name files as this listing does, where they are named by their absolute paths."""
+        names = {str(path.absolute()): str(path) for path in self.sizes}
+        return [Skipped(names.get(path, path), reason) for path, reason in skipped]
 
 
 def is_pattern(source: str) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,6 +24,7 @@ COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 _COMPRESSION = re.compile(
     rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<xz>\xfd7zXZ\0)|(?P<zstd>\x28\xb5\x2f\xfd)"
 )
+_UNDECODABLE_ADVICE = "Give its encoding, read it as raw bytes, or skip such files."
 _READ_BYTES = 1 << 19
 _LONG_READ_BYTES = 1 << 22  # Longer parts share more of their distinct pieces, and so encode faster.
 _SNIFF_BYTES = 8192
@@ -72,6 +74,21 @@ def _is_binary(head: bytes) -> bool:
     if controls > max(len(head) * _MAX_CONTROL_SHARE, 1):
         return True
     return "\ufffd" in codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileRange:
+    """A part of a file that can be read without the rest: bytes of UTF-8, or rows of Parquet."""
+
+    start: int
+    stop: int
+    size: int  # in bytes
+    file_size: int
+    is_first: bool
+    field: str | None  # in a file of rows, the one that its first rows settled on
+    # Where it is cut inside a document: the character before it, and the text after it up to another safe cut.
+    previous: str = ""
+    following: str = ""
 
 
 class DataFile:
@@ -149,15 +166,29 @@ class DataFile:
         except Undecodable as error:
             if self._fallback == SKIP:
                 raise Unusable(self.path, str(error)) from None
-            raise Undecodable(
-                f"{error} Give its encoding, read it as raw bytes, or skip such files."
-            ) from None
+            raise Undecodable(f"{error} {_UNDECODABLE_ADVICE}") from None
 
     def text_from(self, offset: int) -> Iterator[str]:
         """Yield the text from a byte on, in a file that was found to have a `utf8_offset`."""
         with files.reading(self.path), self.path.open("rb") as file:
             file.seek(offset)
             yield from self._decoded(iter(partial(file.read, self._read_bytes), b""), RAW_BYTES)
+
+    def text_in(self, part: FileRange) -> Iterator[str]:
+        """Yield the text of a range, in a file that was found to have a `utf8_offset`."""
+
+        def blocks(file: IO[bytes]) -> Iterator[bytes]:
+            file.seek(part.start)
+            self.position = 0
+            while block := file.read(min(self._read_bytes, part.size - self.position)):
+                self.position += len(block)
+                yield block
+
+        with self._failing_as_unusable(), self.path.open("rb") as file:
+            try:
+                yield from filter(None, self._decoded(blocks(file), self._fallback or "utf-8", part.start))
+            except Undecodable as error:
+                raise Undecodable(f"{error} {_UNDECODABLE_ADVICE}") from None
 
     def _decoded(self, blocks: Iterator[bytes], encoding: str, offset: int = 0) -> Iterator[str]:
         """Decode the blocks. `offset` is where they start in the file, so that an error can name its byte."""

@@ -1,12 +1,12 @@
 """A whole corpus as a stream of blocks, each a list of documents or parts of one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from inspector.corpus.arrow_records import ARROW_SUFFIXES
+from inspector.corpus.arrow_records import ARROW_SUFFIXES, arrow_records
 from inspector.corpus.fields import FieldTexts, MissingField
 from inspector.corpus.finding import Listing, Skipped, find_files
 from inspector.corpus.json_records import (
@@ -16,8 +16,8 @@ from inspector.corpus.json_records import (
     is_list_of_rows,
     json_lines_records,
 )
-from inspector.corpus.opening import DataFile, Undecodable, Unusable
-from inspector.corpus.rows import TABLE_SUFFIXES, records_of
+from inspector.corpus.opening import RAW_BYTES, DataFile, FileRange, Undecodable, Unusable
+from inspector.corpus.rows import TABLE_SUFFIXES, Position, Record, records_of
 from inspector.display import quoted
 from inspector.engine.splitter import Splitter
 from inspector.errors import InspectorError
@@ -42,6 +42,7 @@ class Corpus:
     header: bool = True  # whether a CSV or TSV file names its columns in its first row
     held_out: tuple[str, ...] = ()  # for training: files that are only measured
     parallel: tuple[str, ...] = ()  # for parity-aware training: one text, translated for each source
+    scheduler: str = ""  # the address of a Dask cluster whose workers are to read the files
 
     @property
     def names(self) -> list[str]:
@@ -56,14 +57,37 @@ class Block(NamedTuple):
     documents: list[str]
 
 
-def open_documents(file: DataFile, corpus: Corpus) -> FieldTexts | Iterator[str]:
-    """Return the texts in a file's rows, or else its own text in parts."""
+def open_documents(
+    file: DataFile, corpus: Corpus, part: FileRange | None = None
+) -> FieldTexts | Iterator[str]:
+    """Return the texts in a file's rows, or else its own text in parts. With a `part`, only that is read."""
+    if part and part.field is None:
+        return file.text_in(part)
+    if part:
+        return FieldTexts(file.path, _records_in(file, part), part.field, is_settled=True)
     if file.suffix in (*ARROW_SUFFIXES, *TABLE_SUFFIXES, *JSON_LINES_SUFFIXES):
         records = records_of(file, header=corpus.header, field=corpus.field, only_text=True)
         return FieldTexts(file.path, records, corpus.field)
     if file.suffix == ".json" and (texts := _texts_in_json(file, corpus.field)):
         return texts
     return _begun(file.text())[1]
+
+
+def _records_in(file: DataFile, part: FileRange) -> Iterator[Record]:
+    if file.suffix in ARROW_SUFFIXES:
+        yield from islice(arrow_records(file, start=part.start + 1, only_text=True), part.stop - part.start)
+        return
+    name = str(file.path)
+    try:
+        for record in json_lines_records(name, file.text_in(part)):
+            yield Record(name, record.number, record.value)
+    except InspectorError:
+        # Only a message needs the number of the range's first line, so only now are the lines before it counted.
+        before = replace(part, start=0, size=part.start)
+        line = 1 + sum(text.count("\n") for text in DataFile(file.path, RAW_BYTES).text_in(before))
+        for record in json_lines_records(name, file.text_in(part), Position(number=1, line=line)):
+            _ = record.value
+        raise
 
 
 def _begun(text: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -161,7 +185,8 @@ class Reader:
         self._file = DataFile(path, self._corpus.encoding)
         started = False
         try:
-            documents = open_documents(self._file, self._corpus)
+            its_range = self._listing.ranges.get(path)
+            documents = open_documents(self._file, self._corpus, its_range)
             if isinstance(documents, FieldTexts):
                 self.fields.add(documents.field)
                 parts: Iterator[str] = chain.from_iterable(map(self._parts_of_text, documents))
@@ -170,7 +195,8 @@ class Reader:
             for part in parts:
                 started = True
                 yield part
-            self.files_read += 1
+            if its_range is None or its_range.is_first:
+                self.files_read += 1
             if self._file.remark:
                 self.skipped.append(Skipped(str(path), self._file.remark))
             if isinstance(documents, FieldTexts) and documents.shortfall:

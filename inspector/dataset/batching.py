@@ -12,7 +12,9 @@ from inspector.chat.conversations import Conversation, by_lower_key
 from inspector.chat.sandbox import stop_if_timed_out
 from inspector.chat.setup import Setup
 from inspector.corpus.documents import Document, Documents, Reading
+from inspector.corpus.finding import Listing
 from inspector.corpus.opening import DataFile, Unusable
+from inspector.corpus.reading import Corpus
 from inspector.corpus.rows import Record, records_of
 from inspector.dataset.samples import Sampler
 from inspector.dataset.shapes import example_of
@@ -35,11 +37,12 @@ class ChatDocuments(Documents):
         super().__init__(documents.corpus, documents.listing, documents.unit)
         self._batcher = batcher
         self._setup = replace(setup, now=setup.now or datetime.now())
-        self.notes: dict[str, None] = {}  # an ordered set
-        self.rendered: set[Path] = set()
 
-    def again(self) -> "ChatDocuments":
-        return ChatDocuments(self, self._batcher, self._setup)
+    def over(self, corpus: Corpus, listing: Listing) -> "ChatDocuments":
+        return ChatDocuments(super().over(corpus, listing), self._batcher, self._setup)
+
+    def must_be_read_whole(self, path: Path) -> bool:
+        return self._holds_conversations(path)
 
     @property
     def reading(self) -> Reading:

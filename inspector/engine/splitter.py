@@ -210,7 +210,7 @@ class Splitter:
                 return place
         return 0
 
-    def _last_cut(self, part: str, *, by_trial: bool) -> int:
+    def last_cut(self, part: str, *, by_trial: bool) -> int:
         """Return a cut in a part of a stream, far enough from both its ends to be judged without the rest, or 0."""
         cut = self.cut_before(part, len(part) - self.reach)
         if cut <= self.reach and by_trial:
@@ -227,7 +227,7 @@ class Splitter:
         start = 0  # of what is held
         non_empty = (part for part in parts if part)
         for part, following in pairwise(chain(non_empty, [""])):
-            cut = self._last_cut(part, by_trial=by_trial) if following else 0
+            cut = self.last_cut(part, by_trial=by_trial) if following else 0
             if cut:
                 stretch = "".join([*held, part[:cut]])
                 yield stretch

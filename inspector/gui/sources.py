@@ -15,6 +15,7 @@ from inspector.corpus.reading import Corpus
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
+from inspector.gui.cluster_field import ClusterField
 from inspector.gui.controls import basics, forms
 from inspector.gui.row_preview import RowPreview
 from inspector.gui.session import Session
@@ -82,7 +83,9 @@ class Sources(QWidget):
         self._form.add(
             "If not UTF-8", self.encoding, "For files that have no byte-order mark and are not UTF-8"
         )
-        row = basics.row(self._names, self.skipped, self.files, folder, self.clear)
+        self.cluster = ClusterField()
+        self.cluster.changed.connect(self.changed)
+        row = basics.row(self._names, self.skipped, self.files, folder, self.clear, self.cluster)
         row.setStretch(0, 1)
         basics.column(self, row, self._form, self.preview, spacing=2)
         self._set_paths(())
@@ -121,6 +124,7 @@ class Sources(QWidget):
         names = ", ".join(Path(path).name for path in paths[:_MAX_NAMES_SHOWN])
         self._names.setText(harmless(names) or self._without)
         self.clear.setVisible(bool(paths))
+        self.cluster.setVisible(bool(paths))
         self.encoding.blockSignals(True)
         self.encoding.setCurrentIndex(0)
         self.encoding.blockSignals(False)
@@ -136,6 +140,7 @@ class Sources(QWidget):
             field=self.field.text().strip() or None,
             encoding=self.encoding.value,
             header=self.preview.header.isChecked(),
+            scheduler=self.cluster.address,
         )
 
     def show_reading(self, reading: Reading) -> None:

@@ -31,7 +31,7 @@ def train_on_all_cores(corpus: Corpus, options: Options) -> Work[None]:
     It is for the window and the command only: a worker imports the main script, and a user's may not be
     safe to import.
     """
-    if _stays_in_numpy(options) or CORES == 1 or not corpus.sources:
+    if _stays_in_numpy(options) or CORES == 1 or not corpus.sources or corpus.scheduler:
         yield from train_in_steps(corpus, options)
         return
     with ProcessPoolExecutor(

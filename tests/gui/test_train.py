@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 import inspector
 from inspector.gui import dialogs
 from inspector.library import trained
-from inspector.training.counts.source_counter import COUNTING, PREPARING
+from inspector.training.counts.shard_counts import COUNTING
+from inspector.training.counts.source_counter import PREPARING
 from inspector.training.run import MERGING
 
 from helpers import SAMPLES, ids, random_words, write

@@ -69,8 +69,10 @@ def _long_enough(parts: Iterable[str]) -> Iterator[str]:
 
 def _in_parts(splitter: Splitter, document: Document, parts: Iterable[str]) -> Iterator[Block]:
     safe_parts = _long_enough(splitter.recut(parts, name=document.source))
-    previous = ""
+    previous = document.previous
     for text, next_text in pairwise(chain(safe_parts, [""])):
+        if len(next_text) <= LONGEST_WORD_BYTES:  # Only the last part can be so short.
+            next_text += document.following
         yield Block(
             source=document.source,
             number=document.number,
@@ -96,7 +98,8 @@ def blocks_of(
     for document in documents:
         parts = regrouped(document.parts, size)
         first = next(parts, "")
-        is_long = len(first) == size  # If not, this part is the whole document.
+        # If not, this part is the whole document.
+        is_long = len(first) == size or bool(document.previous or document.following)
         is_in_another_file = bool(group) and group[0][0].source != document.source
         if is_long or is_in_another_file or group_size + len(first) > size:
             yield from _together(group)

@@ -15,6 +15,7 @@ from inspector.engine.arrays import Indices, Mask
 from inspector.engine.encoding import Encoding, count_starting_before, sliced
 from inspector.engine.losses import covered, lost_characters
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.splitter import Splitter
 from inspector.engine.text import CodePoints, code_points, to_bytes
 from inspector.engine.text.notation import byte_token
 from inspector.engine.text.scripts import find_words
@@ -81,6 +82,10 @@ class BlockCounter:
             self._is_fallback[[vocabulary.id_of[each] for each in spellings if each in vocabulary.id_of]] = (
                 True
             )
+
+    @property
+    def splitter(self) -> Splitter:
+        return self._pipeline.splitter
 
     @cached_property
     def _pickled_definition(self) -> bytes:

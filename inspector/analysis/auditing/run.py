@@ -11,6 +11,7 @@ from pathlib import Path
 from inspector.analysis.auditing.blocks import BLOCK_CHARACTERS, Block, blocks_of
 from inspector.analysis.auditing.counting import BlockCounter
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
+from inspector.analysis.auditing.on_cluster import count_on_cluster
 from inspector.analysis.auditing.rows import CorpusRow, RowMaker
 from inspector.analysis.auditing.words import WordTable
 from inspector.corpus.documents import Document, Documents, Reading
@@ -71,6 +72,9 @@ class CorpusTotals:
         self._total.add(counts)
         self._row_total.add(replace(counts, word_table=WordTable.empty()))
 
+    def add_words(self, words: WordTable) -> None:
+        self._total.add(AuditCounts(word_table=words))
+
     def _finish_row(self) -> None:
         counts = self._row_total.result()
         if counts.characters.sum():
@@ -116,6 +120,12 @@ def count_corpus(
 
     yield documents.progress("Counting")
     totals = CorpusTotals(pipeline)
+    if documents.corpus.scheduler:
+        from_cluster = yield from count_on_cluster(pipeline, documents, paths_by_row, list_words=list_words)
+        for name, counts in from_cluster.rows:
+            totals.add(name, counts)
+        totals.add_words(from_cluster.words)
+        return totals.result(documents, paths_by_row)
     counter = BlockCounter(pipeline, list_words=list_words)
     with (
         nullcontext(executor) if executor else ThreadPoolExecutor(_THREADS) as pool,

@@ -118,6 +118,10 @@ class Batcher:
         self.dtype = np.min_scalar_type(len(pipeline.vocabulary.spellings) - 1)
         self._check()
 
+    def __reduce__(self) -> tuple[type["Batcher"], tuple[Checkpoint, Plan]]:
+        """A worker builds its own pipeline."""
+        return Batcher, (self.checkpoint, self.plan)
+
     def _check(self) -> None:
         plan = self.plan
         for name, value, allowed in (
@@ -181,7 +185,7 @@ class Batcher:
     def _with_special_tokens(self, ids: Indices) -> Indices:
         return np.concatenate([ids if each is None else [each] for each in self._template])
 
-    def _row(self, ids: Indices, starts: Mask | None = None) -> BatchRow:
+    def row(self, ids: Indices, starts: Mask | None = None) -> BatchRow:
         """Pad these IDs to a row. Without `starts` they are one document."""
         length = self.plan.length or 0
         row = BatchRow(
@@ -202,7 +206,7 @@ class Batcher:
             for chunk in chunks(
                 self.pipeline, document.parts, self._room, plan.overlap, parse_special=plan.parse_special
             ):
-                row = self._row(self._with_special_tokens(chunk.ids))
+                row = self.row(self._with_special_tokens(chunk.ids))
                 yield row._replace(chunk=(without_text, chunk))
 
     def _padded(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
@@ -218,35 +222,54 @@ class Batcher:
                 size += len(part.ids)
             kept = kept[-self._room :] if self.plan.truncate_side == "left" else kept[: self._room]
             if part.closes:
-                row = self._row(self._with_special_tokens(kept))
+                row = self.row(self._with_special_tokens(kept))
                 yield row._replace(cut=size - len(kept))
 
     def _packed(self, documents: Iterable[Document]) -> Iterator[BatchRow]:
-        """Lay the documents end to end, and cut that stream into rows. Only the last row has padding."""
-        length = self._room
-        held = [indices()]  # the IDs that are in no row yet
-        size = 0  # how many those are
-        starts: list[int] = []  # where documents start among them
-        for part in self._encoded(documents):
-            if part.opens:
-                starts.append(size)
-            held.append(self._framed(part))
-            size += len(held[-1])
-            if size < length:
-                continue
-            ids = np.concatenate(held)
-            is_start = np.isin(np.arange(size), starts)
-            used = size - size % length
-            for at in range(0, used, length):
-                yield self._row(ids[at : at + length], is_start[at : at + length])
-            held = [ids[used:]]
-            size -= used
-            starts = [at - used for at in starts if at >= used]
-        if size:
-            yield self._row(np.concatenate(held), np.isin(np.arange(size), starts))
+        packer = Packer(self)
+        for ids, opens in self.framed(documents):
+            yield from packer.add(ids, [0] if opens else [])
+        yield from packer.finish()
 
-    def _framed(self, part: Encoded) -> Indices:
-        """A packed document has what the tokenizer puts in front, and exactly one token at its end."""
-        before = self._template[: self._template.index(None)] if part.opens else ()
-        after = (self.end_id,) if part.closes else ()
-        return np.concatenate((indices(before), part.ids, indices(after)))
+    def framed(self, documents: Iterable[Document]) -> Iterator[tuple[Indices, bool]]:
+        """Yield the IDs to pack, and whether they open a document.
+
+        A packed document has what the tokenizer puts in front, and exactly one token at its end.
+        """
+        for part in self._encoded(documents):
+            before = self._template[: self._template.index(None)] if part.opens else ()
+            after = (self.end_id,) if part.closes else ()
+            yield np.concatenate((indices(before), part.ids, indices(after))), part.opens
+
+
+class Packer:
+    """Lays IDs end to end, and cuts that stream into rows. Only the last row has padding."""
+
+    def __init__(self, batcher: Batcher) -> None:
+        self._batcher = batcher
+        self._length = batcher.plan.length or 0
+        self._held: list[Indices] = []  # the IDs that are in no row yet
+        self._size = 0  # how many those are
+        self._starts: list[int] = []  # where documents start among them
+
+    def add(self, ids: Indices, starts: Iterable[int]) -> Iterator[BatchRow]:
+        """Yield the rows that these IDs complete. `starts` are where documents start among them."""
+        self._starts += [self._size + start for start in starts]
+        self._held.append(ids)
+        self._size += len(ids)
+        if self._size >= self._length:
+            yield from self._rows_up_to(self._size - self._size % self._length)
+
+    def finish(self) -> Iterator[BatchRow]:
+        if self._size:
+            yield from self._rows_up_to(self._size)
+
+    def _rows_up_to(self, end: int) -> Iterator[BatchRow]:
+        ids = np.concatenate(self._held)
+        is_start = np.zeros(self._size, bool)
+        is_start[[start for start in self._starts if start < self._size]] = True
+        for at in range(0, end, self._length):
+            yield self._batcher.row(ids[at : at + self._length], is_start[at : at + self._length])
+        self._held = [ids[end:]]
+        self._size -= end
+        self._starts = [start - end for start in self._starts if start >= end]

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.lib import format as npy
 
 from inspector import outputs
+from inspector.analysis.batching.on_cluster import packed_on_cluster
 from inspector.analysis.batching.rows import Batcher, BatchRow, Totals
 from inspector.corpus.documents import Documents
 from inspector.errors import InspectorError
-from inspector.progress import Work
+from inspector.progress import Progress, Work
 
 SUFFIXES = (".npy", ".npz", ".jsonl")
 _CELLS_BETWEEN_REPORTS = 1 << 14
@@ -26,11 +27,17 @@ Sink = Callable[[BatchRow], object]
 def drain(batcher: Batcher, documents: Documents, sink: Sink) -> Work[Totals]:
     """Hand every row to the sink. The batcher must be sized."""
     totals = Totals()
-    for row in batcher.rows(documents):
+    is_on_cluster = bool(documents.corpus.scheduler)
+    progress = documents.progress("Encoding")
+    for row in packed_on_cluster(batcher, documents) if is_on_cluster else batcher.rows(documents):
+        if isinstance(row, Progress):
+            progress = row
+            yield progress
+            continue
         sink(row)
         totals.add(row)
         if totals.rows % max(_CELLS_BETWEEN_REPORTS // totals.length, 1) == 0:
-            yield documents.progress("Encoding")
+            yield progress if is_on_cluster else documents.progress("Encoding")
     if not totals.rows:
         raise documents.nothing_found()
     return totals

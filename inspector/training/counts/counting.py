@@ -89,6 +89,16 @@ class PieceCounter:
         self.dropped_pieces = 0
         self.dropped_occurrences = 0
 
+    @classmethod
+    def joined(cls, counters: Sequence["PieceCounter"]) -> "PieceCounter":
+        """Return the sum of counters that have one budget."""
+        total = cls()
+        total._budget = counters[0]._budget
+        total.dropped_pieces = sum(each.dropped_pieces for each in counters)
+        total.dropped_occurrences = sum(each.dropped_occurrences for each in counters)
+        total._parts = [total._within_budget(PieceCounts.summed([each.total() for each in counters]))]
+        return total
+
     def add(self, part: PieceCounts) -> None:
         self._parts.append(part)
         self._waiting += len(part.counts) + 1  # A part without pieces still has a size to add.

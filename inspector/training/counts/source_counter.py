@@ -1,26 +1,22 @@
 """One pass over a corpus: its pieces counted and weighed by source, with the held-out text apart."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from concurrent.futures import Executor
 from dataclasses import replace
-from functools import partial
 
 from inspector.corpus.finding import Listing, Skipped, find_files
 from inspector.corpus.opening import check_fallback
-from inspector.corpus.reading import Block, Corpus, Reader
+from inspector.corpus.reading import Corpus
 from inspector.display import counted
 from inspector.errors import InspectorError
-from inspector.parallel import CORES, map_in_order
 from inspector.progress import Progress, Work
 from inspector.training.counts import held_out, sources
-from inspector.training.counts.counting import PieceCounter, PieceCounts, count_block
+from inspector.training.counts.counting import PieceCounter, PieceCounts
+from inspector.training.counts.shard_counts import CountingJob, count_shards
 from inspector.training.options import Options, SplitterStages
 from inspector.training.result import SourceSample
 
-COUNTING = "Counting"
 PREPARING = "Indexing"
-_BLOCKS_AHEAD = 2 * CORES + 6  # enough to keep the workers busy while their counts are added up
 _MIN_HELD_OUT_BYTES = 200  # A curve from less would be noise.
 
 
@@ -43,8 +39,8 @@ class SourceCounter:
         self._weighted = source_count > 1 and (self._temperature != 1 or len(set(corpus.weights)) > 1)
         self._apart = self._weighted or options.balances_languages
         counter_count = max(source_count, 1) if self._apart else 1
-        memory_mb = max(options.memory_mb // counter_count, 1) if options.memory_mb else None
-        self.own = [PieceCounter(memory_mb) for _ in range(counter_count)]
+        self._memory_mb = max(options.memory_mb // counter_count, 1) if options.memory_mb else None
+        self.own = [PieceCounter(self._memory_mb) for _ in range(counter_count)]
         self._held = [PieceCounter() for _ in range(counter_count)]
         self._held_files: PieceCounts | None = None  # of the user's own held-out files
         self._sizes = [0] * source_count
@@ -59,22 +55,23 @@ class SourceCounter:
         """Count the corpus's own files and texts."""
         # SuperBPE reads twice. With the same blocks both times, the same text is held out.
         cut_by = self._options.loose_splitter_stages if self._options.crosses_spaces else self._stages
-        reader = Reader(self._corpus, listing, cut_by.splitter)
-        yield Progress(COUNTING, 0, reader.total, "bytes")
-        count = partial(count_block, self._stages, held_share, self._options.delimiter)
-        with (
-            nullcontext(self._executor) if self._executor else ThreadPoolExecutor(CORES) as pool,
-            closing(map_in_order(pool, count, self._sampled(reader.blocks()), _BLOCKS_AHEAD)) as results,
-        ):
-            for source, own, held in results:
-                counter = source if self._apart else 0
-                self._sizes[source] += own.text_bytes
-                self.own[counter].add(own)
-                self._held[counter].add(held)
-                yield Progress(COUNTING, reader.done, reader.total, "bytes")
-        self.files_read = reader.files_read
-        self.fields |= reader.fields
-        self.skipped += reader.skipped
+        job = CountingJob(
+            corpus=self._corpus,
+            stages=self._stages,
+            cut_by=cut_by,
+            held_share=held_share,
+            delimiter=self._options.delimiter,
+            keeps_sources_apart=self._apart,
+            memory_mb=self._memory_mb,
+        )
+        counts = yield from count_shards(job, listing, self._executor)
+        self.own = [counts.own.get(number, empty) for number, empty in enumerate(self.own)]
+        self._held = [counts.held.get(number, empty) for number, empty in enumerate(self._held)]
+        self._sizes = [counts.sizes[source] for source in range(len(self._sizes))]
+        self._samplers = [counts.samplers.get(source, empty) for source, empty in enumerate(self._samplers)]
+        self.files_read = counts.files_read
+        self.fields |= counts.fields
+        self.skipped += counts.skipped
         if held_share:
             self._take_back_a_tiny_share()
 
@@ -105,12 +102,6 @@ class SourceCounter:
         self.notes.append(
             f"Nothing was held out: that share of this text is under {_MIN_HELD_OUT_BYTES} bytes."
         )
-
-    def _sampled(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        """Pass the blocks on, and show each to its source's sampler on the way."""
-        for block in blocks:
-            self._samplers[block.source].see(block.documents)
-            yield block
 
     def totals(self) -> tuple[PieceCounts, PieceCounts]:
         """Return the weighted counts of the text that is learned from, and of the held-out text."""

@@ -1,5 +1,6 @@
 """Several sources in one run: the share that each gets, and a sample of each."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, repeat
@@ -98,6 +99,14 @@ class Sampler:
         self._stretches: list[str] = []
         self._blocks_seen = 0
         self._stride = 1
+
+    @classmethod
+    def joined(cls, samplers: Sequence["Sampler"]) -> "Sampler":
+        """Return stretches from all over what these have seen, one after another."""
+        stretches = [stretch for each in samplers for stretch in each._stretches if stretch]
+        total = cls()
+        total._stretches = stretches[:: math.ceil(len(stretches) / _MAX_STRETCHES) or 1]
+        return total
 
     def see(self, documents: list[str]) -> None:
         if self._blocks_seen % self._stride == 0:

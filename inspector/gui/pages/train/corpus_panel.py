@@ -12,6 +12,7 @@ from inspector.corpus.reading import Corpus
 from inspector.display import counted, file_size, harmless
 from inspector.errors import InspectorError
 from inspector.gui import dialogs
+from inspector.gui.cluster_field import ClusterField
 from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import Jobs, in_one_step
 from inspector.gui.row_preview import RowPreview
@@ -75,6 +76,7 @@ class CorpusPanel(basics.Panel):
         self.each_as_source.setToolTip(
             "List what is in the folders, so that each entry has its own weight and its own figures"
         )
+        self.cluster = ClusterField()
         self.summary = basics.label(role="muted", wrap=True)
         self.problem = basics.Notice()
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self.survey.skipped), "warning")
@@ -116,6 +118,7 @@ class CorpusPanel(basics.Panel):
             self._balance,
             self.path,
             self.use_pane,
+            self.cluster,
             summary,
             self.problem,
             self._form,
@@ -143,6 +146,7 @@ class CorpusPanel(basics.Panel):
             encoding=self.encoding.value,
             header=self.preview.header.isChecked(),
             weights=tuple(self._source_weights()),
+            scheduler=self.cluster.address,
         )
 
     def show_corpus(self, corpus: Corpus) -> None:

@@ -1,0 +1,45 @@
+"""The field for a cluster's address. It stays behind a link, since most corpora need none."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from inspector.gui.controls import basics
+
+_TIP = (
+    "The address of a Dask scheduler. Its workers read the files themselves, so they need them at the same paths. "
+    "Leave it empty to work on this machine."
+)
+
+
+class ClusterField(QWidget):
+    """A link that turns into a field. The address is not remembered, so that no run uses the network unasked."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("plain")
+        self.link = basics.tool_button("Use a cluster…", self._open, "link")
+        self.link.setToolTip(basics.tooltip(_TIP))
+        self.field = QLineEdit(placeholderText="Scheduler, like tcp://host:8786", clearButtonEnabled=True)
+        self.field.setAccessibleName("Address of the cluster's scheduler")
+        self.field.setToolTip(basics.tooltip(_TIP))
+        self.field.hide()
+        self._announced = ""
+        self.field.editingFinished.connect(self._announce)
+        basics.column(self, basics.row(self.link, self.field))
+
+    @property
+    def address(self) -> str:
+        return self.field.text().strip()
+
+    def _open(self) -> None:
+        self.field.show()
+        self.field.setFocus()
+        self.link.hide()
+
+    def _announce(self) -> None:
+        # Qt also reports that editing has finished when the field merely loses the focus.
+        if self.address != self._announced:
+            self._announced = self.address
+            self.changed.emit()
