@@ -165,15 +165,23 @@ class Session(QObject):
         self.settings.zoom = _within_zoom_range(self.settings.zoom + steps)
         self.appearance_changed.emit()
 
-    def open_tokenizer(self, source: str, preset: str = "", name: str = "") -> None:
-        if not self.editing.may_leave(partial(self.open_tokenizer, source, preset, name)):
+    def open_tokenizer(
+        self, source: str, preset: str = "", name: str = "", *, then: Callable[[], object] = lambda: None
+    ) -> None:
+        """`then` is called once it is open."""
+        if not self.editing.may_leave(partial(self.open_tokenizer, source, preset, name, then=then)):
             return
+
+        def use_and_go_on(opened: Opened) -> None:
+            self.use(opened)
+            then()
+
         self._requested_source = source
         self._requested_preset = preset
         if self.opened:
             self.told.emit("")
         work = open_in_steps(source, preset, name=name, text=self.document.text)
-        self.opening.start(work, self.use)
+        self.opening.start(work, use_and_go_on)
 
     def reload(self) -> None:
         """Read the open tokenizer's files again. If they no longer open, it stays as it is."""

@@ -256,6 +256,18 @@ class Monkey:
         if page.pruning.prune.isVisible() and self.chance.random() < 0.5:
             page.pruning.prune.click()
 
+    def extend(self):
+        """Chance alone would seldom train an extension and put it into the model."""
+        self.app.window.show_page("train")
+        page = self.app.window.page("train")
+        if page.progress.extension.isVisible():
+            page.progress.extension.button.click()
+            return
+        page.take_files([SAMPLES / "hindi.txt"])
+        page.options.model.choose("extend")
+        page.options.new_merges.setValue(20)
+        page.start_button.click()
+
     def drop(self):
         self.app.drop(self.chance.choice(self.files), wait=False)
 
@@ -315,6 +327,8 @@ class Monkey:
     def close_dialogs(self):
         for dialog in self.app.window.findChildren(QDialog):
             dialog.reject()
+        if popup := QApplication.activePopupWidget():
+            popup.close()
 
     def clear(self):
         self.app.document.set_text(self.chance.choice(TEXTS[:4]) * self.chance.randrange(3))
@@ -376,6 +390,7 @@ class Monkey:
         weights[self.explore_weights] = 6
         weights[self.explore_corpus] = 6
         weights[self.explore_data] = 8
+        weights[self.extend] = 1
         weights |= {self.edit: 15, self.undo_or_redo: 6, self.fix: 4, self.save: 3}
         self.chance.choices(list(weights), list(weights.values()))[0]()
         self.app.bot.wait(self.chance.choice([0, 0, 5, 30]))
@@ -383,6 +398,13 @@ class Monkey:
             chooser.accept()
         self.close_dialogs()
         self.app.window.command_palette.dismiss()  # Left open, it could take an Enter that starts a download.
+
+
+def footprint(app):
+    """Return the process's megabytes and the number of the window's widgets."""
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    return psutil.Process().memory_info().rss // 10**6, len(app.window.findChildren(QWidget))
 
 
 @pytest.mark.usefixtures("hub")  # The Embeddings page has a button that opens GPT-2.
@@ -402,8 +424,10 @@ def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
     monkeypatch.setattr(dialogs, "choose_files", lambda *_: monkey.chance.sample(files, 2))
     monkeypatch.setattr(dialogs, "choose_folder", fresh_folder)
     monkeypatch.setattr(dialogs, "choose_target", lambda _parent, _title, name: tmp_path / "out" / name)
-    for _ in range(ACTIONS):
+    for number in range(1, ACTIONS + 1):
         monkey.act()
+        if number % 1000 == 0:
+            print(number, "actions:", *footprint(monkey.app))
     monkey.look()
 
 
@@ -417,9 +441,7 @@ def test_memory_is_flat_over_a_hundred_tokenizer_switches(app, files):
         app.settle()
         pipelines.append(weakref.ref(app.session.opened.pipeline))
         if number in (39, 99):
-            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            gc.collect()
-            sizes.append((psutil.Process().memory_info().rss / 1e6, len(app.window.findChildren(QWidget))))
+            sizes.append(footprint(app))
     assert sum(pipeline() is not None for pipeline in pipelines) <= len(PAGES)  # Each page may hold its last.
     assert sizes[1][0] - sizes[0][0] < 40
     assert sizes[1][1] - sizes[0][1] < 20

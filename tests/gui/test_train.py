@@ -10,7 +10,11 @@ from inspector.training.counts.shard_counts import COUNTING
 from inspector.training.counts.source_counter import PREPARING
 from inspector.training.run import MERGING
 
+from checkpoints import auto
 from helpers import SAMPLES, ids, random_words, write
+from tiny_gpt import logits, tiny_model
+
+HINDI = (SAMPLES / "hindi.txt").read_text("utf-8")
 
 
 @pytest.fixture
@@ -165,3 +169,28 @@ def test_a_baseline_is_fitted_to_the_text(app):
     app.show("to be or not to be")
     app.menu("Words of the text")
     assert (len(app.ids), len(app.document.pipeline.vocabulary)) == (6, 5)
+
+
+def test_an_extension_goes_into_the_model_with_a_row_for_each_token(app, page, tmp_path, choose):
+    source = tiny_model(tmp_path / "model", tied=False)
+    app.session.open_tokenizer(str(source))
+    app.settle()
+    old_size = app.session.definition.next_id
+    assert not page.progress.extension.isVisible()
+    page.options.model.choose("extend")
+    page.options.new_merges.setValue(80)
+    app.drop(SAMPLES / "hindi.txt")
+    page.start_button.click()
+    app.settle()
+    page.progress.size_slider.setValue(old_size + 60)
+    app.settle()
+    trained_ids = ids(app.session.checkpoint.pipeline, HINDI)
+
+    page.progress.extension.button.click()
+    app.settle()
+    assert app.session.editing.undo_title == "Extend by 60 merges"
+    choose(tmp_path / "out")
+    app.save("Save As…")
+
+    assert auto(tmp_path / "out").encode(HINDI) == trained_ids
+    assert logits(tmp_path / "out", trained_ids[:8]).shape[-1] == old_size + 60

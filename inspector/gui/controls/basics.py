@@ -67,6 +67,11 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
+def open_menu(button: QPushButton) -> None:
+    """Drop a button's menu down. Qt's own `showMenu` would not return until the menu closed."""
+    button.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
+
+
 def tool_button(text: str, clicked: Callable[[], object] | None = None, role: str = "") -> QToolButton:
     widget = QToolButton()
     widget.setText(text)

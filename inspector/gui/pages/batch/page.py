@@ -220,7 +220,7 @@ class BatchPage(Page):
         self.cell.setText("  ·  ".join(facts))
 
     def export(self) -> None:
-        self.export_button.showMenu()
+        basics.open_menu(self.export_button)
 
     def _export(self, suffix: str) -> None:
         if not (result := self.result):

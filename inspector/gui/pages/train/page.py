@@ -133,7 +133,7 @@ class TrainPage(Page):
         if self.modes.currentIndex() == _LESSON_TAB:
             self.lesson.export()
         elif self.run.finished:
-            self.progress.export_button.showMenu()
+            basics.open_menu(self.progress.export_button)
         else:
             self.session.told.emit(
                 "There is nothing to export yet. Train a tokenizer, or choose a saved run."

@@ -75,6 +75,8 @@ class Run(QObject):
         self._given_name = ""  # by the user. Without one, each size gets a default name.
         self.corpus: Corpus | None = None
         self.folder: Path | None = None  # the saved run that is on show
+        self.base_source = ""  # of the checkpoint that this run extends, if it is in files
+        self.base_preset = ""
         self.is_read_back = False
         self.learned = TrainingResult(Options())
         self.finished = False
@@ -128,6 +130,7 @@ class Run(QObject):
     def _clear(self, options: Options) -> None:
         self.learned = TrainingResult(options)
         self.corpus = None
+        self.base_source = ""
         self.folders = {}
         self.finished = False
         self.unsaved = False
@@ -176,6 +179,9 @@ class Run(QObject):
         self._clear(options)
         self.corpus = corpus
         self._given_name = name
+        if options.extend and (opened := self._session.opened) and opened.source:
+            self.base_source = self._session.settings.tokenizer
+            self.base_preset = opened.preset
         self._going.set()
         work = in_process(train_on_all_cores, corpus, options)
         self._jobs.start(_pausable(work, self._going), lambda _: self._finish())

@@ -11,6 +11,7 @@ from inspector.gui import samples
 from inspector.gui.controls import basics, forms
 from inspector.gui.controls.progress_row import ProgressRow
 from inspector.gui.jobs import in_one_step
+from inspector.gui.pages.train.extension import ExtensionOffer
 from inspector.gui.pages.train.run import Run
 from inspector.gui.pages.train.run_picker import RunPicker
 from inspector.gui.pages.train.run_views import RunViews
@@ -88,11 +89,13 @@ class RunPanel(basics.Panel):
                 "Try a smaller vocabulary without training again. It becomes the current tokenizer."
             )
         self.summary = basics.label(role="muted", wrap=True)
+        self.extension = ExtensionOffer(self._session, run, self.size_slider.value)
         outcome = QWidget()
         basics.column(
             outcome,
             basics.row(basics.label("Size"), self.size_slider, self.size_box, self.keep, self.export_button),
             self.summary,
+            self.extension,
         )
         return outcome
 
