@@ -14,6 +14,10 @@ def views(app, name):
     app.window.show_page(name)
     app.settle()
     yield
+    if name == "data":  # Most of its controls appear only once it has rows.
+        app.window.page(name).prompt.button.click()
+        app.settle()
+        yield
     for tabs in app.window.page(name).findChildren(QTabBar):
         for index in [*range(1, tabs.count()), 0]:
             tabs.setCurrentIndex(index)

@@ -72,7 +72,7 @@ def test_findings_filter_the_rows_which_sort_and_show_their_mask(app, page, tmp_
     assert listed(page) == [3, 1, 4, 5, 2]
     page.counts.want("Rejected")
     app.settle()
-    assert listed(page) == [4, 5, 2]
+    assert (listed(page), page.row.number) == ([4, 5, 2], 4)
     page.counts.want("bad-row")
     app.settle()
     assert (listed(page), row_codes(page)) == ([2], ["bad-row"])
@@ -226,11 +226,11 @@ def test_cancel_keeps_the_rows_so_far_and_an_export_of_them_says_so(app, page, t
     app.settle()
     kept = len(page.table.rows.keys)
     assert 0 < kept < total
-    assert f"Only the first {kept:,} row" in page.notice.message.text()
+    assert f"after row {kept:,} " in page.notice.message.text()
     asked = answer("Export")
     choose(tmp_path / "part.jsonl")
     export(app, page, 0, 0)
-    assert f"first {kept:,} row" in asked[0]
+    assert f"after row {kept:,} " in asked[0]
     assert len((tmp_path / "part.jsonl").read_text().splitlines()) == kept
 
 

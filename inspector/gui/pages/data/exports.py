@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from inspector.dataset.exporting import Export, export_rows
-from inspector.display import counted
 from inspector.gui import dialogs
 from inspector.gui.controls import basics
 from inspector.gui.pages.data.run import Run
@@ -44,10 +43,9 @@ class ExportMenu(QMenu):
             self._session.told.emit("There is nothing to export yet. Open a data set.")
             return
         report = summary.report
-        is_whole = self._run.is_complete and len(report) == len(self._run.report)
-        note = "" if is_whole else f"Only the first {counted(len(report), 'row')} had been checked."
+        note = self._run.describe_gap(report)
         if note and not dialogs.ask(
-            self._page, "Export a part?", f"{note} The others will be left out.", "Export"
+            self._page, "Export a part?", f"{note} Those will be left out.", "Export"
         ):
             return
         name = f"{'tokenized' if tokenized else rows}{ending}"

@@ -134,13 +134,18 @@ class Options(QWidget):
             self.dtype.choose(None)
             self.encoding.choose(None)
             self.header.setChecked(True)
-            self._variables = dict(setup.variables) if setup else {}
-            if setup:
-                self._offer_templates(setup.template)
-                self.plain_content.setChecked(setup.plain_content)
+        self._variables = {}
+        if setup:
+            self.use_setup(setup)
         self._offer_columns([])
         self._offer_for_files([Path(path) for path in paths])
         self.notes.clear()
+
+    def use_setup(self, setup: Setup) -> None:
+        self._variables = dict(setup.variables)
+        self._offer_templates(setup.template)
+        with QSignalBlocker(self):
+            self.plain_content.setChecked(setup.plain_content)
 
     def data_set(self, checkpoint: Checkpoint, paths: tuple[str, ...], pasted: str) -> DataSet:
         setup = Setup(

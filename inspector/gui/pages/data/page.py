@@ -79,17 +79,12 @@ class DataPage(Page):
         self._connect()
 
     def _make_welcome(self) -> QWidget:
-        self.prompt = Prompt(
-            icon="data",
-            field=basics.stack(
-                basics.row(
-                    basics.button("Open files…", self._ask_for_files),
-                    basics.button("A folder…", self._ask_for_folder),
-                    basics.button("A pattern…", self._ask_for_pattern),
-                    basics.button("Paste rows…", self.ask_for_rows),
-                )
-            ),
-        )
+        files = basics.button("Open files…", self._ask_for_files)
+        folder = basics.button("A folder…", self._ask_for_folder)
+        pattern = basics.button("A pattern…", self._ask_for_pattern)
+        paste = basics.button("Paste rows…", self.ask_for_rows)
+        self.prompt = Prompt(icon="data", field=basics.stack(basics.row(files, folder, pattern, paste)))
+        self.prompt.setFocusProxy(files)  # Tab would skip any button that comes before the proxy.
         self.prompt.offer("See what a model will be trained on", _PURPOSE, "Try a sample", self._open_sample)
         panel = basics.Panel("Data set")
         panel.body.addWidget(self.prompt, 1)
@@ -131,6 +126,7 @@ class DataPage(Page):
         findings.body.addWidget(self.counts, 1)
         whole = basics.splitter("data-whole", Qt.Orientation.Vertical, (findings, 48), (self.lengths, 52))
         self.progress = ProgressRow()
+        self.progress.figures.setWordWrap(True)
         self.cancel = basics.tool_button("Cancel", self._cancel, "link")
         self.cancel.setToolTip("Stop. The rows that have been checked stay.")
         self._busy_row = basics.stack(basics.row(self.progress, self.cancel))
@@ -214,7 +210,11 @@ class DataPage(Page):
         return True
 
     def take_data(self, paths: tuple[str, ...], setup: Setup) -> None:
-        self.open_data(paths or self.paths, text="" if paths else self._pasted, setup=setup)
+        if paths and paths != self.paths:
+            self.open_data(paths, setup=setup)
+        else:  # The columns that were chosen stay.
+            self.options.use_setup(setup)
+            self.check()
 
     def open_data(self, paths: tuple[str, ...] = (), *, text: str = "", setup: Setup | None = None) -> None:
         """Check these files, or else the rows in the text. With neither, close the data set."""
@@ -222,9 +222,6 @@ class DataPage(Page):
         self._pasted = text
         self._last_key = None
         self.options.start_over(paths, setup)
-        names = listed([Path(path).name or path for path in paths]) if paths else pasted.NAME
-        self.source.setText(harmless(names))
-        self.source.setToolTip(basics.tooltip(harmless(listed(paths))))
         self._views.setCurrentWidget(self._results if paths or text else self.welcome)
         self.details.show_tab(_ROW)
         self.check()
@@ -274,9 +271,9 @@ class DataPage(Page):
         if run.data is None or run.checking.busy or run.is_complete:
             self.notice.say("")
             return
-        kept = f"Only the first {counted(len(run.report), 'row')} were checked." if len(run.report) else ""
-        self.notice.say(harmless(f"{run.problem or 'Cancelled.'} {kept}".strip()), error=bool(run.problem))
-        if not kept:
+        gap = run.describe_gap(run.report)
+        self.notice.say(harmless(f"{run.problem or 'Cancelled.'} {gap}".strip()), error=bool(run.problem))
+        if not len(run.report):
             self.table.clear_rows("No row was checked.")
             if run.problem:
                 self.details.show_tab(_OPTIONS)
@@ -295,6 +292,11 @@ class DataPage(Page):
             self.details.show_tab(_OPTIONS)
 
     def _describe(self, summary: Summary | None) -> None:
+        names = listed([Path(path).name or path for path in self.paths]) if self.paths else pasted.NAME
+        if template := self.options.template.value:
+            names += f"  ·  template: {template.source}"
+        self.source.setText(harmless(names))
+        self.source.setToolTip(basics.tooltip(harmless(listed(self.paths))))
         report = summary.report if summary else Report()
         shape = report.shape or "not known"
         self.shape.setText(basics.caption(f"Shape: {shortened(shape, _MAX_SHAPE_CHARACTERS)}"))
@@ -317,8 +319,10 @@ class DataPage(Page):
         table = self.table
         if not len(table.rows.keys):
             self.row.clear("")
-        elif table.current_key is None and (self._last_key is None or not table.choose(self._last_key)):
-            table.choose(int(table.rows.keys[0]))
+        elif table.current_key is None and not table.is_sorting:
+            is_listed = self._last_key is not None and table.choose(self._last_key)
+            if not is_listed:
+                table.choose(int(table.rows.keys[0]))
 
     def _show_row(self, key: int) -> None:
         self._last_key = key

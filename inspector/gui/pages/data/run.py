@@ -24,7 +24,7 @@ from inspector.progress import Work
 ALL = "All rows"
 GOOD = "Good"
 REJECTED = "Rejected"
-CUT = "Cut at the limit"
+CUT = "Cut"
 
 _HEAD_START_SECONDS = 0.15
 _SMALL_BYTES = 200_000  # So little is checked before a process could start.
@@ -44,7 +44,7 @@ def _check(data: DataSet) -> Work[None]:
         for progress in work:
             yield progress
             has_more = isinstance(progress, Checked) and len(progress.part.rows) > 0
-            is_small = 0 < progress.total < _SMALL_BYTES and progress.done == progress.total
+            is_small = progress.done == progress.total and progress.total + len(data.pasted) < _SMALL_BYTES
             if has_more and not is_small and time.monotonic() > deadline:
                 break
         else:
@@ -131,6 +131,12 @@ class Run(QObject):
     @property
     def busy(self) -> bool:
         return self.checking.busy or self._summing.busy
+
+    def describe_gap(self, report: Report) -> str:
+        """Say where a report of this run stops short of the data set's end, if it does."""
+        if not len(report) or (self.is_complete and len(report) == len(self.report)):
+            return ""
+        return f"No row after row {len(report):,} has been checked."
 
     def forget(self) -> None:
         self.data = None

@@ -146,6 +146,10 @@ class RowTable(Table):
         super().resizeEvent(event)
         self.show_column("Trained", self.width() >= self._session.zoomed(_MIN_WIDTH_FOR_TRAINED))
 
+    @property
+    def is_sorting(self) -> bool:
+        return self._sorter.busy
+
     def _codes(self, key: int) -> list[str]:
         return self._report.codes_of(key + 1, self._limit)
 
