@@ -1,5 +1,8 @@
 """The check that `AutoTokenizer` gives the IDs that a folder's files give."""
 
+import hashlib
+import pickle
+
 from inspector.analysis.comparing.sameness import shortest_differing_text
 from inspector.checkpoint import reading
 from inspector.checkpoint.auto_tokenizer.exact import NotKnown
@@ -12,6 +15,9 @@ from inspector.errors import InspectorError
 from inspector.findings import Case, Example
 from inspector.formats.presets import TRANSFORMERS
 from inspector.progress import Progress, Work
+
+# By a digest of both definitions. Most edits change neither, and every edit is followed by a check.
+_differing_texts: dict[bytes, str | None] = {}
 
 
 def against_transformers(checkpoint: Checkpoint) -> Work[list[Case]]:
@@ -42,7 +48,10 @@ def _differences(ours: Checkpoint, theirs: Checkpoint) -> Work[list[Case]]:
         _ = theirs.pipeline
     except InspectorError as error:
         return [Case.of("readers-differ", f"the class {theirs.tokenizer_class} cannot run it: {error}")]
-    text = yield from shortest_differing_text(ours, theirs)
+    digest = hashlib.sha256(pickle.dumps((ours.definition, theirs.definition))).digest()
+    if digest not in _differing_texts:
+        _differing_texts[digest] = yield from shortest_differing_text(ours, theirs)
+    text = _differing_texts[digest]
     if text is not None:
         return [_case(ours, theirs, text, add_special=False)]
     if outcome(ours.pipeline, "a") != outcome(theirs.pipeline, "a"):

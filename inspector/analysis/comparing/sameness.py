@@ -77,7 +77,8 @@ def _shortest_example(first: Pipeline, second: Pipeline, texts: list[str]) -> Wo
 
 
 def _texts_to_try(a: Side, b: Side, merged_texts: Iterable[str]) -> list[str]:
-    return [*_suspects(a, b), *_suspects(b, a), *merged_texts, *probes(a.pipeline), *probes(b.pipeline)]
+    texts = chain(_suspects(a, b), _suspects(b, a), merged_texts, probes(a.pipeline), probes(b.pipeline))
+    return list(dict.fromkeys(texts))
 
 
 def shortest_differing_text(one: Checkpoint, other: Checkpoint) -> Work[str | None]:
@@ -91,7 +92,8 @@ def shortest_differing_text(one: Checkpoint, other: Checkpoint) -> Work[str | No
     # An example in plain English shows that the difference is no curiosity, so those texts go first.
     example = yield from _shortest_example(a.pipeline, b.pipeline, [text for text in texts if text.isascii()])
     if example is None:
-        example = yield from _shortest_example(a.pipeline, b.pipeline, texts)
+        others = [text for text in texts if not text.isascii()]
+        example = yield from _shortest_example(a.pipeline, b.pipeline, others)
     return example
 
 
