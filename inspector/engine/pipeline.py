@@ -181,6 +181,16 @@ class Pipeline:
             for text, encoding in zip(documents, encodings, strict=True)
         ]
 
+    def encode_each(self, texts: Sequence[Pieces]) -> Iterator[Encoding]:
+        """Yield the encoding of each of several long texts. The model sees a piece once, however many have it."""
+        split = [
+            self._in_blocks(self.splitter.split_further(pieces), start=0, max_pieces=BLOCK_CHARACTERS)
+            for pieces in texts
+        ]
+        parts = finish(self._encode_blocks([block for blocks in split for block in blocks]))
+        for blocks in split:
+            yield joined(list(islice(parts, len(blocks))))
+
     def _opens_with_added(self, encoding: Encoding, parse_special: bool) -> bool:
         """Say whether an added token is sure to have been matched at the very start, before any stage ran."""
         token = self.vocabulary.added.get(int(encoding.ids[0])) if len(encoding) else None

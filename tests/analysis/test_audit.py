@@ -7,6 +7,7 @@ import pickle
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import fields
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -16,9 +17,9 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector.analysis import statistics
-from inspector.analysis.auditing import places, words
+from inspector.analysis.auditing import condensing, counting, places, string_sums, words
 from inspector.analysis.auditing.audit import audit_in_steps
-from inspector.analysis.auditing.blocks import blocks_of
+from inspector.analysis.auditing.blocks import blocks_of, shards_of
 from inspector.analysis.auditing.counting import BlockCounter
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
 from inspector.analysis.auditing.measures import FERTILITY
@@ -27,7 +28,9 @@ from inspector.cli import main
 from inspector.corpus.documents import Document
 from inspector.corpus.reading import Corpus
 from inspector.engine.losses import lost_characters
+from inspector.engine.stages.patterns import NAMED
 from inspector.engine.text.scripts import count_words, find_words
+from inspector.library import catalog
 from inspector.progress import finish
 
 from helpers import SAMPLES, byte_vocabulary, mixed_texts, sentencepiece_model, texts, write
@@ -54,6 +57,11 @@ def tokenizers(starter, tmp_path_factory):
 KINDS = ["starter", "wordpiece", "unigram", "fallback", "char-bpe"]
 
 
+@cache
+def starter_with(split):
+    return catalog.read("starter", split).pipeline
+
+
 def word_counts(table):
     return dict(
         zip(
@@ -75,7 +83,8 @@ def plain(counts):
 
 def in_blocks(pipeline, documents, size):
     numbered = [Document("file", number, [text]) for number, text in enumerate(documents)]
-    return list(map(BlockCounter(pipeline), blocks_of(pipeline.splitter, numbered, size)))
+    shards = shards_of(blocks_of(pipeline.splitter, numbered, size), size=size * 400)
+    return list(map(BlockCounter(pipeline), shards))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -88,7 +97,7 @@ def test_any_division_and_order_give_the_same_total(tokenizers, kind, documents,
     pipeline = tokenizers[kind]._pipeline
     parts = in_blocks(pipeline, documents, size)
     Random(size).shuffle(parts)
-    total = RunningTotal()
+    total = RunningTotal(AuditCounts.total)
     for part in parts:
         total.add(pickle.loads(pickle.dumps(part)))
     assert plain(total.result()) == plain(AuditCounts.total(in_blocks(pipeline, documents, 10**6)))
@@ -119,6 +128,24 @@ def test_the_counts_equal_a_plain_count(tokenizers, kind, documents):
     assert dict(counts.tokens.most_common()) == ids
     assert dict(counts.characters.most_common()) == Counter(map(ord, "".join(documents)))
     assert word_counts(counts.word_table) == {word: (occurrences[word], tokens[word]) for word in occurrences}
+
+
+@pytest.mark.parametrize("split", NAMED)
+@settings(max_examples=40)
+@given(
+    documents=st.lists(st.lists(texts | mixed_texts, max_size=12).map("".join), max_size=4),
+    size=st.sampled_from([40, 150, 1000]),
+)
+def test_condensing_changes_no_count(split, documents, size):
+    pipeline = starter_with(split)
+    assert condensing.can_condense(pipeline)
+    documents = [text * 2 for text in documents]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(condensing, "_MIN_CHARACTERS", 0)
+        patch.setattr(counting, "_MAX_STRETCH_BYTES", size * 10)
+        patch.setattr(string_sums, "_MAX_STRINGS_AT_ONCE", 30)
+        fast = AuditCounts.total(in_blocks(pipeline, documents, size))
+    assert plain(fast) == plain(AuditCounts.total(in_blocks(pipeline, documents, 10**6)))
 
 
 def test_a_full_table_of_words_keeps_the_same_ones_however_it_was_filled(starter, monkeypatch):

@@ -1,18 +1,23 @@
 """A corpus cut into blocks, each of which can be counted with no knowledge of the others."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 
 from inspector.analysis.auditing.words import LONGEST_WORD_BYTES
 from inspector.analysis.streaming import regrouped
 from inspector.corpus.documents import Document
 from inspector.engine.encoding import Encoding, joined
+from inspector.engine.pieces import Pieces
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.splitter import Splitter
 
-BLOCK_CHARACTERS = 1 << 22  # Longer blocks share more of their distinct pieces, and take more memory.
-_COST_OF_DOCUMENT = 400  # in characters, so that a run of short ones does not make a slow block
+BLOCK_CHARACTERS = 1 << 19  # A block's arrays stay in the processor's cache.
+SHARD_CHARACTERS = 1 << 22  # Longer shards share more of their distinct pieces, and take more memory.
+# These are in characters too, so that a long run of short ones does not make a slow shard.
+_COST_OF_DOCUMENT = 100
+_COST_OF_BLOCK = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +37,15 @@ class Block:
     def is_part(self) -> bool:
         return bool(self.previous or self.following)
 
-    @property
+    @cached_property
     def length(self) -> int:
         """How much of `text()` is the block's own."""
         return sum(map(len, self.texts)) + len(self.texts) - 1
+
+    @property
+    def cost(self) -> int:
+        """How long it takes to count, in characters."""
+        return self.length + _COST_OF_DOCUMENT * len(self.texts) + _COST_OF_BLOCK
 
     def text(self) -> str:
         """Return the documents with a newline between each two, so that no word runs on, and what follows."""
@@ -48,11 +58,25 @@ class Block:
             starts.append(starts[-1] + len(text) + 1)
         return starts
 
+    def pieces(self) -> Pieces:
+        """Return `text()` with a piece for each document, for the splitter to go on from."""
+        if len(self.texts) == 1:
+            return Pieces.whole(self.text(), continued=bool(self.previous))
+        return Pieces.of(self.texts)
+
     def encode(self, pipeline: Pipeline) -> Encoding:
         """Encode each document by itself. The spans point into `text()`."""
         if len(self.texts) == 1:
             return pipeline.encode(self.text(), continued=bool(self.previous))
         return joined(pipeline.encode_documents(self.texts), self.starts())
+
+
+def encode_blocks(pipeline: Pipeline, blocks: Sequence[Block]) -> Iterator[Encoding]:
+    """Yield what `Block.encode` gives for each, but sooner: a piece that several have is encoded once."""
+    is_of_several = any(len(block.texts) > 1 for block in blocks)
+    if is_of_several and any(stage.knows_the_start for stage in pipeline.definition.stages):
+        return (block.encode(pipeline) for block in blocks)  # Each document must be at the start of a text.
+    return pipeline.encode_each([block.pieces() for block in blocks])
 
 
 def _long_enough(parts: Iterable[str]) -> Iterator[str]:
@@ -111,3 +135,18 @@ def blocks_of(
             group.append((document, first))
             group_size += len(first) + _COST_OF_DOCUMENT
     yield from _together(group)
+
+
+def shards_of(blocks: Iterable[Block], size: int = SHARD_CHARACTERS) -> Iterator[list[Block]]:
+    """Group blocks into what one worker takes at a time, about `size` characters."""
+    shard: list[Block] = []
+    shard_size = 0
+    for block in blocks:
+        shard.append(block)
+        shard_size += block.cost
+        if shard_size >= size:
+            yield shard
+            shard = []
+            shard_size = 0
+    if shard:
+        yield shard

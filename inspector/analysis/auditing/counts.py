@@ -1,10 +1,12 @@
 """What is counted in a block. All of it is whole numbers, so totals are the same in any order and grouping."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
+from inspector.analysis.auditing.string_sums import sums
 from inspector.analysis.auditing.words import WordTable
 from inspector.engine.arrays import Indices, Mask, indices
 
@@ -17,12 +19,9 @@ class Histogram:
     counts: Indices = field(default_factory=indices)
 
     @classmethod
-    def of(cls, values: Indices) -> "Histogram":
+    def of(cls, values: Indices, weights: Indices | None = None) -> "Histogram":
         """Count small numbers, such as IDs or code points."""
-        return cls.from_dense(np.bincount(values))
-
-    @classmethod
-    def from_dense(cls, counts: Indices) -> "Histogram":
+        counts = sums(values, weights)
         keys = np.flatnonzero(counts)
         return cls(keys, counts[keys])
 
@@ -67,6 +66,7 @@ class AuditCounts:
 
     @classmethod
     def total(cls, parts: Sequence["AuditCounts"]) -> "AuditCounts":
+        parts = [part for part in parts if part.size or part.failed_documents]
         if len(parts) < 2:
             return parts[0] if parts else cls()
         return cls(
@@ -84,30 +84,44 @@ class AuditCounts:
         )
 
     @property
-    def entries(self) -> int:
+    def size(self) -> int:
         """A measure of the memory that it takes, and of the time to add it to another."""
-        return len(self.word_table) + len(self.tokens.keys) + len(self.characters.keys) + 1
+        return len(self.word_table) + len(self.tokens.keys) + len(self.characters.keys)
 
 
-class RunningTotal:
-    """A sum of counts that arrive one by one.
+class _Sized(Protocol):
+    @property
+    def size(self) -> int: ...
 
-    Adding each to the total at once would go through the whole table of words every time. So they
-    wait until together they are as large as the total.
+
+T = TypeVar("T", bound=_Sized)
+
+
+class RunningTotal(Generic[T]):
+    """A sum of tables that arrive one by one.
+
+    Adding each to the total at once would go through the whole of it every time. So they wait until
+    together they are as large as the total.
     """
 
-    def __init__(self) -> None:
-        self._parts: list[AuditCounts] = []  # the total so far, and then those that wait
-        self._entries = 0
+    def __init__(self, total: Callable[[Sequence[T]], T]) -> None:
+        self._total = total
+        self._parts: list[T] = []  # the total so far, and then those that wait
+        self._size = 0  # of them all
 
-    def add(self, counts: AuditCounts) -> None:
-        self._parts.append(counts)
-        self._entries += counts.entries
-        if self._entries > 2 * self._parts[0].entries:
+    @property
+    def size(self) -> int:
+        """The size of the total so far. The tables that wait are at most as much again."""
+        return self._parts[0].size if self._parts else 0
+
+    def add(self, part: T) -> None:
+        self._parts.append(part)
+        self._size += part.size
+        if self._size > 2 * self.size:
             self.result()
 
-    def result(self) -> AuditCounts:
-        total = AuditCounts.total(self._parts)
+    def result(self) -> T:
+        total = self._total(self._parts)
         self._parts = [total]
-        self._entries = total.entries
+        self._size = total.size
         return total

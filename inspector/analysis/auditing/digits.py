@@ -10,6 +10,7 @@ import numpy as np
 import regex
 
 from inspector.analysis.auditing.counts import Histogram
+from inspector.analysis.auditing.string_sums import sums
 from inspector.engine.arrays import Indices, concatenated_ranges, runs
 from inspector.engine.text import CodePoints
 from inspector.engine.text.characters import CharacterTable
@@ -20,8 +21,8 @@ _DIGIT = regex.compile(r"\d")
 _is_digit = CharacterTable(lambda character: bool(_DIGIT.match(character)))
 
 
-def digit_scores(codes: CodePoints, token_starts: Indices) -> Histogram:
-    """Score each run of digits in a text."""
+def digit_scores(codes: CodePoints, token_starts: Indices, weights: Indices) -> Histogram:
+    """Score each run of digits in a text. `weights` says how many times each character counts."""
     starts, ends = runs(_is_digit(codes).view(bool))
     firsts = np.searchsorted(token_starts, starts, side="right")
     inner_tokens = np.searchsorted(token_starts, ends) - firsts
@@ -36,7 +37,8 @@ def digit_scores(codes: CodePoints, token_starts: Indices) -> Histogram:
     is_rightly_whole = real + ideal == 0
     numerators = np.where(is_rightly_whole, 1, 2 * shared)
     denominators = np.where(is_rightly_whole, 1, real + ideal)
-    return Histogram(*np.unique(numerators << _HALF_BITS | denominators, return_counts=True))
+    scores, places = np.unique(numerators << _HALF_BITS | denominators, return_inverse=True)
+    return Histogram(scores, sums(places, weights[starts]))
 
 
 def mean_score(scores: Histogram) -> float:

@@ -9,8 +9,8 @@ import numpy as np
 import regex
 
 from inspector.analysis.auditing.blocks import Block, blocks_of
-from inspector.analysis.auditing.counting import own_tokens
 from inspector.analysis.auditing.run import documents_by_row, row_paths
+from inspector.analysis.auditing.text_counts import own_tokens
 from inspector.corpus.documents import Documents
 from inspector.corpus.reading import Corpus
 from inspector.engine.arrays import Indices, Spans, indices
@@ -60,7 +60,7 @@ def _starting_in(block: Block, starts: Indices, length: int) -> Spans:
 
 def token_finder(pipeline: Pipeline, token_id: int) -> Finder:
     def find(block: Block) -> Spans:
-        own = own_tokens(block, block.encode(pipeline))
+        own = own_tokens(block.encode(pipeline), block.length)
         return own.spans.compress(own.ids == token_id, axis=0)
 
     return find

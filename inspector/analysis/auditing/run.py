@@ -1,26 +1,27 @@
-"""One streamed pass over a corpus: the blocks are counted wherever the executor runs them, and added up here."""
+"""One streamed pass over a corpus: its blocks are counted wherever the executor runs them, and added up here."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from os.path import commonpath
 from pathlib import Path
 
-from inspector.analysis.auditing.blocks import BLOCK_CHARACTERS, Block, blocks_of
-from inspector.analysis.auditing.counting import BlockCounter
+from inspector.analysis.auditing.blocks import blocks_of, shards_of
+from inspector.analysis.auditing.counting import BlockCounter, Task
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
-from inspector.analysis.auditing.on_cluster import count_on_cluster
 from inspector.analysis.auditing.rows import CorpusRow, RowMaker
 from inspector.analysis.auditing.words import WordTable
 from inspector.corpus.documents import Document, Documents, Reading
 from inspector.corpus.finding import Skipped
 from inspector.engine.pipeline import Pipeline
 from inspector.parallel import CORES, map_in_order
-from inspector.progress import Progress, Work
+from inspector.progress import Work
 
-_THREADS = min(CORES, 3)  # Each holds a block's arrays, and between numpy's calls they take turns at the GIL.
+_THREADS = min(CORES, 3)  # Each holds a shard's arrays, and between numpy's calls they take turns at the GIL.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,9 +62,9 @@ class CorpusTotals:
     def __init__(self, pipeline: Pipeline) -> None:
         self._maker = RowMaker(pipeline.vocabulary)
         self._rows: list[CorpusRow] = []
-        self._total = RunningTotal()
+        self._total = RunningTotal(AuditCounts.total)
         self._name = ""  # of the row that is being added up
-        self._row_total = RunningTotal()
+        self._row_total = RunningTotal(AuditCounts.total)
 
     def add(self, name: str, counts: AuditCounts) -> None:
         if name != self._name:
@@ -72,14 +73,11 @@ class CorpusTotals:
         self._total.add(counts)
         self._row_total.add(replace(counts, word_table=WordTable.empty()))
 
-    def add_words(self, words: WordTable) -> None:
-        self._total.add(AuditCounts(word_table=words))
-
     def _finish_row(self) -> None:
         counts = self._row_total.result()
         if counts.characters.sum():
             self._rows.append(self._maker.row(self._name, counts))
-        self._row_total = RunningTotal()
+        self._row_total = RunningTotal(AuditCounts.total)
 
     def result(self, documents: Documents, paths_by_row: dict[str, list[Path]]) -> CountedCorpus:
         self._finish_row()
@@ -106,33 +104,30 @@ def count_corpus(
     by_folder: bool = False,
     list_words: bool = True,
     executor: Executor | None = None,
-    block_size: int = BLOCK_CHARACTERS,
 ) -> Work[CountedCorpus]:
-    """Count a corpus. The result depends neither on the executor nor on the size of the blocks."""
+    """Count a corpus. The result is the same with any executor."""
     paths_by_row = row_paths(list(documents.listing.sizes), by_folder)
-    under_way: deque[tuple[str, Progress]] = deque()  # for each block: its row, and the progress after it
+    counter = BlockCounter(pipeline, list_words=list_words)
+    row_names: deque[str] = deque()  # of the tasks that are under way
 
-    def blocks() -> Iterator[Block]:
+    def tasks(pool: Executor) -> Iterator[Task]:
         for name, in_row in documents_by_row(documents, paths_by_row):
-            for block in blocks_of(pipeline.splitter, in_row, block_size):
-                under_way.append((name, documents.progress("Counting")))
-                yield block
+            blocks = blocks_of(pipeline.splitter, in_row)
+            if executor:  # It may be far away, so each task must need nothing but what is sent with it.
+                of_row: Iterable[Task] = (partial(counter, shard) for shard in shards_of(blocks))
+            else:
+                of_row = counter.tasks(blocks, partial(map_in_order, pool, ahead=_THREADS))
+            for task in of_row:
+                row_names.append(name)
+                yield task
 
     yield documents.progress("Counting")
     totals = CorpusTotals(pipeline)
-    if documents.corpus.scheduler:
-        from_cluster = yield from count_on_cluster(pipeline, documents, paths_by_row, list_words=list_words)
-        for name, counts in from_cluster.rows:
-            totals.add(name, counts)
-        totals.add_words(from_cluster.words)
-        return totals.result(documents, paths_by_row)
-    counter = BlockCounter(pipeline, list_words=list_words)
     with (
         nullcontext(executor) if executor else ThreadPoolExecutor(_THREADS) as pool,
-        closing(map_in_order(pool, counter, blocks(), ahead=CORES if executor else _THREADS)) as results,
+        closing(map_in_order(pool, call, tasks(pool), ahead=CORES if executor else _THREADS)) as results,
     ):
         for counts in results:
-            name, progress = under_way.popleft()
-            totals.add(name, counts)
-            yield progress
+            totals.add(row_names.popleft(), counts)
+            yield documents.progress("Counting")
     return totals.result(documents, paths_by_row)

@@ -9,6 +9,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from inspector.analysis.auditing.string_sums import add_up, sums
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.text.strings import Strings
 
@@ -54,20 +55,20 @@ class WordTable:
         return cls(words=Strings.of([]), occurrences=indices(), tokens=indices())
 
     @classmethod
-    def of(cls, words: Strings, tokens: Indices) -> "WordTable":
-        """Count the words of a text, given the tokens of each."""
+    def of(cls, words: Strings, tokens: Indices, weights: Indices) -> "WordTable":
+        """Count the words of a text, given the tokens of each and how many times it counts."""
         distinct, places = words.distinct()
-        table = cls(words=distinct, occurrences=np.bincount(places), tokens=_sums(places, tokens))
+        table = cls(words=distinct, occurrences=sums(places, weights), tokens=sums(places, tokens * weights))
         return table._within(LONGEST_WORD_BYTES)
 
     @classmethod
     def total(cls, tables: Sequence["WordTable"]) -> "WordTable":
-        distinct, places = Strings.joined([table.words for table in tables]).distinct()
-        table = cls(
-            words=distinct,
-            occurrences=_sums(places, np.concatenate([table.occurrences for table in tables])),
-            tokens=_sums(places, np.concatenate([table.tokens for table in tables])),
+        words, (occurrences, tokens) = add_up(
+            [table.words for table in tables],
+            [table.occurrences for table in tables],
+            [table.tokens for table in tables],
         )
+        table = cls(words=words, occurrences=occurrences, tokens=tokens)
         return table._within(min(table.longest for table in tables))
 
     def _within(self, longest: int) -> "WordTable":
@@ -110,8 +111,3 @@ class WordTable:
         """Return the words of letters that take the most tokens. Code and rules of dashes would crowd them out."""
         ranked = self._by(self.tokens / self.occurrences)
         return list(islice((each for each in ranked if _OF_LETTERS.fullmatch(each.word)), count))
-
-
-def _sums(places: Indices, values: Indices) -> Indices:
-    """The sums pass through 64-bit floats, which hold every whole number up to 2^53 exactly."""
-    return np.bincount(places, values).astype(np.int64)

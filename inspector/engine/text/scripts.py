@@ -106,8 +106,9 @@ def find_words(text: str, previous: str = "") -> tuple[Indices, Indices]:
     >>> [edges.tolist() for edges in find_words("ab, 世界。 c")]
     [[0, 4, 5, 8], [3, 5, 6, 9]]
     """
-    classes = word_classes(code_points((previous or " ") + text + " "))
-    own = classes[1:-1]
+    own = word_classes(code_points(text))
+    edges = word_classes(code_points((previous or " ") + " "))
+    classes = np.concatenate((edges[:1], own, edges[1:]))
     is_unspaced = own == UNSPACED
     in_word = own == IN_WORD
     # Stretches that cling are found too, so that starts and ends pair up. Then they are taken out.
