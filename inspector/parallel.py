@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Between numpy's calls the threads take turns at the GIL, so more than a few gain nothing.
 _THREADS = min(CORES, 4)
+_this_thread = threading.local()
 
 
 def map_in_order(
@@ -32,9 +34,14 @@ def map_in_order(
             future.cancel()
 
 
+def thread_pool(size: int) -> ThreadPoolExecutor:
+    """Return a pool in whose threads `on_threads` starts no others, which would only take memory."""
+    return ThreadPoolExecutor(size, initializer=setattr, initargs=(_this_thread, "is_in_pool", True))
+
+
 def on_threads(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, None, None]:
     """Map a function that spends its time in numpy, which lets other threads run meanwhile."""
-    if len(items) < 2 or _THREADS < 2:
+    if len(items) < 2 or _THREADS < 2 or getattr(_this_thread, "is_in_pool", False):
         yield from map(function, items)
         return
     with ThreadPoolExecutor(_THREADS) as pool:

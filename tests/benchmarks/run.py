@@ -23,6 +23,7 @@ SECTIONS = (
     "chat",
     "data",
     "comparing",
+    "auditing",
     "bounds",
 )
 

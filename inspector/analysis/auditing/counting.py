@@ -16,10 +16,11 @@ from inspector.engine.arrays import Indices, indices
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.text import to_bytes
+from inspector.parallel import return_freed_memory
 
 _TOKENIZERS_KEPT = 6  # in a worker process: as many as one comparison has
-_MAX_STRETCH_BYTES = 64 << 20  # When the different stretches take this much, they are counted and let go.
-_STRETCH_BLOCKS_AT_ONCE = 6
+_MAX_STRETCH_BYTES = 96 << 20  # When the different stretches take this much, they are counted and let go.
+_STRETCH_BLOCKS_AT_ONCE = 3  # They repeat so few pieces that more would only take memory.
 
 Task = Callable[[], AuditCounts]
 Condensed = tuple[Stretches, list[Block]]
@@ -75,7 +76,7 @@ class BlockCounter:
         if not can_condense(self._pipeline):
             yield from (partial(self._count_blocks, shard) for shard in shards_of(blocks))
             return
-        stretches = RunningTotal(Stretches.total)
+        stretches = RunningTotal(Stretches.total, least=_MAX_STRETCH_BYTES // 2)
         left: list[Block] = []
         left_size = 0
         for found, rest in mapper(partial(condense, self._pipeline.splitter), blocks):
@@ -84,7 +85,7 @@ class BlockCounter:
             left_size += sum(block.cost for block in rest)
             if stretches.size > _MAX_STRETCH_BYTES:
                 yield from self._stretch_tasks(stretches.result())
-                stretches = RunningTotal(Stretches.total)
+                stretches = RunningTotal(Stretches.total, least=_MAX_STRETCH_BYTES // 2)
             if left_size > SHARD_CHARACTERS:
                 yield partial(self._count_blocks, left)
                 left = []
@@ -94,6 +95,7 @@ class BlockCounter:
         yield from self._stretch_tasks(stretches.result())
 
     def _stretch_tasks(self, stretches: Stretches) -> Iterator[Task]:
+        return_freed_memory()  # The threads that count cannot use what this one freed in adding up.
         blocks = list(stretches.in_blocks())
         for first in range(0, len(blocks), _STRETCH_BLOCKS_AT_ONCE):
             yield partial(self._count_stretches, blocks[first : first + _STRETCH_BLOCKS_AT_ONCE])

@@ -104,20 +104,22 @@ class RunningTotal(Generic[T]):
     together they are as large as the total.
     """
 
-    def __init__(self, total: Callable[[Sequence[T]], T]) -> None:
+    def __init__(self, total: Callable[[Sequence[T]], T], least: int = 0) -> None:
+        """Tables also wait until they have the `least` size."""
         self._total = total
+        self._least = least
         self._parts: list[T] = []  # the total so far, and then those that wait
         self._size = 0  # of them all
 
     @property
     def size(self) -> int:
-        """The size of the total so far. The tables that wait are at most as much again."""
+        """The size of the total so far, without the tables that wait."""
         return self._parts[0].size if self._parts else 0
 
     def add(self, part: T) -> None:
         self._parts.append(part)
         self._size += part.size
-        if self._size > 2 * self.size:
+        if self._size > self.size + max(self.size, self._least):
             self.result()
 
     def result(self) -> T:

@@ -78,12 +78,13 @@ class RowMaker:
     def _classify(self, ids: Indices) -> None:
         """Look at each token only when it first occurs, since most of a large vocabulary never does."""
         vocabulary = self._vocabulary
+        notation = vocabulary.notation
+        all_bytes = vocabulary.all_bytes
         for token_id in ids[~self._is_classified[ids]].tolist():
-            kind = vocabulary.kind(token_id)
-            self._is_fallback[token_id] = vocabulary.notation.is_fallback(vocabulary.spelling(token_id))
-            self._is_partial[token_id] = kind == Kind.PARTIAL or (
-                kind == Kind.BYTE and not vocabulary.bytes_of(token_id).isascii()
-            )
+            if notation.byte_fallback:
+                self._is_fallback[token_id] = notation.is_fallback(vocabulary.spelling(token_id))
+            if not all_bytes[token_id].isascii():
+                self._is_partial[token_id] = vocabulary.kind(token_id) in (Kind.PARTIAL, Kind.BYTE)
         self._is_classified[ids] = True
 
     def row(self, name: str, counts: AuditCounts) -> CorpusRow:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from inspector.analysis.auditing.words import WordTable
 from inspector.corpus.documents import Document, Documents, Reading
 from inspector.corpus.finding import Skipped
 from inspector.engine.pipeline import Pipeline
-from inspector.parallel import CORES, map_in_order
+from inspector.parallel import CORES, map_in_order, thread_pool
 from inspector.progress import Work
 
 _THREADS = min(CORES, 3)  # Each holds a shard's arrays, and between numpy's calls they take turns at the GIL.
@@ -124,7 +124,7 @@ def count_corpus(
     yield documents.progress("Counting")
     totals = CorpusTotals(pipeline)
     with (
-        nullcontext(executor) if executor else ThreadPoolExecutor(_THREADS) as pool,
+        nullcontext(executor) if executor else thread_pool(_THREADS) as pool,
         closing(map_in_order(pool, call, tasks(pool), ahead=CORES if executor else _THREADS)) as results,
     ):
         for counts in results:

@@ -7,9 +7,10 @@ import numpy as np
 
 from inspector.engine.arrays import Indices
 from inspector.engine.text.strings import Strings
+from inspector.parallel import on_threads
 
 # Large tables are added up a range of lengths at a time, which takes a fraction of the memory.
-_LENGTH_EDGES = (6, 8, 10, 12, 14, 16, 20, 25, 32)
+_LENGTH_EDGES = (6, 8, 10, 12, 14, 16, 20, 25, 32, 64)
 _MAX_STRINGS_AT_ONCE = 100_000
 
 
@@ -31,14 +32,16 @@ def add_up(tables: Sequence[Strings], *columns: Sequence[Indices]) -> tuple[Stri
         [slice(*ends) for ends in pairwise([0, *np.searchsorted(table.lengths, edges).tolist(), len(table)])]
         for table in tables
     ]
-    strings = []
-    totals: list[list[Indices]] = [[] for _ in columns]
-    for ranges in zip(*ranges_by_table, strict=True):
+
+    def add_up_range(ranges: Sequence[slice]) -> tuple[Strings, list[Indices]]:
         distinct, places = Strings.joined(
             [table[rows] for table, rows in zip(tables, ranges, strict=True)]
         ).distinct()
-        strings.append(distinct)
-        for total, column in zip(totals, columns, strict=True):
-            values = np.concatenate([counts[rows] for counts, rows in zip(column, ranges, strict=True)])
-            total.append(sums(places, values))
-    return Strings.joined(strings), [np.concatenate(total) for total in totals]
+        values = (
+            np.concatenate([counts[rows] for counts, rows in zip(column, ranges, strict=True)])
+            for column in columns
+        )
+        return distinct, [sums(places, each) for each in values]
+
+    strings, totals = zip(*on_threads(add_up_range, list(zip(*ranges_by_table, strict=True))), strict=True)
+    return Strings.joined(strings), [np.concatenate(column) for column in zip(*totals, strict=True)]

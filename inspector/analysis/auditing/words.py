@@ -1,8 +1,8 @@
 """The different words of a corpus, each with how often it occurs and how many tokens that takes."""
 
-from collections.abc import Iterator, Sequence
+import heapq
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,15 @@ import regex
 from numpy.typing import NDArray
 
 from inspector.analysis.auditing.string_sums import add_up, sums
-from inspector.engine.arrays import Indices, indices
+from inspector.engine.arrays import Indices, Mask, indices, offsets
+from inspector.engine.text.characters import CharacterTable
 from inspector.engine.text.strings import Strings
 
 LONGEST_WORD_BYTES = 100  # What is longer is an address or encoded data, and would only fill the table.
 MAX_WORDS = 2_000_000
-_DECODED_AT_ONCE = 5000
-_OF_LETTERS = regex.compile(r"\p{P}?\p{L}[\p{L}\p{M}\N{ZWNJ}\N{ZWJ}]*\p{P}?")
+_BYTES_AT_ONCE = 1 << 19
+_LETTER = regex.compile(r"[\p{L}\p{M}\N{ZWNJ}\N{ZWJ}]")
+_is_letter = CharacterTable(lambda character: bool(_LETTER.match(character)))
 
 
 class WordCost(NamedTuple):
@@ -87,27 +89,42 @@ class WordTable:
     def __len__(self) -> int:
         return len(self.words)
 
-    def _by(self, scores: NDArray[Any]) -> Iterator[WordCost]:
-        """Yield the words that are split, from the highest score down. Of equals, the commonest come first."""
-        split = np.flatnonzero(self.tokens > self.occurrences)
-        order = split[np.lexsort((-self.occurrences[split], -scores[split]))]
-
-        def scored() -> Iterator[tuple[float, WordCost]]:
-            for first in range(0, len(order), _DECODED_AT_ONCE):
-                rows = order[first : first + _DECODED_AT_ONCE]
-                words = self.words[rows].packed().tolist()
-                costs = map(WordCost, words, self.occurrences[rows].tolist(), self.tokens[rows].tolist())
-                yield from zip(scores[rows].tolist(), costs, strict=True)
-
-        # The table's own order depends on how the corpus was divided, so it must not break ties.
-        for _, equals in groupby(scored(), key=lambda each: (each[0], each[1].occurrences)):
-            yield from sorted(cost for _, cost in equals)
+    def _highest(self, rows: Indices, scores: NDArray[Any], count: int) -> list[WordCost]:
+        """Return the words in these rows that have the highest scores. Of equals, the commonest come first."""
+        if len(rows) > count:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+        words = self.words[rows].packed().tolist()
+        costs = map(WordCost, words, self.occurrences[rows].tolist(), self.tokens[rows].tolist())
+        # The table's own order depends on how the corpus was divided, so the words themselves break ties.
+        scored = zip(scores[rows].tolist(), costs, strict=True)
+        ranked = heapq.nsmallest(
+            count, scored, key=lambda each: (-each[0], -each[1].occurrences, each[1].word)
+        )
+        return [cost for _, cost in ranked]
 
     def costliest(self, count: int) -> list[WordCost]:
         """Return the words that would save the most tokens if each were one."""
-        return list(islice(self._by(self.tokens - self.occurrences), count))
+        extra = self.tokens - self.occurrences
+        return self._highest(np.flatnonzero(extra > 0), extra, count)
 
     def worst(self, count: int) -> list[WordCost]:
         """Return the words of letters that take the most tokens. Code and rules of dashes would crowd them out."""
-        ranked = self._by(self.tokens / self.occurrences)
-        return list(islice((each for each in ranked if _OF_LETTERS.fullmatch(each.word)), count))
+        if not len(self):
+            return []
+        is_of_letters = np.concatenate(
+            [_are_of_letters(batch) for batch in self.words.batches(_BYTES_AT_ONCE)]
+        )
+        rows = np.flatnonzero(is_of_letters & (self.tokens > self.occurrences))
+        return self._highest(rows, self.tokens / self.occurrences, count)
+
+
+def _are_of_letters(words: Strings) -> Mask:
+    """Say which words have letters and nothing else, but perhaps for a sign at either end."""
+    codes, lengths = words.characters()
+    firsts = offsets(lengths)
+    is_letter = _is_letter(codes).view(bool)
+    has_letter = np.logical_or.reduceat(is_letter, firsts)
+    is_letter[firsts] = True
+    is_letter[firsts + lengths - 1] = True
+    are_of_letters: Mask = has_letter & np.logical_and.reduceat(is_letter, firsts)
+    return are_of_letters

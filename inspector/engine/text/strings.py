@@ -22,9 +22,9 @@ from inspector.engine.text import CodePoints, code_points
 
 _BYTES_COPIED_AT_ONCE = 1 << 18
 
-# A short string is compared as one, two or four 64-bit numbers, here called limbs. A longer one goes into a dict.
+# A short string is compared as one, two, four or eight 64-bit numbers, here called limbs. A longer one goes into a dict.
 _LIMB_BYTES = 8
-_LIMB_COUNTS = (1, 2, 4)
+_LIMB_COUNTS = (1, 2, 4, 8)
 _LONG_BYTES = _LIMB_BYTES * _LIMB_COUNTS[-1]
 _LOW_BYTES = np.array(
     [(1 << 8 * count) - 1 for count in range(_LIMB_BYTES + 1)], np.uint64
