@@ -19,7 +19,7 @@ import inspector
 from inspector.analysis import statistics
 from inspector.analysis.auditing import condensing, counting, places, string_sums, words
 from inspector.analysis.auditing.audit import audit_in_steps
-from inspector.analysis.auditing.blocks import blocks_of, shards_of
+from inspector.analysis.auditing.blocks import batches_of, blocks_of
 from inspector.analysis.auditing.counting import BlockCounter
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
 from inspector.analysis.auditing.measures import FERTILITY
@@ -83,8 +83,8 @@ def plain(counts):
 
 def in_blocks(pipeline, documents, size):
     numbered = [Document("file", number, [text]) for number, text in enumerate(documents)]
-    shards = shards_of(blocks_of(pipeline.splitter, numbered, size), size=size * 400)
-    return list(map(BlockCounter(pipeline), shards))
+    batches = batches_of(blocks_of(pipeline.splitter, numbered, size), size=size * 400)
+    return list(map(BlockCounter(pipeline), batches))
 
 
 @pytest.mark.parametrize("kind", KINDS)

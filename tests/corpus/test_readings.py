@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import inspector
 from inspector import InspectorError, files, limits
-from inspector.analysis.auditing.run import count_corpus
 from inspector.analysis.streaming import encoded
 from inspector.cli import main
 from inspector.corpus.documents import Documents
@@ -175,7 +174,6 @@ def test_a_long_line_is_refused_only_if_it_has_no_safe_cut(tmp_path, monkeypatch
     monkeypatch.setattr(limits, "RECORD_BYTES", 1_000_000)
     monkeypatch.setattr("inspector.corpus.opening._LONG_READ_BYTES", 1 << 19)
     monkeypatch.setitem(encoded.__kwdefaults__, "part_size", 1 << 19)
-    monkeypatch.setitem(count_corpus.__kwdefaults__, "block_size", 1 << 19)
     write(tmp_path, {"solid.txt": "x" * 1_500_000, "words.txt": "the end " * 190_000})
     assert main([*command, "solid.txt"]) == 2
     assert "solid.txt, from character 0: a stretch" in capsys.readouterr().err

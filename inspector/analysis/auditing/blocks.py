@@ -14,8 +14,8 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.splitter import Splitter
 
 BLOCK_CHARACTERS = 1 << 19  # A block's arrays stay in the processor's cache.
-SHARD_CHARACTERS = 1 << 22  # Longer shards share more of their distinct pieces, and take more memory.
-# These are in characters too, so that a long run of short ones does not make a slow shard.
+BATCH_CHARACTERS = 1 << 22  # Longer batches share more of their distinct pieces, and take more memory.
+# These are in characters too, so that a long run of short ones does not make a slow batch.
 _COST_OF_DOCUMENT = 100
 _COST_OF_BLOCK = 20_000
 
@@ -137,16 +137,16 @@ def blocks_of(
     yield from _together(group)
 
 
-def shards_of(blocks: Iterable[Block], size: int = SHARD_CHARACTERS) -> Iterator[list[Block]]:
+def batches_of(blocks: Iterable[Block], size: int = BATCH_CHARACTERS) -> Iterator[list[Block]]:
     """Group blocks into what one worker takes at a time, about `size` characters."""
-    shard: list[Block] = []
-    shard_size = 0
+    batch: list[Block] = []
+    batch_size = 0
     for block in blocks:
-        shard.append(block)
-        shard_size += block.cost
-        if shard_size >= size:
-            yield shard
-            shard = []
-            shard_size = 0
-    if shard:
-        yield shard
+        batch.append(block)
+        batch_size += block.cost
+        if batch_size >= size:
+            yield batch
+            batch = []
+            batch_size = 0
+    if batch:
+        yield batch

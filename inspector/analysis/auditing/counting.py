@@ -8,13 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from inspector.analysis.auditing.blocks import SHARD_CHARACTERS, Block, encode_blocks, shards_of
+from inspector.analysis.auditing.blocks import BATCH_CHARACTERS, Block, batches_of, encode_blocks
 from inspector.analysis.auditing.condensing import Stretches, can_condense, condense
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
 from inspector.analysis.auditing.text_counts import count_text, own_tokens
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.encoding import Encoding
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.splitter import Splitter
 from inspector.engine.text import to_bytes
 from inspector.parallel import return_freed_memory
 
@@ -57,6 +58,10 @@ class BlockCounter:
         self._list_words = list_words
         self._count_text = partial(count_text, pipeline, list_words=list_words)
 
+    @property
+    def splitter(self) -> Splitter:
+        return self._pipeline.splitter
+
     @cached_property
     def _pickled_definition(self) -> bytes:
         return pickle.dumps(self._pipeline.definition)
@@ -74,7 +79,7 @@ class BlockCounter:
     def tasks(self, blocks: Iterable[Block], mapper: Mapper = map) -> Iterator[Task]:
         """Yield the same work as functions for threads to run. `mapper` runs the condensing, if there is any."""
         if not can_condense(self._pipeline):
-            yield from (partial(self._count_blocks, shard) for shard in shards_of(blocks))
+            yield from (partial(self._count_blocks, batch) for batch in batches_of(blocks))
             return
         stretches = RunningTotal(Stretches.total, least=_MAX_STRETCH_BYTES // 2)
         left: list[Block] = []
@@ -86,7 +91,7 @@ class BlockCounter:
             if stretches.size > _MAX_STRETCH_BYTES:
                 yield from self._stretch_tasks(stretches.result())
                 stretches = RunningTotal(Stretches.total, least=_MAX_STRETCH_BYTES // 2)
-            if left_size > SHARD_CHARACTERS:
+            if left_size > BATCH_CHARACTERS:
                 yield partial(self._count_blocks, left)
                 left = []
                 left_size = 0

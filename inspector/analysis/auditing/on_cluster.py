@@ -47,13 +47,15 @@ class RowCounts:
 
 def _count_shard(job: _Job, shard: Shard) -> Work[RowCounts]:
     documents = Documents(shard.of(job.corpus), shard.listing, "whole")
-    words = RunningTotal()
+    words = RunningTotal(AuditCounts.total)
     rows = []
-    for block in blocks_of(job.counter.splitter, documents):
-        counts = job.counter(block)
-        words.add(AuditCounts(word_table=counts.word_table))
-        rows.append((job.row_of[block.source], replace(counts, word_table=WordTable.empty())))
-        yield documents.progress("Counting")
+    blocks = blocks_of(job.counter.splitter, documents)
+    for name, in_row in groupby(blocks, key=lambda block: job.row_of[block.source]):
+        for task in job.counter.tasks(in_row):
+            counts = task()
+            words.add(AuditCounts(word_table=counts.word_table))
+            rows.append((name, replace(counts, word_table=WordTable.empty())))
+            yield documents.progress("Counting")
     return RowCounts.total([RowCounts(rows, words.result().word_table, documents.report())])
 
 

@@ -10,9 +10,10 @@ from operator import call
 from os.path import commonpath
 from pathlib import Path
 
-from inspector.analysis.auditing.blocks import blocks_of, shards_of
+from inspector.analysis.auditing.blocks import batches_of, blocks_of
 from inspector.analysis.auditing.counting import BlockCounter, Task
 from inspector.analysis.auditing.counts import AuditCounts, RunningTotal
+from inspector.analysis.auditing.on_cluster import count_on_cluster
 from inspector.analysis.auditing.rows import CorpusRow, RowMaker
 from inspector.analysis.auditing.words import WordTable
 from inspector.corpus.documents import Document, Documents, Reading
@@ -21,7 +22,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.parallel import CORES, map_in_order, thread_pool
 from inspector.progress import Work
 
-_THREADS = min(CORES, 3)  # Each holds a shard's arrays, and between numpy's calls they take turns at the GIL.
+_THREADS = min(CORES, 3)  # Each holds a batch's arrays, and between numpy's calls they take turns at the GIL.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,9 @@ class CorpusTotals:
         self._total.add(counts)
         self._row_total.add(replace(counts, word_table=WordTable.empty()))
 
+    def add_words(self, words: WordTable) -> None:
+        self._total.add(AuditCounts(word_table=words))
+
     def _finish_row(self) -> None:
         counts = self._row_total.result()
         if counts.characters.sum():
@@ -114,7 +118,7 @@ def count_corpus(
         for name, in_row in documents_by_row(documents, paths_by_row):
             blocks = blocks_of(pipeline.splitter, in_row)
             if executor:  # It may be far away, so each task must need nothing but what is sent with it.
-                of_row: Iterable[Task] = (partial(counter, shard) for shard in shards_of(blocks))
+                of_row: Iterable[Task] = (partial(counter, batch) for batch in batches_of(blocks))
             else:
                 of_row = counter.tasks(blocks, partial(map_in_order, pool, ahead=_THREADS))
             for task in of_row:
@@ -123,6 +127,12 @@ def count_corpus(
 
     yield documents.progress("Counting")
     totals = CorpusTotals(pipeline)
+    if documents.corpus.scheduler:
+        from_cluster = yield from count_on_cluster(pipeline, documents, paths_by_row, list_words=list_words)
+        for name, counts in from_cluster.rows:
+            totals.add(name, counts)
+        totals.add_words(from_cluster.words)
+        return totals.result(documents, paths_by_row)
     with (
         nullcontext(executor) if executor else thread_pool(_THREADS) as pool,
         closing(map_in_order(pool, call, tasks(pool), ahead=CORES if executor else _THREADS)) as results,

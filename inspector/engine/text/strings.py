@@ -22,7 +22,7 @@ from inspector.engine.text import CodePoints, code_points
 
 _BYTES_COPIED_AT_ONCE = 1 << 18
 
-# A short string is compared as one, two, four or eight 64-bit numbers, here called limbs. A longer one goes into a dict.
+# A short string is compared as up to eight 64-bit numbers, here called limbs. A longer one goes into a dict.
 _LIMB_BYTES = 8
 _LIMB_COUNTS = (1, 2, 4, 8)
 _LONG_BYTES = _LIMB_BYTES * _LIMB_COUNTS[-1]
