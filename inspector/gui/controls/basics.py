@@ -67,7 +67,7 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     return widget
 
 
-def open_menu(button: QPushButton) -> None:
+def open_menu(button: QPushButton | QToolButton) -> None:
     """Drop a button's menu down. Qt's own `showMenu` would not return until the menu closed."""
     button.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
 

@@ -29,6 +29,7 @@ from inspector.gui.pages.data.row_view import RowView
 from inspector.gui.pages.data.run import ALL, Run, Summary
 from inspector.gui.pages.data.tables import CountTable, RowTable
 from inspector.gui.session import Session
+from inspector.processes import Steps
 from inspector.progress import Progress
 
 _PURPOSE = (
@@ -259,7 +260,8 @@ class DataPage(Page):
             self.session.told.emit("Stopped. Nothing was written.")
 
     def _show_checking(self, progress: Progress) -> None:
-        if not self.exports.jobs.busy and progress.total:
+        is_repeat = isinstance(progress, Steps) and not progress.steps
+        if progress.total and not (is_repeat or self.exports.jobs.busy):
             self.progress.show_progress(progress)
 
     def _show_state(self) -> None:
