@@ -366,6 +366,7 @@ class Browser(Page):
         listing = self.listing
         places = self.places  # The work must not hold `self`, which is a Qt object.
         self._finding_places.cancel()
+        self.to_corpus.setEnabled(key is not None)
         if key is None or listing is None:
             self.usage.clear()
             self.details.show_nothing(f"Choose a {self.noun} to see how it is built and where it is used.")

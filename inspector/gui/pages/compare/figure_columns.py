@@ -8,6 +8,7 @@ from inspector.analysis.auditing.figures import Figures
 from inspector.analysis.auditing.measures import FERTILITY, LOST_SHARE, Measure
 from inspector.analysis.table_files import Value
 from inspector.display import harmless
+from inspector.engine.losses import LOSSY_SHARE
 from inspector.gui.controls.table import Column
 
 ROW_TIP = "The file or folder that was measured"
@@ -92,7 +93,7 @@ class FigureColumns:
     def legend(self) -> str:
         sentences = []
         if len(self._figures.lanes) > 1:
-            sentences.append("★ is the best of those that lose no text.")
+            sentences.append(f"★ is the best of those that lose under {LOSSY_SHARE:.1%}.")
         if self._measure is FERTILITY and any(row.unit != "word" for row in self._figures.rows):
             sentences.append("* is per character, as the script has no spaces.")
         return " ".join(sentences)

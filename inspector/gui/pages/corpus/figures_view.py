@@ -50,7 +50,7 @@ class FiguresView(View):
         parts = (self.summary, 40), (basics.scrolled(self.chart), 60)
         right = basics.splitter("corpus-summary", Qt.Orientation.Vertical, *parts)
         basics.column(
-            self, basics.splitter("corpus-figures", Qt.Orientation.Horizontal, (left, 60), (right, 40))
+            self, basics.splitter("corpus-figures", Qt.Orientation.Horizontal, (left, 57), (right, 43))
         )
 
     @property
@@ -81,7 +81,7 @@ class FiguresView(View):
             return Column(
                 title,
                 lambda key: _MEASURES[key].text(value(key)),
-                84,
+                80,
                 tip=tip,
                 number=True,
                 value=lambda key: _exact(value(key)),

@@ -75,7 +75,9 @@ class WordsView(View):
         assert self.audit  # The table has no rows without one.
         word = self._words[row].word
         is_unspaced = word_classes(code_points(word))[0] == UNSPACED
-        ids = self.audit.checkpoint.pipeline.encode(word if is_unspaced else f" {word}").ids
+        space = "" if is_unspaced else " "
+        encoding = self.audit.checkpoint.pipeline.encode(space + word)
+        ids = encoding.ids[encoding.spans[:, 1] > len(space)]  # A token of the space alone is not the word's.
         return "│".join(map(self.audit.vocabulary.label, ids.tolist()))
 
     def refresh(self) -> None:
