@@ -1,6 +1,6 @@
 """The field for a cluster's address. It stays behind a link, since most corpora need none."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.gui.controls import basics
@@ -27,7 +27,9 @@ class ClusterField(QWidget):
         self.field.hide()
         self._announced = ""
         self.field.editingFinished.connect(self._announce)
-        basics.column(self, basics.row(self.link, self.field))
+        row = basics.row(self.link, self.field)
+        row.setAlignment(self.link, Qt.AlignmentFlag.AlignLeft)
+        basics.column(self, row)
 
     @property
     def address(self) -> str:
