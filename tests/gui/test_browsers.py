@@ -44,7 +44,7 @@ def test_the_table_model_is_sound(merges, qtmodeltester):
 
 
 def test_merges_are_listed_in_either_spelling(merges):
-    assert rows(merges)[2] == ["3", "·", "the", "·the", "258", "1", "", "20 74 68 65"]
+    assert rows(merges)[2] == ["3", "·", "the", "·the", "258", "1", "", "", "20 74 68 65"]
     merges.spelled.click()
     assert rows(merges)[2][RESULT] == "Ġthe"
 
