@@ -202,7 +202,7 @@ def test_compare_shows_the_cost_at_a_price_that_is_remembered(launch, tmp_path):
     files = files_view(app, tmp_path)
     files.price.setValue(2)
     assert files.chart.plot.title == "Cost"
-    assert [column.text(0) for column in files.table.rows.columns] == ["eng.txt", "0.000004", "0.000014"]
+    assert [column.text(0) for column in files.table.rows.columns] == ["eng.txt", "★ 0.000004", "0.000014"]
     app.window.close()
     app = launch(page="compare")
     text = app.window.page("compare").text
