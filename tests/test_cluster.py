@@ -6,6 +6,7 @@ import random
 import socket
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import psutil
@@ -225,9 +226,17 @@ def test_the_window_takes_an_address(cluster, corpus, qtbot):
 
 
 def test_a_scheduler_that_does_not_answer(corpus, monkeypatch):
-    monkeypatch.setattr(client, "CONNECT_SECONDS", 0.2)
-    with pytest.raises(InspectorError, match="No Dask scheduler answers"):
+    monkeypatch.setattr("inspector.cluster.dask_client.CONNECT_SECONDS", 0.2)
+    before = set(threading.enumerate())
+    with pytest.raises(InspectorError, match="No Dask scheduler answers") as _held:
         inspector.audit("starter", corpus, scheduler=free_address())
+    assert "IO loop" not in {thread.name for thread in set(threading.enumerate()) - before}
+
+
+@pytest.mark.parametrize("address", ["7", "host", "tcp://", ":8786"])
+def test_what_is_no_address_is_refused_at_once(corpus, address):
+    with pytest.raises(InspectorError, match="is no address"):
+        inspector.audit("starter", corpus, scheduler=address)
 
 
 def test_a_worker_with_another_version(cluster, corpus, monkeypatch):

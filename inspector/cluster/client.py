@@ -1,6 +1,5 @@
 """The connection to a Dask scheduler, with its failures put into words."""
 
-import logging
 import pickle
 import time
 import warnings
@@ -19,7 +18,6 @@ from inspector.progress import Progress, Work
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 30  # A worker that has died is given this long to come back.
 _POLL_SECONDS = 0.02
 _COUNT_WORKERS_SECONDS = 1
@@ -31,28 +29,20 @@ _SHARDS_PER_THREAD = 3
 def connected(address: str, phase: str, total_bytes: int) -> Iterator["Cluster"]:
     """Leaving the context cancels whatever is still running."""
     try:
-        import distributed
+        from inspector.cluster import dask_client
     except ImportError:
         raise InspectorError(
             'A cluster needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
         ) from None
-    # Dask would print the tracebacks of the failures that are put into words here.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError):
-        raise InspectorError(
-            f"No Dask scheduler answers at {address}. Check the address, which looks like tcp://host:8786, "
-            'and that "dask scheduler" is running there.'
-        ) from None
+    client = dask_client.connect(address)
     try:
         yield Cluster(client, address, Progress(phase, 0, total_bytes, "bytes"))
-    except distributed.KilledWorker:
+    except dask_client.KilledWorker:
         raise InspectorError(
             "Several workers died on one shard, most likely for lack of memory. "
             "Give each worker more, or fewer threads."
         ) from None
-    except (CancelledError, ConnectionError, TimeoutError, distributed.comm.CommClosedError):
+    except (CancelledError, ConnectionError, TimeoutError, dask_client.CommClosedError):
         raise InspectorError(
             f"The connection to the scheduler at {address} was lost. Start the work again."
         ) from None

@@ -1,10 +1,12 @@
 """The IDs and vocabularies that readers take from files, checked against the limits."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from inspector import limits
 from inspector.display import quoted
+from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
 from inspector.errors import InspectorError
 
@@ -65,3 +67,19 @@ def read_added_token(entry: Any, token_id: int, where: str, *, special: bool) ->
 def written_added_token(token: AddedToken) -> dict[str, Any]:
     flags = {flag: getattr(token, flag) for flag in _FLAGS}
     return {"content": token.text, **flags, "special": token.special}
+
+
+def numbered(tokens: Sequence[AddedToken], definition: Definition) -> tuple[AddedToken, ...]:
+    """Add tokens as `tokenizers` does: a known one keeps its ID and takes the new flags, and a new one comes last."""
+    added = {token.text: token for token in definition.added_tokens}
+    model_size = len(definition.tokens) + len(definition.shadowed)
+    next_id = max([model_size, *(token.id + 1 for token in definition.added_tokens)])
+    for token in tokens:
+        if not token.text:
+            continue
+        token_id = added[token.text].id if token.text in added else definition.tokens.get(token.text)
+        if token_id is None:
+            token_id = next_id
+            next_id += 1
+        added[token.text] = replace(token, id=token_id)
+    return tuple(added.values())

@@ -7,6 +7,7 @@ from inspector.checkpoint.auto_tokenizer.arguments import Arguments
 from inspector.checkpoint.configs import Configs
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
+from inspector.formats.token_lists import numbered
 
 
 def added_tokens(
@@ -23,7 +24,7 @@ def added_tokens(
     in_order += [token for token in (*named, *extra) if token.text not in known]
     if arguments.recipe.resets_flags:
         in_order += [AddedToken(token.text, 0) for token in (*named, *extra)]
-    return _numbered(in_order, replace(definition, added_tokens=kept))
+    return numbered(in_order, replace(definition, added_tokens=kept))
 
 
 def _listed(
@@ -39,19 +40,3 @@ def _listed(
         }
         by_id |= {token.id: token for token in definition.added_tokens}
     return [by_id[token_id] for token_id in sorted(by_id)]
-
-
-def _numbered(tokens: Sequence[AddedToken], definition: Definition) -> tuple[AddedToken, ...]:
-    """Add tokens as `tokenizers` does: a known one keeps its ID and takes the new flags, and a new one comes last."""
-    added = {token.text: token for token in definition.added_tokens}
-    model_size = len(definition.tokens) + len(definition.shadowed)
-    next_id = max([model_size, *(token.id + 1 for token in definition.added_tokens)])
-    for token in tokens:
-        if not token.text:
-            continue
-        token_id = added[token.text].id if token.text in added else definition.tokens.get(token.text)
-        if token_id is None:
-            token_id = next_id
-            next_id += 1
-        added[token.text] = replace(token, id=token_id)
-    return tuple(added.values())

@@ -17,7 +17,7 @@ from inspector.formats import json_files
 from inspector.formats.base import Hints, Roles, TokenizerFile, Written
 from inspector.formats.fields import Fields
 from inspector.formats.source import Folder, Source
-from inspector.formats.token_lists import read_added_token, written_added_token
+from inspector.formats.token_lists import numbered, read_added_token, written_added_token
 from inspector.formats.tokenizer_json import (
     components,
     keys,
@@ -66,18 +66,9 @@ def read(source: Source, _folder: Folder, _hints: Hints) -> TokenizerFile:
 
 def _read_added_tokens(root: Fields, definition: Definition) -> tuple[AddedToken, ...]:
     """Number them as `tokenizers` does, which does not trust the IDs in the file."""
-    added: dict[str, AddedToken] = {}
-    next_id = len(definition.tokens) + len(definition.shadowed)
-    for entry in root.children("added_tokens"):
-        token = read_added_token(entry.values, 0, entry.where, special=False)
-        if not token.text:
-            continue
-        token_id = added[token.text].id if token.text in added else definition.tokens.get(token.text)
-        if token_id is None:
-            token_id = next_id
-            next_id += 1
-        added[token.text] = replace(token, id=token_id)
-    return tuple(added.values())
+    entries = root.children("added_tokens")
+    tokens = [read_added_token(entry.values, 0, entry.where, special=False) for entry in entries]
+    return numbered(tokens, definition)
 
 
 def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Case]:

@@ -60,7 +60,9 @@ class TemplateEditor(QObject):
         self.add_token = basics.tool_button("Add a token…", partial(ask_to_add, page, session), role="link")
         self.add_token.setToolTip("Add a special token, in every file that names one.")
         self.as_padding = basics.tool_button("Use as padding", self._pad_with_chosen, role="link")
-        self.as_padding.setToolTip("Make the chosen token the padding token. Nothing is written before you save.")
+        self.as_padding.setToolTip(
+            "Make the chosen token the padding token. Nothing is written before you save."
+        )
         self.put_in = basics.button("Put it into the checkpoint", self.put_into_checkpoint)
         self.put_in.setToolTip("Make this the checkpoint's own template. Nothing is written before you save.")
         hint = basics.label("Edits show in the preview at once.", "muted")

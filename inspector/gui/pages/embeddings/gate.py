@@ -73,6 +73,8 @@ class Gate(basics.Panel):
         problem = self._hub_problem or self._weights.problem
         is_unknown = isinstance(problem, UnknownLayout) and bool(problem.candidates)
         self.tensors.setVisible(is_unknown and not self.fetching.busy)
+        # Tab would skip whatever comes before the proxy.
+        self.prompt.setFocusProxy(self.prompt.button if self.tensors.isHidden() else self.tensors)
         is_fetching = self.fetching.busy and self._fetch is not None
         self._session.activity_changed.emit("embeddings", "Downloading the tables" if is_fetching else "")
         if self._session.opened is None:
