@@ -69,7 +69,7 @@ def written_added_token(token: AddedToken) -> dict[str, Any]:
     return {"content": token.text, **flags, "special": token.special}
 
 
-def numbered(tokens: Sequence[AddedToken], definition: Definition) -> tuple[AddedToken, ...]:
+def with_added(tokens: Sequence[AddedToken], definition: Definition) -> tuple[AddedToken, ...]:
     """Add tokens as `tokenizers` does: a known one keeps its ID and takes the new flags, and a new one comes last."""
     added = {token.text: token for token in definition.added_tokens}
     model_size = len(definition.tokens) + len(definition.shadowed)

@@ -7,7 +7,7 @@ from inspector.checkpoint.auto_tokenizer.arguments import Arguments
 from inspector.checkpoint.configs import Configs
 from inspector.engine.definition import Definition
 from inspector.engine.stages.added_tokens import AddedToken
-from inspector.formats.token_lists import numbered
+from inspector.formats.token_lists import with_added
 
 
 def added_tokens(
@@ -24,7 +24,7 @@ def added_tokens(
     in_order += [token for token in (*named, *extra) if token.text not in known]
     if arguments.recipe.resets_flags:
         in_order += [AddedToken(token.text, 0) for token in (*named, *extra)]
-    return numbered(in_order, replace(definition, added_tokens=kept))
+    return with_added(in_order, replace(definition, added_tokens=kept))
 
 
 def _listed(

@@ -17,7 +17,7 @@ from inspector.formats import json_files
 from inspector.formats.base import Hints, Roles, TokenizerFile, Written
 from inspector.formats.fields import Fields
 from inspector.formats.source import Folder, Source
-from inspector.formats.token_lists import numbered, read_added_token, written_added_token
+from inspector.formats.token_lists import read_added_token, with_added, written_added_token
 from inspector.formats.tokenizer_json import (
     components,
     keys,
@@ -68,7 +68,7 @@ def _read_added_tokens(root: Fields, definition: Definition) -> tuple[AddedToken
     """Number them as `tokenizers` does, which does not trust the IDs in the file."""
     entries = root.children("added_tokens")
     tokens = [read_added_token(entry.values, 0, entry.where, special=False) for entry in entries]
-    return numbered(tokens, definition)
+    return with_added(tokens, definition)
 
 
 def _renumbered(root: Fields, added: tuple[AddedToken, ...]) -> Iterator[Case]:
