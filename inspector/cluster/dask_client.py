@@ -20,6 +20,7 @@ class Client(distributed.Client):  # type: ignore[misc]  # Dask is not type-chec
             super().start(**options)
         except Exception:
             self.close()
+            self._loop_runner.stop()  # After a time-out, closing leaves its thread running.
             raise
 
 
