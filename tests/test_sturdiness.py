@@ -39,7 +39,7 @@ def test_a_run_whose_folder_is_read_only_is_kept_elsewhere(tmp_path, home, monke
     monkeypatch.setattr(Path, "open", refuse)  # Permissions would not stop an administrator.
     assert main(["train", str(SAMPLES / "corpus"), "-o", str(tmp_path / "out"), "--vocab-size", "300"]) == 2
     assert "Permission denied" in capsys.readouterr().err
-    assert inspector.load(home / "trained" / "out-300").vocab_size == 300
+    assert inspector.load(home / "trained" / "out-bpe-300").vocab_size == 300
 
 
 def start_copy(home):

@@ -49,7 +49,8 @@ def model_file(folder, kind):
 def test_every_page_works_with_every_model(app, tmp_path, kind):
     app.drop(model_file(tmp_path, kind))
     for page in PAGES:
-        app.menu(page.capitalize())
+        app.window.sidebar.buttons[page].click()
+        app.settle()
         assert not app.window.grab().isNull()
 
 
