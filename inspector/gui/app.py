@@ -1,6 +1,5 @@
 """The Qt application around the window."""
 
-import gc
 import os
 import signal
 import sys
@@ -62,8 +61,6 @@ def start_qt() -> QApplication:
     application.setFont(font)
     # A worker thread hands the GIL back fifty times as often as by default, so the window stays responsive.
     sys.setswitchinterval(0.0001)
-    # A full collection stops every thread for some 60 ms, and reading one vocabulary would set off several.
-    gc.set_threshold(50_000)
     return application
 
 

@@ -23,6 +23,7 @@ from inspector import paths
 from inspector.display import harmless
 from inspector.errors import InspectorError
 from inspector.gui import theme
+from inspector.gui.collector import Collector
 from inspector.gui.controls import basics, clipboard
 from inspector.gui.controls.toast import Toast
 from inspector.gui.editing.saver import Saver
@@ -66,6 +67,7 @@ class Window(QMainWindow):
 
     def __init__(self, store: Store, request: Request) -> None:
         super().__init__()
+        self._collector = Collector(self)
         self.session = Session(self, store.load())
         settings = self.session.settings
         settings.theme = request.theme or settings.theme
@@ -367,3 +369,4 @@ class Window(QMainWindow):
         for jobs in self.findChildren(Jobs):
             jobs.close()
         clipboard.release()
+        self._collector.stop()

@@ -90,6 +90,7 @@ def launch(qtbot):
     drivers = []
 
     def launch(**request):
+        drivers[:] = [each for each in drivers if Shiboken.isValid(each.window)]
         drivers.append(Driver(qtbot, **request))
         return drivers[-1]
 

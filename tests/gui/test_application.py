@@ -1,5 +1,6 @@
 import json
 import sys
+import threading
 from itertools import pairwise
 
 import numpy as np
@@ -133,3 +134,23 @@ def test_text_has_enough_contrast_with_its_ground(colours):
     ]:
         dark, light = sorted(xyz(name)[1] + 0.05 for name in pair)
         assert light / dark > 4.5, pair
+
+
+def test_garbage_is_collected_on_the_ui_thread_alone(app):
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+        def __del__(self):
+            collected_on.add(threading.current_thread())
+
+    def make_garbage():
+        for _ in range(200_000):
+            Cycle()
+
+    collected_on = set()
+    worker = threading.Thread(target=make_garbage)
+    worker.start()
+    worker.join()
+    app.bot.waitUntil(lambda: bool(collected_on))
+    assert collected_on == {threading.main_thread()}
