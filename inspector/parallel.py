@@ -15,6 +15,10 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 # Between numpy's calls the threads take turns at the GIL, so more than a few gain nothing.
 _THREADS = min(CORES, 4)
 _this_thread = threading.local()
+# From glibc's malloc.h. By itself, it raises its threshold as far as this size.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
+_REUSED_BYTES = 32 << 20
 
 
 def map_in_order(
@@ -54,3 +58,10 @@ def return_freed_memory() -> None:
         malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # Other C libraries lack it.
         if malloc_trim:
             malloc_trim(0)
+
+
+def reuse_freed_memory() -> None:
+    """Undo a low MALLOC_TRIM_THRESHOLD_, such as Dask's, with which each array takes fresh pages from the system."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _REUSED_BYTES)

@@ -1,6 +1,7 @@
 """Open the window."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from inspector.cli import terminal
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     request = _request(arguments)
     startup.prepare_display(request)
+    gc.disable()  # Importing makes no garbage, but sets off many collections.
     try:
         # This loads Qt, which may be missing, and which the other commands and --help do without.
         from inspector.gui import app
@@ -37,6 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         ) from None
     except ImportError as error:
         raise InspectorError(f"Qt cannot start: {error}.\n{startup.LIBRARY_ADVICE}") from None
+    finally:
+        gc.enable()
     return app.run(request)
 
 

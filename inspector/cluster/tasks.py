@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from inspector.corpus.shards import Shard
 from inspector.errors import InspectorError
+from inspector.parallel import reuse_freed_memory
 from inspector.progress import Work, finish
 
 T = TypeVar("T")
@@ -67,4 +68,5 @@ def run_shard(version: str, work: ShardWork[T], pickled_job: bytes, shard: Shard
     if version != fingerprint():
         raise InspectorError(f"The worker on {socket.gethostname()} has another version. {OTHER_VERSION}")
     _refuse_other_files(shard)
+    reuse_freed_memory()
     return finish(work(_job(pickled_job), shard))

@@ -9,7 +9,7 @@ from inspector.checkpoint.saving import backups
 from inspector.display import file_size
 from inspector.editing.history import History
 from inspector.errors import InspectorError
-from inspector.formats.gguf.header import parse, read_header
+from inspector.formats.gguf.header import parse
 from inspector.progress import Progress, Work
 
 _BLOCK_BYTES = 8 * 2**20
@@ -23,6 +23,8 @@ class GgufPlan:
     main: Path  # the file to write
     old_header: bytes  # as the source had it when it was read
     header: bytes
+    old_data_start: int
+    data_start: int
     notes: tuple[str, ...] = ()
 
     @property
@@ -39,7 +41,9 @@ class GgufPlan:
         return f"Saved {self.main}. Its tensors are the same, byte for byte."
 
     def refuse_if_changed(self) -> None:
-        if read_header(self.source)[1] != self.old_header:
+        with files.reading(self.source), self.source.open("rb") as file:
+            opening = file.read(len(self.old_header))
+        if opening != self.old_header:
             raise InspectorError(
                 f"{self.source} has changed since it was opened, so nothing was saved. "
                 "Open it again, and redo the edits."
@@ -57,15 +61,19 @@ def plan_gguf(history: History, target: Path | None) -> GgufPlan:
             f"{target.name} does not end in .gguf. Give such a name, or convert the tokenizer to another format."
         )
     outputs.refuse_hub_cache(main.parent)
+    old_header = history.saved.documents[source.name]
     header = history.current.documents[source.name]
-    parts = parse(header, source.name).values.get("split.count", 0)
+    parsed = parse(header, source.name)
+    parts = parsed.values.get("split.count", 0)
     is_one_of_several = isinstance(parts, int) and parts > 1 and main != source
     note = f"It is the first of {parts} parts. Put copies of the others beside it, with names to match."
     result = GgufPlan(
         source=source,
         main=main,
-        old_header=history.saved.documents[source.name],
+        old_header=old_header,
         header=header,
+        old_data_start=parsed.padded(len(old_header)),  # No edit changes the alignment.
+        data_start=parsed.padded(len(header)),
         notes=(note,) if is_one_of_several else (),
     )
     result.refuse_if_changed()
@@ -96,15 +104,13 @@ def write_gguf(plan: GgufPlan) -> Work[list[str]]:
 
 
 def _copy(plan: GgufPlan, size: int, file: IO[bytes]) -> Work[None]:
-    start = parse(plan.old_header, plan.source.name).padded(len(plan.old_header))
     file.write(plan.header)
-    if size < start:  # A file with no tensors may end without padding.
+    if size < plan.old_data_start:  # A file with no tensors may end without padding.
         return
-    new_start = parse(plan.header, plan.source.name).padded(len(plan.header))
-    file.write(bytes(new_start - len(plan.header)))
+    file.write(bytes(plan.data_start - len(plan.header)))
     block = memoryview(bytearray(_BLOCK_BYTES))
     with plan.source.open("rb", buffering=0) as source:
-        source.seek(start)
+        source.seek(plan.old_data_start)
         while count := source.readinto(block):
             file.write(block[:count])
             yield Progress("Copying the tensors", source.tell(), size, "bytes")

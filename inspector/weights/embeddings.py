@@ -48,6 +48,7 @@ class Embeddings:
     vocabulary: Vocabulary
     mean: Floats
     lengths: Floats  # NaN for a damaged row
+    edges: Floats  # each row's first and last value, which tell most rows of equal length apart
     held: Floats | None  # the whole table, if it is small
 
     @property
@@ -132,6 +133,7 @@ def load(tables: Tables, vocabulary: Vocabulary) -> Work[Embeddings]:
         else None
     )
     row_lengths = np.empty(table.rows, np.float32)
+    edges = np.empty((table.rows, 2), np.float32)
     total = np.zeros(table.width)
     count = 0
     for start, stop in table.block_ranges():
@@ -140,10 +142,13 @@ def load(tables: Tables, vocabulary: Vocabulary) -> Work[Embeddings]:
         if held is not None:
             held[start:stop] = rows
         row_lengths[start:stop] = lengths(rows)
+        edges[start:stop] = rows[:, [0, -1]]
         counts = np.isfinite(row_lengths[start:stop]) & (np.arange(start, stop) < len(vocabulary.spellings))
         counted_rows = rows if counts.all() else rows[counts]
         total += np.ones(len(counted_rows), np.float32) @ counted_rows  # This is faster than `sum`.
         count += len(counted_rows)
     row_lengths[~np.isfinite(row_lengths)] = np.nan
     mean = (total / max(count, 1)).astype(np.float32)
-    return Embeddings(tables=tables, vocabulary=vocabulary, mean=mean, lengths=row_lengths, held=held)
+    return Embeddings(
+        tables=tables, vocabulary=vocabulary, mean=mean, lengths=row_lengths, edges=edges, held=held
+    )

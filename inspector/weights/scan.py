@@ -18,6 +18,8 @@ from inspector.weights.scoring import Scorer, scorer_for
 PROBABLE_SHARE = 0.375
 POSSIBLE_SHARE = 0.7
 _MOST_POSSIBLE = 0.02  # of the vocabulary, which is how many the authors go on to verify
+# They fold three 32-bit numbers into one key. A collision costs only a comparison.
+_KEY_FACTORS = np.array([1, 2**16, 2**32], np.uint64)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -90,16 +92,20 @@ def _scores(scorer: Scorer, embeddings: Embeddings) -> Work[Floats]:
     tensor.refuse_unless_whole()
     from_file = ((start, tensor.read(start, stop)) for start, stop in tensor.block_ranges())
     parts = []
-    for start, rows in embeddings.blocks() if tensor is embeddings.table else from_file:
+    is_input = tensor is embeddings.table
+    for start, rows in embeddings.blocks() if is_input else from_file:
         yield Progress("Scoring the rows", start, tensor.rows, "rows")
-        parts.append(scorer.scores(rows))
+        known_lengths = embeddings.lengths[start : start + len(rows)] if is_input else None
+        parts.append(scorer.scores(rows, known_lengths))
     # The two tables may be padded to different heights.
     return np.concatenate(parts)[: embeddings.table.rows]
 
 
 def _duplicates(embeddings: Embeddings, ids: Indices) -> Work[list[list[int]]]:
-    """Equal rows have equal lengths, so only rows that share a length are read again and compared."""
-    _, groups, sizes = np.unique(embeddings.lengths[ids], return_inverse=True, return_counts=True)
+    """Only rows that agree in their length and their edges are read again and compared."""
+    bits = np.column_stack([embeddings.lengths[ids], embeddings.edges[ids]]).view(np.uint32)
+    keys = bits @ _KEY_FACTORS
+    _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     is_candidate = np.zeros(embeddings.table.rows, bool)
     is_candidate[ids[sizes[groups] > 1]] = True
     table = embeddings.table

@@ -52,9 +52,9 @@ class Scorer:
 
     plain_share: float  # A row is plainly untrained if its score is under this share of the usual one.
 
-    def scores(self, rows: Floats) -> Floats:
+    def scores(self, rows: Floats, known_lengths: Floats | None = None) -> Floats:
         """A zero or a damaged row gets the lowest score, which is 0."""
-        row_lengths = lengths(rows)
+        row_lengths = lengths(rows) if known_lengths is None else known_lengths
         scores = row_lengths
         if self.reference is not None:
             with np.errstate(over="ignore", invalid="ignore"):

@@ -296,3 +296,12 @@ def test_the_results_fit_the_smallest_window(app, page, tmp_path):
         page.details.tabs.setCurrentIndex(tab)
         app.settle()
         assert not app.window.stack.overflows
+
+
+def test_a_row_under_a_tokenizer_with_no_tokens_says_so(app, page, tmp_path):
+    path = write(tmp_path, {"empty.json": {"model": {"type": "BPE", "vocab": {}, "merges": []}}})
+    app.session.open_tokenizer(str(path))
+    app.settle()
+    page.open_data(text="{'input_ids': [1, 2]}")
+    app.settle()
+    assert "has no tokens" in page.row.raw.text()

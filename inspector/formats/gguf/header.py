@@ -95,9 +95,21 @@ class _Reader:
         return struct.unpack(self._order + code, self._take(struct.calcsize(self._order + code)))[0]
 
     def _strings(self, count: int) -> list[str]:
-        length_of = struct.Struct(self._order + "Q").unpack
-        take = self._take
-        return [take(length_of(take(8))[0]).decode("utf-8", "surrogateescape") for _ in range(count)]
+        """This does without `_take`, whose calls would be most of the time of reading a vocabulary."""
+        length_at = struct.Struct(self._order + "Q").unpack_from
+        data = self._data
+        place = self._place
+        strings = []
+        for _ in range(count):
+            start = place + 8
+            end = start + length_at(data, place)[0] if start <= self._end else start
+            if end > self._end:
+                self._place = place
+                raise self._overrun(end)
+            strings.append(data[start:end].decode("utf-8", "surrogateescape"))
+            place = end
+        self._place = place
+        return strings
 
     def _value(self, kind: int, depth: int = 0) -> Any:
         if kind in NUMBERS:

@@ -13,6 +13,7 @@ from inspector.display import counted, shortened
 from inspector.engine.arrays import Indices, Mask, indices
 from inspector.engine.encoding import EMPTY, Encoding
 from inspector.engine.pipeline import Pipeline
+from inspector.errors import InspectorError
 from inspector.gui import theme
 from inspector.gui.controls import basics
 from inspector.gui.controls.table import Column, Table
@@ -33,14 +34,17 @@ class Side:
     labels: Indices
     stops: Mask
     is_token: Mask  # A tokenized row can hold numbers that are no token's ID.
-    encoding: (
-        Encoding  # In it, an ordinary token stands in for each of those, since a view can paint only tokens.
-    )
+    # An ordinary token stands in for each of those here, since a view can paint only tokens.
+    encoding: Encoding
 
     @classmethod
     def of(cls, sample: Sample, checkpoint: Checkpoint) -> "Side":
         assert sample.spans is not None
         pipeline = checkpoint.pipeline
+        if not len(pipeline.vocabulary.ids):
+            raise InspectorError(
+                f"{checkpoint.name} has no tokens to show a row with. Open another tokenizer."
+            )
         is_token = np.isin(sample.ids, pipeline.vocabulary.ids)
         stand_in = next(iter(pipeline.encode("a").ids), pipeline.vocabulary.ids[0])
         painted_ids = np.where(is_token, sample.ids, stand_in).astype(np.int32)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from inspector.analysis.explaining import what_if
 from inspector.analysis.explaining.what_if import Healing
 from inspector.display import counted, shortened, text_label
+from inspector.engine.pipeline import Pipeline
 from inspector.gui import theme
 from inspector.gui.controls import basics, forms
 from inspector.gui.jobs import in_one_step
@@ -175,12 +176,10 @@ class WhatIfView(QWidget):
         if document.pipeline and document.settled:
             self.tokens.setText(f"The whole text is {counted(len(document.encoding), 'token')}.")
             find_healing = partial(what_if.healing, document.pipeline.vocabulary, document.bare)
-            self._jobs.start(in_one_step(find_healing), self._show_healing)
+            self._jobs.start(in_one_step(find_healing), partial(self._show_healing, document.pipeline))
 
-    def _chips(self, ids: Iterable[int], *, coloured: bool = True) -> list[Chip]:
-        pipeline = self._document.pipeline
-        if not pipeline:
-            return []
+    def _chips(self, pipeline: Pipeline, ids: Iterable[int], *, coloured: bool = True) -> list[Chip]:
+        """`pipeline` is the one that gave the IDs. Another may have been opened since."""
         return [
             Chip(
                 pipeline.vocabulary.label(token_id),
@@ -191,11 +190,11 @@ class WhatIfView(QWidget):
             for position, token_id in enumerate(ids)
         ]
 
-    def _show_healing(self, healing: Healing | None) -> None:
+    def _show_healing(self, pipeline: Pipeline, healing: Healing | None) -> None:
         self._healing = healing
         self.heal.setEnabled(healing is not None)
         longer = healing.longer[:_MAX_LONGER_TOKENS] if healing else []
-        self.longer.show_chips(self._chips(longer, coloured=False))
+        self.longer.show_chips(self._chips(pipeline, longer, coloured=False))
         self.healing_text.setText(_describe_healing(healing, self._document.text))
 
     def _heal(self) -> None:
@@ -222,10 +221,10 @@ class WhatIfView(QWidget):
         explainer = focus.explanation.explainer
         actual = [token_id for word in words for token_id, _, _ in word.working.tokens]
         self._actual_title.setText(explainer.split_title)
-        self.actual.show_chips(self._chips(actual))
+        self.actual.show_chips(self._chips(focus.pipeline, actual))
 
         greedy = what_if.greedy(focus.explanation, words)
-        self.greedy.show_chips(self._chips(greedy or []))
+        self.greedy.show_chips(self._chips(focus.pipeline, greedy or []))
         self.greedy.setVisible(greedy is not None)
         self._greedy_title.setVisible(greedy is not None)
 
@@ -235,7 +234,8 @@ class WhatIfView(QWidget):
             chance = Random(self.seed.value())
             strength = self.strength.value() / 100
             for view in self.samples:
-                view.show_chips(self._chips(what_if.sampled(focus.pipeline, words, chance, strength)))
+                sampled = what_if.sampled(focus.pipeline, words, chance, strength)
+                view.show_chips(self._chips(focus.pipeline, sampled))
 
 
 def _describe_healing(healing: Healing | None, text: str) -> str:
