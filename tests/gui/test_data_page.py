@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet
@@ -10,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from inspector.checkpoint.whole import Checkpoint
 from inspector.gui.dialogs import TextDialog
 from inspector.gui.pages.data import row_view
 from inspector.gui.tokens.masks import GREEN, RED
@@ -298,9 +300,12 @@ def test_the_results_fit_the_smallest_window(app, page, tmp_path):
         assert not app.window.stack.overflows
 
 
-def test_a_row_under_a_tokenizer_with_no_tokens_says_so(app, page, tmp_path):
-    path = write(tmp_path, {"empty.json": {"model": {"type": "BPE", "vocab": {}, "merges": []}}})
-    app.session.open_tokenizer(str(path))
+def test_a_row_under_a_tokenizer_with_no_tokens_says_so(app, page):
+    model = replace(app.session.definition.model, merges=())
+    empty = Checkpoint(
+        name="empty", definition=replace(app.session.definition, tokens={}, added_tokens=(), model=model)
+    )
+    app.session.adopt(lambda: empty)
     app.settle()
     page.open_data(text="{'input_ids': [1, 2]}")
     app.settle()
