@@ -52,16 +52,19 @@ def on_threads(function: Callable[[T], R], items: Sequence[T]) -> Generator[R, N
         yield from map_in_order(pool, function, items, _THREADS)
 
 
+def _glibc_function(name: str) -> Callable[..., int] | None:
+    """Other systems and other C libraries lack it."""
+    return getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
+
+
 def return_freed_memory() -> None:
     """Give freed memory back to the system. glibc would keep it for the thread that freed it, even a dead one."""
-    if sys.platform == "linux":
-        malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # Other C libraries lack it.
-        if malloc_trim:
-            malloc_trim(0)
+    if malloc_trim := _glibc_function("malloc_trim"):
+        malloc_trim(0)
 
 
 def reuse_freed_memory() -> None:
     """Undo a low MALLOC_TRIM_THRESHOLD_, such as Dask's, with which each array takes fresh pages from the system."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+    if mallopt := _glibc_function("mallopt"):
         mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * _REUSED_BYTES)

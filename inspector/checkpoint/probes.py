@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 
 from inspector import paths
+from inspector.display import shortened
 from inspector.engine.pipeline import Pipeline
 from inspector.errors import InspectorError
 
@@ -66,6 +67,10 @@ def outcome(pipeline: Pipeline, text: str, *, add_special: bool = True) -> list[
     except InspectorError:
         return None
     return ids
+
+
+def describe_outcome(ids: list[int] | None) -> str:
+    return "an error" if ids is None else shortened(str(ids), 60)
 
 
 def shortest(text: str, holds: Callable[[str], bool]) -> str:

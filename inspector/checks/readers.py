@@ -7,10 +7,10 @@ from inspector.analysis.comparing.sameness import shortest_differing_text
 from inspector.checkpoint import reading
 from inspector.checkpoint.auto_tokenizer.exact import NotKnown
 from inspector.checkpoint.classes import GENERIC
-from inspector.checkpoint.probes import outcome
+from inspector.checkpoint.probes import describe_outcome, outcome
 from inspector.checkpoint.saving.tokenizer_files import same_definition
 from inspector.checkpoint.whole import Checkpoint
-from inspector.display import quoted, shortened
+from inspector.display import quoted
 from inspector.errors import InspectorError
 from inspector.findings import Case, Example
 from inspector.formats.presets import TRANSFORMERS
@@ -61,8 +61,7 @@ def _differences(ours: Checkpoint, theirs: Checkpoint) -> Work[list[Case]]:
 
 def _case(ours: Checkpoint, theirs: Checkpoint, text: str, *, add_special: bool) -> Case:
     def ids_of(checkpoint: Checkpoint) -> str:
-        ids = outcome(checkpoint.pipeline, text, add_special=add_special)
-        return "an error" if ids is None else shortened(str(ids), 60)
+        return describe_outcome(outcome(checkpoint.pipeline, text, add_special=add_special))
 
     subject = f"{quoted(text)}, with its special tokens," if add_special else quoted(text)
     where = (

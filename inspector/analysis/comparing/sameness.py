@@ -7,9 +7,9 @@ from itertools import chain, islice
 from inspector.analysis.comparing import contents
 from inspector.analysis.comparing.contents import MAX_PROBED, Aspect, Side
 from inspector.analysis.comparing.on_text import Difference, compare_in_steps, distinct_names
-from inspector.checkpoint.probes import outcome, probes, shortest
+from inspector.checkpoint.probes import describe_outcome, outcome, probes, shortest
 from inspector.checkpoint.whole import Checkpoint
-from inspector.display import quoted, shortened
+from inspector.display import quoted
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.stages.added_tokens import PLACEHOLDER
 from inspector.engine.stages.normalizers import Replace
@@ -100,7 +100,7 @@ def shortest_differing_text(one: Checkpoint, other: Checkpoint) -> Work[str | No
 def _explain_example(one: Checkpoint, other: Checkpoint, example: str) -> Work[tuple[str, Difference | None]]:
     """Say what each makes of the example. If neither refuses it, also find the first difference."""
     results = [outcome(each.pipeline, example, add_special=False) for each in (one, other)]
-    mine, theirs = ("an error" if ids is None else shortened(str(ids), 60) for ids in results)
+    mine, theirs = map(describe_outcome, results)
     detail = f"{quoted(example)} gives {mine} in the first, but {theirs} in the second."
     if None in results:
         return detail, None
