@@ -15,6 +15,7 @@ from inspector.display import file_size
 from inspector.errors import InspectorError
 
 _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")  # Each of these takes its byte-order mark off.
+_COPY_BLOCK_BYTES = 2**20  # A block of this size is still in the processor's cache when it is written.
 
 
 @contextmanager
@@ -43,6 +44,20 @@ def read_bytes(path: Path, limit: int = limits.TOKENIZER_FILE_BYTES, what: str =
                 f"{path.name} is over the limit of {file_size(limit)} for {what}. Choose a smaller file."
             )
     return data
+
+
+def read_stretch(path: Path, start: int, size: int) -> Iterator[bytes]:
+    """Yield in blocks some bytes that the file is known to have had."""
+    with reading(path), path.open("rb") as file:
+        file.seek(start)
+        while size:
+            block = file.read(min(size, _COPY_BLOCK_BYTES))
+            if not block:
+                raise InspectorError(
+                    f"{path} ends at byte {file.tell():,}, too soon. Download or copy it again."
+                )
+            size -= len(block)
+            yield block
 
 
 def decode_strictly(data: bytes, name: str) -> str:

@@ -4,15 +4,19 @@ import glob
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from inspector import paths
 from inspector.display import file_size
 from inspector.errors import InspectorError
+from inspector.progress import Progress, Work
 
 _TEMPORARY_ENDING = ".token-inspector.tmp"
+_BYTES_PER_SYNC = 128 * 2**20
 
 
 @contextmanager
@@ -82,6 +86,30 @@ def file_behind(path: Path) -> Path:
 def to_disk(file: IO[bytes]) -> None:
     file.flush()
     os.fsync(file.fileno())
+
+
+def stream_to_disk(file: IO[bytes], blocks: Iterable[bytes], progress: Progress) -> Work[Progress]:
+    """Write the blocks, and count their bytes on from `progress`.
+
+    A thread sends what is written to the disk while the next blocks are made. One sync at the end would take as
+    long again as the writing, with no progress and no way to cancel.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        syncing = None
+        unsynced = 0
+        for block in blocks:
+            unsynced += file.write(block)
+            if unsynced >= _BYTES_PER_SYNC:
+                if syncing:
+                    syncing.result()  # The system reports a failed write only once, so no result is dropped.
+                syncing = thread.submit(os.fsync, file.fileno())
+                unsynced = 0
+            progress = replace(progress, done=progress.done + len(block))
+            yield progress
+        if syncing:
+            syncing.result()
+    to_disk(file)
+    return progress
 
 
 @contextmanager

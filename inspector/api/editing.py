@@ -46,7 +46,7 @@ class Editor:
     @property
     def changes(self) -> Sequence["Change"]:
         """What differs from the files on disk. Each has a `file`, a `key`, and its `old` and `new` as text."""
-        return self._history.changes
+        return list(self._history.changes)
 
     @property
     def tokenizer(self) -> Tokenizer:

@@ -1,8 +1,8 @@
 """Writing a GGUF with an edited header. The tensors are copied as a stream, byte for byte."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from inspector import files, outputs
 from inspector.checkpoint.saving import backups
@@ -11,8 +11,6 @@ from inspector.editing.history import History
 from inspector.errors import InspectorError
 from inspector.formats.gguf.header import parse
 from inspector.progress import Progress, Work
-
-_BLOCK_BYTES = 8 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,11 +85,12 @@ def write_gguf(plan: GgufPlan) -> Work[list[str]]:
     plan.refuse_if_changed()
     with files.reading(plan.source):
         size = plan.source.stat().st_size
-    outputs.refuse_if_no_room(plan.main, size - len(plan.old_header) + len(plan.header))
+    new_size = plan.data_start + max(size - plan.old_data_start, 0)
+    outputs.refuse_if_no_room(plan.main, new_size)
     backup = None
     with outputs.replacing(plan.main) as file:
-        yield from _copy(plan, size, file)
-        outputs.to_disk(file)
+        progress = Progress("Copying the tensors", 0, new_size, "bytes")
+        yield from outputs.stream_to_disk(file, _blocks(plan, size), progress)
         plan.refuse_if_changed()
         if plan.main.exists():
             backup = backups.keep_large_file(plan.main, plan.header)
@@ -103,14 +102,8 @@ def write_gguf(plan: GgufPlan) -> Work[list[str]]:
     ]
 
 
-def _copy(plan: GgufPlan, size: int, file: IO[bytes]) -> Work[None]:
-    file.write(plan.header)
-    if size < plan.old_data_start:  # A file with no tensors may end without padding.
-        return
-    file.write(bytes(plan.data_start - len(plan.header)))
-    block = memoryview(bytearray(_BLOCK_BYTES))
-    with plan.source.open("rb", buffering=0) as source:
-        source.seek(plan.old_data_start)
-        while count := source.readinto(block):
-            file.write(block[:count])
-            yield Progress("Copying the tensors", source.tell(), size, "bytes")
+def _blocks(plan: GgufPlan, size: int) -> Iterator[bytes]:
+    yield plan.header
+    if size >= plan.old_data_start:  # A file with no tensors may end without padding.
+        yield bytes(plan.data_start - len(plan.header))
+        yield from files.read_stretch(plan.source, plan.old_data_start, size - plan.old_data_start)

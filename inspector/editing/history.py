@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from inspector import paths
@@ -65,7 +66,7 @@ class History:
     def is_modified(self) -> bool:
         return not self.current.is_same_as(self.saved)
 
-    @property
+    @cached_property
     def changes(self) -> list[Change]:
         return [*changes_between(self.saved.documents, self.current.documents), *row_changes(self.checkpoint)]
 

@@ -143,15 +143,11 @@ def _write_files(plan: ModelPlan, folder: Path) -> Work[None]:
     contents |= {shard.source.name: shard.blocks() for shard in plan.shards}
     modes = {shard.source.name: shard.source.stat().st_mode & 0o777 | 0o600 for shard in plan.shards}
     modes |= plan.modes
-    done = 0
-    size = plan.size
+    progress = Progress("Writing the model", 0, plan.size, "bytes")
     for name, blocks in contents.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("xb") as file:
             if name in modes:
                 path.chmod(modes[name])
-            for block in blocks:
-                done += file.write(block)
-                yield Progress("Writing the model", done, size, "bytes")
-            outputs.to_disk(file)
+            progress = yield from outputs.stream_to_disk(file, blocks, progress)

@@ -13,8 +13,6 @@ from inspector.weights import safetensors_file
 from inspector.weights.row_plan import PlannedTensor
 from inspector.weights.tensor import Tensor
 
-_BLOCK_BYTES = 8 * 2**20
-
 
 @dataclass(frozen=True)
 class Stretch:
@@ -41,7 +39,7 @@ class Shard:
         yield self.header
         for part in self.parts:
             if isinstance(part, Stretch):
-                yield from self._copied(part)
+                yield from files.read_stretch(self.source, part.start, part.size)
             else:
                 yield from (part.stored_rows(start, stop) for start, stop in part.block_ranges())
         with files.reading(self.source):
@@ -49,12 +47,6 @@ class Shard:
                 raise InspectorError(
                     f"{self.source} changed while it was being copied, so nothing was saved."
                 )
-
-    def _copied(self, stretch: Stretch) -> Iterator[bytes]:
-        with files.reading(self.source), self.source.open("rb") as file:
-            file.seek(stretch.start)
-            for done in range(0, stretch.size, _BLOCK_BYTES):
-                yield file.read(min(_BLOCK_BYTES, stretch.size - done))
 
 
 def _with_shape_of(tensor: Tensor, planned: PlannedTensor) -> Tensor:

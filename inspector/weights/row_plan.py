@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from inspector.engine.arrays import Indices
+from inspector.parallel import on_threads
 from inspector.weights.number_types import Floats
 from inspector.weights.scoring import are_usable
 from inspector.weights.tensor import Tensor
@@ -67,14 +68,20 @@ class RowPlan:
 @lru_cache(maxsize=8)
 def _mean_row(tensor: Tensor, token_count: int, _changed_at: int) -> Floats:
     """Spare rows, and those that are zero or damaged, are no example of what a row should be."""
-    total = np.zeros(tensor.width)
-    count = 0
-    for start, stop in tensor.block_ranges():
+
+    def sum_and_count(block: tuple[int, int]) -> tuple[Floats, int]:
+        start, stop = block
         rows = tensor.read(start, stop)[: max(token_count - start, 0)]
         # A bias has one value for a row, which may well be zero.
-        usable = rows[are_usable(rows) if tensor.width > 1 else np.isfinite(rows[:, 0])]
-        total += usable.sum(axis=0, dtype=np.float64)
-        count += len(usable)
+        is_usable = are_usable(rows) if tensor.width > 1 else np.isfinite(rows[:, 0])
+        usable = rows if is_usable.all() else rows[is_usable]
+        return usable.sum(axis=0), len(usable)
+
+    total = np.zeros(tensor.width)
+    count = 0
+    for block_sum, block_count in on_threads(sum_and_count, list(tensor.block_ranges())):
+        total += block_sum
+        count += block_count
     return (total / max(count, 1)).astype(np.float32)
 
 
@@ -112,6 +119,9 @@ class PlannedTensor(Tensor):
 
     def stored_rows(self, start: int, stop: int) -> bytes:
         sources = self._source_rows[start:stop]
+        has_not_moved = np.array_equal(sources, np.arange(start, stop))
+        if has_not_moved:
+            return self.source.stored_rows(start, stop)
         stored = np.empty((len(sources), self.row_bytes), np.uint8)
         # After a pruning, the kept rows are spread over many blocks, which are read one at a time.
         blocks = sources // self.source.block_rows

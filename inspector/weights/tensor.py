@@ -12,7 +12,7 @@ from inspector.display import quoted
 from inspector.errors import InspectorError
 from inspector.weights.number_types import NUMBER_TYPES, Floats, NumberType
 
-_BLOCK_VALUES = 2**21  # 8 MB as float32, which stays in the processor's cache.
+_BLOCK_VALUES = 2**19  # 2 MB as float32, which stays in the processor's cache.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Editing a GGUF of 2 GB as a whole process, against copying it. Give a folder with 4.5 GB free."""
+"""Editing a GGUF of 2 GB, against copying it. Give a folder with 4.5 GB free."""
 
 import os
 import sys
@@ -10,14 +10,11 @@ import numpy as np
 
 import inspector
 
-from measuring import in_own_process, machine, report
+from measuring import best_times, copy_to_disk, in_own_process, machine, report
 
 ROWS = 128_000
 WIDTH = 3_906  # of 4 bytes each, which makes 2 GB
-COPY = "import os, shutil, sys; shutil.copyfile(*sys.argv[1:3])"
-FSYNC = "; os.fsync(os.open(sys.argv[2], os.O_RDWR))"
-EDIT = "import os, sys, inspector; e = inspector.edit(sys.argv[1]); e.set_role('eos', '<|end|>'); e.save(sys.argv[2])"
-NO_FSYNC = "import os; os.fsync = lambda _: None; "
+EDIT = "import sys, inspector; e = inspector.edit(sys.argv[1]); e.set_role('eos', '<|end|>'); e.save(sys.argv[2])"
 
 
 def write_model(path):
@@ -41,22 +38,35 @@ def write_model(path):
     writer.close()
 
 
-def measured(program, source):
-    target = source.with_name("copy.gguf")
+def main(folder):
+    source = folder / "model.gguf"
+    target = folder / "copy.gguf"
+    write_model(source)
     os.sync()
-    result = in_own_process("-c", program, source, target)
-    target.unlink()
-    return result
+    editor = inspector.edit(source)
+    editor.set_role("eos", "<|end|>")
+    peaks = []
+
+    def copy():
+        copy_to_disk(source, target)
+        target.unlink()
+
+    def save():
+        editor.save(target)
+        target.unlink()
+
+    def whole_process():
+        peaks.append(in_own_process("-c", EDIT, source, target)[1])
+        target.unlink()
+
+    copying, saving, editing = best_times(copy, save, whole_process, repeats=5)
+    for what, seconds in (("Save an edited GGUF of 2 GB", saving), ("  start, open, edit and save", editing)):
+        figure = f"{seconds / copying:.1f}× the time of a copy ({seconds:.1f} s against {copying:.1f} s)"
+        report(what, figure, "1.5×", seconds <= 1.5 * copying)
+    report("  peak memory", f"{max(peaks):.0f} MB", "300 MB", max(peaks) <= 300)
 
 
 if __name__ == "__main__":
     print(f"{machine()}\n\n| Work | Measured | Target |\n|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(dir=sys.argv[1]) as scratch:
-        source = Path(scratch) / "model.gguf"
-        write_model(source)
-        for how, copy, edit in (("with fsync", COPY + FSYNC, EDIT), ("without", COPY, NO_FSYNC + EDIT)):
-            copying, _ = measured(copy, source)
-            editing, peak = measured(edit, source)
-            figure = f"{editing / copying:.1f}× ({editing:.1f} s against {copying:.1f} s)"
-            report(f"Edit a GGUF of 2 GB against copying it, {how}", figure, "1.5×", editing <= 1.5 * copying)
-            report("  peak memory", f"{peak:.0f} MB", "300 MB", peak <= 300)
+        main(Path(scratch))

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import time
@@ -23,6 +24,13 @@ def best_times(*functions, repeats=3):
             function()
             own.append(time.perf_counter() - start)
     return [min(own) for own in times]
+
+
+def copy_to_disk(source, target):
+    """A save reaches the disk before it says so, and so does this copy."""
+    shutil.copyfile(source, target)
+    with target.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 def in_own_process(*arguments):

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 import inspector
-from inspector.weights import safetensors_file
+from inspector.weights import row_plan, safetensors_file
 from inspector.weights.tensor import Tensor
 
-from measuring import best_times, in_own_process, machine, report
+from measuring import best_times, copy_to_disk, in_own_process, machine, report
 
 ROWS = 128_000
 WIDTH = 2048
@@ -49,19 +49,18 @@ def main():
         write_model(source)
 
         def copy():
-            """A save reaches the disk before it says so, and so does this copy."""
-            shutil.copytree(source, target)
-            with (target / "model.safetensors").open("rb") as file:
-                os.fsync(file.fileno())
+            target.mkdir()
+            copy_to_disk(source / "model.safetensors", target / "model.safetensors")
             shutil.rmtree(target)
 
         def rewrite():
+            row_plan._mean_row.cache_clear()  # A user saves once, so each turn must find the mean row anew.
             editor.save(target)
             shutil.rmtree(target)
 
         editor = inspector.edit(source)
         editor.add_token("<new>")
-        copying, rewriting = best_times(copy, rewrite)
+        copying, rewriting = best_times(copy, rewrite, repeats=5)
         figure = (
             f"{rewriting / copying:.1f}× the time of copying them ({rewriting:.1f} s against {copying:.1f} s)"
         )

@@ -1,6 +1,7 @@
 """A save of edits loses nothing: not to a full disk, a cancel or another program, and it can be undone."""
 
 import errno
+import itertools
 import os
 
 import pytest
@@ -104,6 +105,36 @@ def test_a_disk_that_refuses_loses_nothing(tmp_path, source, monkeypatch, number
     assert contents(tmp_path) == before
     editor.save(source)
     assert contents(tmp_path) != before
+
+
+@pytest.mark.parametrize("failing_call", [1, 2])
+def test_a_write_that_fails_behind_the_copy_is_reported(tmp_path, monkeypatch, failing_call):
+    """The system tells of such a failure once, and the next sync succeeds."""
+    calls = itertools.count(1)
+
+    def sync(_):
+        if next(calls) == failing_call:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+
+    source = gguf_model(tmp_path / "model.gguf")
+    editor = with_padding(source)
+    before = contents(tmp_path)
+    monkeypatch.setattr(outputs, "_BYTES_PER_SYNC", 1)
+    monkeypatch.setattr(os, "fsync", sync)
+    with pytest.raises(InspectorError, match=os.strerror(errno.EIO)):
+        editor.save(source)
+    assert contents(tmp_path) == before
+
+
+def test_a_gguf_that_is_cut_short_while_it_is_copied_is_not_saved(tmp_path):
+    source = gguf_model(tmp_path / "model.gguf")
+    edited = finish(finish(history.begin(catalog.read(source))).edited([edits.SetRole("pad", "<spare>")]))
+    work = saving.carry_out(finish(saving.plan(edited, tmp_path / "copy.gguf")))
+    next(work)
+    os.truncate(source, source.stat().st_size - 1)
+    with pytest.raises(InspectorError, match=r"model\.gguf ends at byte"):
+        finish(work)
+    assert [path.name for path in tmp_path.iterdir()] == ["model.gguf"]
 
 
 def test_a_cancel_leaves_the_gguf_and_nothing_else(tmp_path):
