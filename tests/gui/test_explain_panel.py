@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QToolButton
 
 from inspector.gui import samples
+from inspector.library import catalog
 
 from helpers import write
 
@@ -91,6 +92,17 @@ def test_healing_counts_the_longer_tokens_in_good_grammar(launch, tmp_path, merg
     app.inspect.details.show_tab("What if")
     app.settle()
     assert any(words in label.text() for label in app.inspect.details.what_if.findChildren(QLabel))
+
+
+def test_other_splits_keep_their_own_labels_while_a_smaller_tokenizer_comes_in(app):
+    app.show("the end")
+    app.document.select_range(0, 3)
+    app.inspect.details.show_tab("What if")
+    app.settle()
+    view = app.inspect.details.what_if
+    app.document.pipeline = catalog.read("byte").pipeline  # The view has not heard of it yet.
+    view.seed.setValue(1)
+    assert [chip.text for chip in view.actual.chips] == ["the"]
 
 
 def test_every_lesson_has_a_caption_and_fills_every_tab(app):

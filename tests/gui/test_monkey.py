@@ -112,6 +112,13 @@ class Monkey:
     def __init__(self, launch, files):
         self.launch, self.files, self.chance, self.app = launch, files, random.Random(SEED), launch()
         self.as_saved = self.sources()
+        self.means_to_restore = False
+
+    def answer(self, _parent, _title, _question, *choices):
+        """A backup is restored only on purpose, or a source would change at a time that the monkey does not know."""
+        if "Restore" in choices:
+            return "Restore" if self.means_to_restore else None
+        return self.chance.choice([None, *choices])
 
     def pick(self, kind):
         usable = [
@@ -316,6 +323,18 @@ class Monkey:
             dialog.save.click()
             self.app.settle()
             assert self.app.save_dialog or not self.app.session.editing.is_modified
+        before = self.as_saved
+        self.as_saved = self.sources()
+        if self.as_saved != before and self.chance.random() < 0.5:
+            self.restore()
+            assert self.as_saved == before
+
+    def restore(self):
+        self.rest()
+        self.means_to_restore = True
+        self.app.window.saver.restore()
+        self.app.settle()
+        self.means_to_restore = False
         self.as_saved = self.sources()
 
     def rest(self):
@@ -414,12 +433,8 @@ def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
         folder = Path(tempfile.mkdtemp(dir=tmp_path), name := monkey.chance.choice(["pair", "saved"]))
         return shutil.copytree(tmp_path / name, folder) if name == "pair" else folder
 
-    def any_answer(_parent, _title, _question, *choices):
-        """Restoring a backup would change a source at a time that the monkey does not know."""
-        return monkey.chance.choice([None, *(each for each in choices if each != "Restore")])
-
     monkey = Monkey(launch, files)
-    monkeypatch.setattr(dialogs, "ask", any_answer)
+    monkeypatch.setattr(dialogs, "ask", monkey.answer)
     monkeypatch.setattr(dialogs, "choose_file", lambda *_: monkey.chance.choice([None, *files]))
     monkeypatch.setattr(dialogs, "choose_files", lambda *_: monkey.chance.sample(files, 2))
     monkeypatch.setattr(dialogs, "choose_folder", fresh_folder)
