@@ -59,6 +59,7 @@ class Checkpoint:
     ollama: OllamaSettings | None = None  # if it is one of Ollama's models
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
+    is_edited: bool = False  # since it was opened
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None  # as a config or a GGUF's keys give it

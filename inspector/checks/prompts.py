@@ -77,7 +77,7 @@ def _padding(prompt: Prompt) -> Iterator[Finding]:
             f"Padding and EOS are both ID {pad}. A trainer that masks padding by its ID also masks the end of every "
             "reply, so stopping goes untrained."
         ),
-        remedy="Give padding a token of its own: see the Chat page's Tokens tab.",
+        remedy="Give padding a token of its own, or mask by position.",
         span=_span_of(prompt, trained_places[0]) if trained_places else None,
         token=pad,
     )

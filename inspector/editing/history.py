@@ -196,6 +196,7 @@ def _sharing(new: Checkpoint, old: Checkpoint) -> Checkpoint:
     new = replace(
         new,
         name=old.name,
+        is_edited=True,
         notices=new.notices or old.notices,
         hub_name=old.hub_name,
         fetched_tables=old.fetched_tables,

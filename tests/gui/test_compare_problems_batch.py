@@ -3,6 +3,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
+from inspector.editing.edits import SetRole
+
 from helpers import byte_vocabulary, write
 
 
@@ -52,6 +54,18 @@ def test_compare_jumps_between_differences_and_names_their_cause(launch, tmp_pat
         "a",
         "b",
     ]
+
+
+def test_compare_tells_an_edit_from_its_source(launch, chat_folder):
+    app = launch(tokenizer=str(chat_folder), page="compare")
+    app.show("the")
+    app.session.editing.apply([SetRole("pad", "<spare>")])
+    app.drop(chat_folder)
+    page = app.window.page("compare")
+    assert page.text.comparison.names == [f"Edited {chat_folder.name}", chat_folder.name]
+    app.session.editing.undo()
+    app.settle()
+    assert not any("Edited" in name for name in page.text.comparison.names)
 
 
 def test_compare_on_files_exports_its_table_and_chart(launch, tmp_path, choose):

@@ -30,16 +30,17 @@ class Difference:
 
 
 def distinct_names(checkpoints: Sequence[Checkpoint]) -> list[str]:
-    """Two files of one model are told apart by their formats, or else by numbers."""
-    uses = Counter(each.name for each in checkpoints)
+    """An edit is told from its source, two files of one model by their formats, and any others by numbers."""
+    unedited = Counter(each.name for each in checkpoints if not each.is_edited)
     names = []
     for each in checkpoints:
+        name = f"Edited {each.name}" if each.is_edited and unedited[each.name] else each.name
         if each.as_transformers:
-            names.append(f"{each.name} (transformers)")
-        elif (uses[each.name] > 1 and each.format) or each.format == "GGUF":
-            names.append(f"{each.name} ({each.format})")
+            names.append(f"{name} (transformers)")
+        elif (unedited[name] > 1 and each.format) or each.format == "GGUF":
+            names.append(f"{name} ({each.format})")
         else:
-            names.append(each.name)
+            names.append(name)
     return [f"{number}. {name}" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
 

@@ -68,7 +68,8 @@ class VocabularyPage(Browser):
             Column(
                 "Token",
                 self.token_text,
-                width=190,
+                width=160,
+                fixed=True,
                 tip="The token's text. · is a space, ↵ a line break, and ‹E2› one byte of a character.",
                 chip=lambda token: self.token_colours(token, token),
             ),
@@ -83,7 +84,7 @@ class VocabularyPage(Browser):
             Column(
                 "Script",
                 self.cell(_script_text),
-                width=100,
+                width=130,
                 tip="The writing system of its letters, such as Latin or Han",
                 muted=True,
             ),
