@@ -6,21 +6,21 @@ paths are found for all the distinct words at once.
 """
 
 import math
-from array import array
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from inspector.engine.arrays import Indices, indices
 from inspector.engine.models.base import PieceTokens, Token
+from inspector.engine.models.unigram.lattice import Scores
 from inspector.engine.models.unigram.paths import DOUBLE, MARK, RESET_AT, SINGLE, Path, PathFinder
 from inspector.engine.pieces import Pieces
 from inspector.engine.stages.word_marks import WordStarts
 from inspector.engine.text.strings import Strings
 
 _PART_CHARACTERS = 1 << 20
+_WORDS_AHEAD = 256  # About one word in a hundred is a near tie, and the sums beyond it are made in vain.
 _CACHED_NEAR_TIES = 1 << 16
 _SINGLE_DIGITS = 24  # binary ones
 
@@ -42,8 +42,17 @@ def long_paths(finder: PathFinder, piece: str) -> Iterator[Part]:
         end = word.end() if word else len(piece)
         words = WordStarts(MARK, finder.joined).apply(Pieces.whole(piece[start:end]))
         strings = Strings.cut_from(words.text, words.starts, words.ends)
-        yield Part(strings, words.starts + start, walk.through(strings))
+        alone, sure_below = _paths_alone(finder, strings)
+        yield Part(strings, words.starts + start, walk.through(words, alone, sure_below))
         start = end
+
+
+def _paths_alone(finder: PathFinder, words: Strings) -> tuple[PieceTokens, Scores]:
+    """Return each word's best path on its own, and the size of running total up to which it stays the best."""
+    distinct, places = words.distinct()
+    paths = finder.in_lattice(distinct, DOUBLE, with_margins=True)
+    sure_below = np.where(paths.is_left_out, 0, finder.sure_below(distinct.character_counts(), paths.margins))
+    return paths.tokens.of_pieces(places), sure_below[places]
 
 
 class _Walk:
@@ -51,34 +60,40 @@ class _Walk:
 
     def __init__(self, finder: PathFinder) -> None:
         self._finder = finder
-        self._total = array(finder.precision, [0.0])  # To store a number in it rounds it.
+        self._scores = np.array(finder.scores, finder.precision)
+        self._total = np.zeros(1, finder.precision)  # To store a number in it rounds it.
         self._near_ties: dict[tuple[str, float], Path] = {}
 
-    def through(self, words: Strings) -> PieceTokens:
-        finder = self._finder
-        distinct, places = words.distinct()
-        texts = distinct.tolist()
-        alone = finder.in_lattice(distinct, DOUBLE, with_margins=True)
-        limits = finder.sure_below(indices(list(map(len, texts))), alone.margins)
-        sure_below = np.where(alone.is_left_out, 0, limits).tolist()
-        all_scores = (finder.scores[token_id] for token_id in alone.tokens.ids.tolist())
-        scores = [tuple(islice(all_scores, count)) for count in alone.tokens.counts.tolist()]
-
-        total = self._total
+    def through(self, words: Pieces, alone: PieceTokens, sure_below: Scores) -> PieceTokens:
+        """Return the words' paths: those that they have alone, but where the total may change them."""
+        scores = self._scores[alone.ids]
+        edges = np.append(alone.firsts, len(scores))
         redone: dict[int, Sequence[Token]] = {}  # by the word's row
-        for row, place in enumerate(places.tolist()):
-            if abs(total[0]) < sure_below[place]:
-                for score in scores[place]:
-                    total[0] += score
-            else:
-                redone[row] = self._exactly(texts[place])
-        return alone.tokens.of_pieces(places).replacing(
-            indices(list(redone)), PieceTokens.of(list(redone.values()))
-        )
+        row = 0
+        while row < len(words):
+            stop = min(row + _WORDS_AHEAD, len(words))
+            row += self._pass_sure_words(scores, edges[row : stop + 1], sure_below[row:stop])
+            if row < stop:
+                redone[row] = self._exactly(words.text[words.starts[row] : words.ends[row]])
+                row += 1
+        return alone.replacing(indices(list(redone)), PieceTokens.of(list(redone.values())))
+
+    def _pass_sure_words(self, scores: Scores, edges: Indices, sure_below: Scores) -> int:
+        """Move the total on to the first word that it may change, and return how many words were passed.
+
+        A word's scores lie between two of the `edges`. A cumulative sum adds them one by one in the array's
+        precision, so it rounds just as the reference does.
+        """
+        totals = np.concatenate((self._total, scores[edges[0] : edges[-1]])).cumsum()
+        at_edges = totals[edges - edges[0]]
+        is_sure = np.abs(at_edges[:-1]) < sure_below
+        count = len(is_sure) if is_sure.all() else int(is_sure.argmin())
+        self._total[0] = at_edges[count]
+        return count
 
     def _exactly(self, word: str) -> Sequence[Token]:
         """Search the word after the present total, and move the total on."""
-        total = self._total[0]
+        total = float(self._total[0])
         alike = self._alike_total(word, total)
         path = self._near_ties.get((word, alike))
         if path is None:

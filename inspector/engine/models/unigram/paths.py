@@ -24,8 +24,10 @@ _CACHED_WORDS = 1 << 18
 # The precisions in which scores are added, as `array` and numpy name them.
 SINGLE = "f"
 DOUBLE = "d"
-# The most by which one addition's rounding can move two totals apart, as a share of their size, with room to spare.
-_ROUNDING_ERROR = {SINGLE: 2**-22, DOUBLE: 2**-51}
+# The most by which one addition's rounding can move two totals apart, as a share of their size.
+# Each total moves by up to half a step, which is 2**-24 or 2**-53 of it, so the gap moves by twice that.
+# The rest is room for the error of the margins, which are found in 64 bits.
+_ROUNDING_ERROR = {SINGLE: 1.01 * 2**-23, DOUBLE: 2**-51}
 
 
 class Path(NamedTuple):
