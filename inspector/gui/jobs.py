@@ -111,6 +111,11 @@ class Jobs(QObject):
             job.result = end.value
         except MemoryError:
             job.error = out_of_memory()
+        except InspectorError as error:
+            # A traceback holds the work's frames, and so would keep its files open and its arrays in memory.
+            error.__context__ = None
+            error.__cause__ = None
+            job.error = error.with_traceback(None)
         except Exception as error:
             job.error = error
         self._ended.emit(job)

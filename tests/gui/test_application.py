@@ -4,8 +4,10 @@ import threading
 from itertools import pairwise
 
 import numpy as np
+import psutil
 import pytest
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QLabel
 
 from inspector.gui import app as application
 from inspector.gui import dialogs, theme
@@ -154,3 +156,11 @@ def test_garbage_is_collected_on_the_ui_thread_alone(app):
     worker.join()
     app.bot.waitUntil(lambda: bool(collected_on))
     assert collected_on == {threading.main_thread()}
+
+
+def test_a_file_with_an_error_in_it_is_not_kept_open(launch, tmp_path):
+    path = write(tmp_path, {"rows.jsonl": '{"text": "Hi"}\n{oops\n'})
+    app = launch(page="corpus")
+    app.drop(path)
+    assert any("line 2" in label.text() for label in app.window.findChildren(QLabel))
+    assert str(path) not in [each.path for each in psutil.Process().open_files()]
