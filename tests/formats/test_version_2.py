@@ -13,7 +13,9 @@ from test_random_pipelines import any_tokenizer
 from transformers import AutoTokenizer
 
 import inspector
+from inspector.engine.models.lookup import LookupSettings
 from inspector.engine.stages.post_processors import PostProcessor
+from inspector.formats.tokenizer_json.models import MODELS, plain_model
 from inspector.progress import finish
 
 from helpers import byte_vocabulary, ids, mixed_texts, write
@@ -251,6 +253,14 @@ OLD = {"version": "1.0", "model": {"type": "WordLevel", "vocab": {"a": 0}, "unk_
 def test_what_is_unknown_and_could_change_ids_is_refused_by_name(tmp_path, content, name):
     with pytest.raises(inspector.InspectorError, match=name):
         inspector.load(saved(tmp_path, content))
+
+
+def test_a_key_that_one_models_row_names_is_known_for_that_model_alone(tmp_path, monkeypatch):
+    monkeypatch.setitem(MODELS, "Toy", plain_model(LookupSettings, unknown="stand_in"))
+    model = {"type": "Toy", "vocab": {"a": 0, "?": 1}, "stand_in": "?"}
+    assert ids(inspector.load(saved(tmp_path / "toy", {"model": model})), "b") == [1]
+    with pytest.raises(inspector.InspectorError, match="stand_in"):
+        inspector.load(saved(tmp_path / "other", {"model": model | {"type": "WordLevel"}}))
 
 
 @pytest.mark.parametrize("base", [OLD, document()], ids=["1.0", "2.0"])

@@ -8,6 +8,7 @@ from inspector.errors import InspectorError
 from inspector.findings import Case, Example
 from inspector.formats.fields import Fields
 from inspector.formats.tokenizer_json.components import flattened
+from inspector.formats.tokenizer_json.models import MODELS
 
 _VERSIONS = ("1.0", "2.0")
 _TOP_LEVEL = "version truncation padding added_tokens normalizer pre_tokenizer post_processor decoder model"
@@ -76,15 +77,23 @@ def _refusal(fields: Fields, key: str) -> InspectorError:
 def _parts(root: Fields) -> Iterator[tuple[Fields, list[str]]]:
     """Yield each object that has a say in the IDs, with the keys that it can have."""
     if model := root.child("model"):
-        # In a 1.0 file, `tokenizers` 1.0 obeys this key and 0.23 ignores it. They agree only if it is false.
-        is_clear = is_version_2(root) or model.values.get("byte_level") is False
-        yield model, [*_MODEL.split(), "byte_level"] if is_clear else _MODEL.split()
+        yield model, _model_keys(root, model)
     for entry in root.children("added_tokens"):
         yield entry, _ADDED_TOKEN.split()
     for name, (members, known) in _STAGES.items():
         for component in flattened(root.child(name), members):
             yield component, known.split()
             yield from _inner_parts(component)
+
+
+def _model_keys(root: Fields, model: Fields) -> list[str]:
+    keys = _MODEL.split()
+    if row := MODELS.get(model.get("type", str, "")):
+        keys += row.keys
+    # In a 1.0 file, `tokenizers` 1.0 obeys this key and 0.23 ignores it. They agree only if it is false.
+    if is_version_2(root) or model.values.get("byte_level") is False:
+        keys.append("byte_level")
+    return keys
 
 
 def _inner_parts(component: Fields) -> Iterator[tuple[Fields, list[str]]]:

@@ -29,6 +29,7 @@ class JsonModel:
     settings: type[ModelSettings]
     read: Callable[[Fields], ReadModel]
     write: Callable[[Definition, Any], Json]  # It is given the definition's own settings, and adds no "type".
+    keys: tuple[str, ...] = ()  # that a file may have for it, beyond those that all models share
 
 
 def plain_model(settings: type[ModelSettings], **keys: str) -> JsonModel:
@@ -47,7 +48,7 @@ def plain_model(settings: type[ModelSettings], **keys: str) -> JsonModel:
         options = {key: getattr(own, name) for name, key in keys.items()}
         return options | {"vocab": _written_vocabulary(definition)}
 
-    return JsonModel(settings, read_model, write_model)
+    return JsonModel(settings, read_model, write_model, tuple(keys.values()))
 
 
 def _written_vocabulary(definition: Definition) -> dict[str, int]:
