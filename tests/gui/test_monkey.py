@@ -4,6 +4,7 @@ import gc
 import os
 import random
 import shutil
+import sys
 import tempfile
 import weakref
 from functools import partial
@@ -108,11 +109,16 @@ def files(tmp_path):
     return [tmp_path / name for name in [*named, "pair", "broken", "gone.txt", "chat", "gguf/model.gguf"]]
 
 
+def open_files_in(folder):
+    return [each.path for each in psutil.Process().open_files() if Path(each.path).is_relative_to(folder)]
+
+
 class Monkey:
     def __init__(self, launch, files):
         self.launch, self.files, self.chance, self.app = launch, files, random.Random(SEED), launch()
         self.as_saved = self.sources()
         self.means_to_restore = False
+        self.closed_sessions = weakref.WeakSet()
 
     def answer(self, _parent, _title, _question, *choices):
         """A backup is restored only on purpose, or a source would change at a time that the monkey does not know."""
@@ -342,6 +348,7 @@ class Monkey:
             train.run.toggle_pause()
         self.app.settle()
         self.close_dialogs()
+        self.launch_if_closed()
 
     def close_dialogs(self):
         for dialog in self.app.window.findChildren(QDialog):
@@ -353,17 +360,35 @@ class Monkey:
         self.app.document.set_text(self.chance.choice(TEXTS[:4]) * self.chance.randrange(3))
 
     def close(self):
-        if self.app.window.close():
+        self.app.window.close()
+
+    def launch_if_closed(self):
+        """A window that was asked to close with unsaved edits does so later, once they are saved."""
+        if not self.app.window.isVisible():
+            self.closed_sessions.add(self.app.session)
             self.app.window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.app = self.launch()
+
+    def start_afresh(self):
+        """Return the megabytes and the Python objects that are left with a new window. The old ones must be gone."""
+        self.look()
+        self.app.window.shut_down()
+        self.launch_if_closed()
+        megabytes, _ = footprint(self.app)
+        assert not self.closed_sessions
+        return megabytes, sys.getallocatedblocks()
 
     def look(self):
         """Once the window is at rest, what it shows must belong to the text and the tokenizer of now."""
         self.rest()
         assert self.sources() == self.as_saved
+        # A cancelled job may take a moment to let go of its file.
+        self.app.bot.waitUntil(lambda: not open_files_in(self.files[0].parent.parent))
         assert self.app.session.editing.is_modified == ("not saved" in self.app.window.windowTitle())
         document, page = self.app.document, self.app.window.page(self.app.session.settings.page)
         if not document.problem:
+            assert document.settled, f"Still encoding: {document.jobs.busy}"
             assert document.bare == document.pipeline.encode(
                 document.text, parse_special=document.parse_special
             )
@@ -417,6 +442,7 @@ class Monkey:
             chooser.accept()
         self.close_dialogs()
         self.app.window.command_palette.dismiss()  # Left open, it could take an Enter that starts a download.
+        self.launch_if_closed()
 
 
 def footprint(app):
@@ -442,8 +468,8 @@ def test_a_monkey_breaks_nothing(launch, files, tmp_path, monkeypatch):
     for number in range(1, ACTIONS + 1):
         monkey.act()
         if number % 1000 == 0:
-            print(number, "actions:", *footprint(monkey.app))
-    monkey.look()
+            print(number, "actions: {} MB, {:,} objects".format(*monkey.start_afresh()))
+    monkey.start_afresh()
 
 
 def test_memory_is_flat_over_a_hundred_tokenizer_switches(app, files):
