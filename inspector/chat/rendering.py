@@ -6,7 +6,7 @@ from typing import Any
 
 from inspector.chat import sandbox, tracked
 from inspector.chat.conversations import Conversation, Message
-from inspector.display import quoted
+from inspector.display import listed, quoted
 from inspector.errors import InspectorError
 from inspector.formats.templates import ChatTemplate
 
@@ -34,7 +34,7 @@ def render(
     }
     field = conversation.continued_field
     if not field:
-        return sandbox.render(template, variables, now)
+        return _rendered(template, variables, now)
 
     if conversation.add_generation_prompt:
         raise InspectorError(
@@ -44,8 +44,21 @@ def render(
     if not messages:
         raise InspectorError("There is no message to continue. Add one.")
     final, continued_text = _tagged(messages[-1], field, template)
-    text = sandbox.render(template, variables | {"messages": [*messages[:-1], final]}, now)
+    text = _rendered(template, variables | {"messages": [*messages[:-1], final]}, now)
     return _cut_at_tag(text, continued_text, template)
+
+
+def _rendered(template: ChatTemplate, variables: Mapping[str, Any], now: datetime) -> str:
+    """Jinja names the field that it missed, but not the message that lacks it."""
+    try:
+        return sandbox.render(template, variables, now)
+    except sandbox.TemplateProblem as problem:
+        numbers = [
+            str(number) for number, each in enumerate(variables["messages"], 1) if "content" not in each
+        ]
+        if numbers and problem.wants_other_input and "'content'" in str(problem):
+            problem.args = (f'{problem} The "content" is missing or null in message {listed(numbers)}.',)
+        raise
 
 
 def _refuse_unless_objects(value: Any, name: str, example: str) -> None:

@@ -12,6 +12,7 @@ from inspector.display import listed, quoted
 from inspector.findings import Finding
 
 _TOOL_ROLES = ("tool", "function", "ipython")
+_KNOWN_ROLES = (*SYSTEM_ROLES, "user", "assistant", *_TOOL_ROLES)
 # In these, null is a value that a schema can mean.
 _MAY_BE_NULL = ("default", "const", "example", "examples", "enum", "strict")
 
@@ -38,9 +39,17 @@ def _may_follow(role: str, previous: str | None) -> bool:
 
 
 def role_order(roles: Sequence[str]) -> Iterator[Finding]:
-    """Name the first message that is out of turn."""
+    """Name the first message that is out of turn, or whose role has no turn at all."""
     previous = None
     for number, role in enumerate(roles, 1):
+        if role not in _KNOWN_ROLES:
+            yield finding(
+                "role-order",
+                f"message {number}, {quoted(role)}",
+                effect="This is none of the usual roles. Most templates refuse it, skip it or write it as it is.",
+                remedy="Use system, user, assistant or tool, in lower case and with no spaces.",
+            )
+            return
         if not _may_follow(role, previous):
             place = f"after {quoted(previous)}" if previous else "at the start"
             yield finding("role-order", f"message {number}, {quoted(role)} {place}")

@@ -13,6 +13,8 @@ _DELIMITERS = ",\t;|"
 _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's way to name it, on the first line
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*")
 _COMMENT_MARKS = ("#", "```")
+# A row with one of these is a header: the usual names for text, and those of fine-tuning data.
+_TELLING_NAMES = (*USUAL_FIELDS, "instruction", "prompt", "messages", "conversations", "chosen", "input_ids")
 _HEADER_WITHIN_ROWS = 10
 _MAX_NAME_CHARACTERS = 40
 
@@ -135,7 +137,7 @@ def _names_any(row: _Row, names: tuple[str, ...]) -> bool:
 
 
 def _wanted(field: str | None) -> tuple[str, ...]:
-    return (folded_name(field),) if field else USUAL_FIELDS
+    return (folded_name(field),) if field else _TELLING_NAMES
 
 
 def _header_of_one_column(rows: list[_Row], field: str | None) -> _Row:
@@ -155,7 +157,7 @@ def _has_row_names(rows: list[_Row], opening: list[str], delimiter: str) -> bool
         return False
     if not any(row.cells[-1] for row in body) or len({row.cells[0] for row in body}) < len(body):
         return False
-    if _names_any(body[0], USUAL_FIELDS):  # The row above it is a title.
+    if _names_any(body[0], _TELLING_NAMES):  # The row above it is a title.
         return False
     is_quoted = all(opening[row.first_line].startswith('"') for row in rows)
     if len(header.cells) == 1:
@@ -169,7 +171,7 @@ def _table_start(rows: list[_Row]) -> int | None:
     for index, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
         # pandas leaves the index without a name.
         is_full = len(row.cells) >= width and row.filled + (not row.cells[0].strip()) >= min(width, 2)
-        if is_full and (index or row.filled >= width - 1 or _names_any(row, USUAL_FIELDS)):
+        if is_full and (index or row.filled >= width - 1 or _names_any(row, _TELLING_NAMES)):
             return index or None
     return None
 

@@ -6,7 +6,20 @@ import multiprocessing
 import numpy as np
 import pyarrow.parquet
 import pytest
-from data_sets import ASK, RED, SOUND, WITH_BLOCK, WITH_TOOLS, checked, data_set, flagged, jsonl, reply, user
+from data_sets import (
+    ASK,
+    RED,
+    SOUND,
+    WITH_BLOCK,
+    WITH_TOOLS,
+    checked,
+    data_set,
+    flagged,
+    jsonl,
+    reply,
+    trained,
+    user,
+)
 
 import inspector
 from inspector.checks.catalogue import CODES
@@ -79,6 +92,31 @@ def test_each_planted_fault_names_its_row(chat_tokenizer, tmp_path, code, row):
     report = checked(chat_tokenizer, tmp_path, [*SOUND_ROWS, row], max_tokens=150, chat_template=WITH_TOOLS)
     assert flagged(report) == {code: [5]}
     assert code in {each.code for side in report.row(5) for each in side.findings}
+
+
+@pytest.mark.parametrize("role", ["USER", " user ", "narrator"])
+def test_an_unknown_role_is_called_that(chat_tokenizer, tmp_path, role):
+    report = checked(chat_tokenizer, tmp_path, [talk({"role": role, "content": "Hue?"}, RED)])
+    assert flagged(report) == {"role-order": [1]}
+    (found,) = report.row(1)[0].findings
+    assert "none of the usual roles" in found.effect
+
+
+@pytest.mark.parametrize("message", [{"role": "user"}, {"role": "user", "content": None}])
+def test_a_message_whose_content_the_template_misses_is_named(tmp_path, capsys, message):
+    assert main(["data", "--template", "ChatML", str(jsonl(tmp_path, [talk(ASK, RED, message, RED)]))]) == 1
+    assert "missing or null in message 3." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("title", ["# Exported: 2022-01-05\n# Source: the shop\n", "Values,\n", "My rows\n"])
+@pytest.mark.parametrize("header", ["instruction,output", "Prompt,Completion"])
+def test_a_title_over_a_data_sets_columns_is_no_row(chat_tokenizer, tmp_path, title, header):
+    path = tmp_path / "rows.csv"
+    path.write_text(f"{title}{header}\nHue?,Red.\nSize?,Big.\n")
+    report = inspector.check_data(chat_tokenizer, path)
+    assert "bad-row" not in flagged(report)
+    assert "Red." in trained(chat_tokenizer, report, 1)[0]
+    assert "Big." in trained(chat_tokenizer, report, 2)[0]
 
 
 def test_every_code_for_data_sets_is_planted():
