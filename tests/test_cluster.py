@@ -218,7 +218,8 @@ def test_the_window_takes_an_address(cluster, corpus, qtbot):
     totals = []
     for address in ("", cluster[0], "tcp://127.0.0.1:1x"):
         page.sources.cluster.link.click()
-        page.sources.cluster.field.setText(address)
+        page.sources.cluster.field.selectAll()
+        page.sources.cluster.field.insert(address)
         page.sources.cluster.field.editingFinished.emit()
         qtbot.waitUntil(lambda: not window.busy, timeout=60_000)
         totals.append(page.result and page.result.totals)

@@ -25,7 +25,6 @@ class ClusterField(QWidget):
         self.field.setAccessibleName("Address of the cluster's scheduler")
         self.field.setToolTip(basics.tooltip(_TIP))
         self.field.hide()
-        self._announced = ""
         self.field.editingFinished.connect(self._announce)
         row = basics.row(self.link, self.field)
         row.setAlignment(self.link, Qt.AlignmentFlag.AlignLeft)
@@ -42,6 +41,6 @@ class ClusterField(QWidget):
 
     def _announce(self) -> None:
         # Qt also reports that editing has finished when the field merely loses the focus.
-        if self.address != self._announced:
-            self._announced = self.address
+        if self.field.isModified():
+            self.field.setModified(False)
             self.changed.emit()

@@ -212,3 +212,17 @@ def test_the_width_comes_from_the_weights_and_an_edit_keeps_the_audit(launch, co
     app.session.editing.apply([edits.SetTemplate("{{ messages }}")])
     app.settle()
     assert page.audit is audit
+
+
+def test_an_address_that_is_cleared_and_entered_again_is_used(launch, corpus):
+    app, page = opened_on(launch, corpus)
+    page.sources.cluster.link.click()
+    field = page.sources.cluster.field
+    for _ in range(2):
+        QTest.keyClicks(field, "no address")
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        app.settle()
+        assert page.audit is None
+        field.clear()
+        app.drop(corpus)
+        assert page.audit.corpus.scheduler == ""

@@ -193,3 +193,14 @@ def test_a_trained_tokenizer_gets_a_role_before_it_is_exported(app, page, choose
     choose(tmp_path / "ready")
     app.save("Save As…")
     assert auto(tmp_path / "ready").eos_token == "<end>"
+
+
+def test_nothing_can_be_exported_or_used_until_a_run_has_ended(app, page):
+    before = app.session.checkpoint
+    actions = [each for each in page.progress.save_menu.actions() if not each.isSeparator()]
+    assert not any(each.isEnabled() for each in actions)
+    page.run.use(0)
+    app.settle()
+    assert app.session.checkpoint is before
+    train(app, page)
+    assert all(each.isEnabled() for each in actions)

@@ -266,6 +266,8 @@ class Run(QObject):
 
     def use(self, size: int) -> None:
         """Make the tokenizer at this size the current one, whether or not it is saved."""
+        if not self.finished:  # What has been learned so far may be no tokens at all.
+            return
         learned = self.learned
         folder = self.folders.get(size)
         name = folder.name if folder else f"{self._name_at(size)} (not kept)"

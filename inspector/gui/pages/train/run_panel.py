@@ -126,6 +126,8 @@ class RunPanel(basics.Panel):
             self._reset_size()
             self.views.show_sources([])
         self.outcome.setVisible(run.finished)
+        for action in self.save_menu.actions():
+            action.setEnabled(run.finished)
         self.views.arrange()
         self._describe()
         self._draw()
