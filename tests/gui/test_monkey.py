@@ -230,7 +230,7 @@ class Monkey:
         if self.app.session.weights.embeddings is None:
             self.app.session.open_tokenizer(str(self.files[0].parent.parent / "model"))
             self.app.window.show_page("embeddings")
-            self.app.settle()
+            self.settle()
         self.app.session.embedding_requested.emit(self.chance.randrange(330))
         page = self.app.window.page("embeddings")
         page.views.tabs.setCurrentIndex(self.chance.randrange(3))
@@ -248,7 +248,7 @@ class Monkey:
         if not page.run.summary or self.chance.random() < 0.3:
             sample = partial(page.open_data, (str(SAMPLES / "tuning.jsonl"),))
             self.chance.choice([sample, partial(page.open_data, text=PASTED_ROWS)])()
-            self.app.settle()
+            self.settle()
         page.lengths.limit.setValue(self.chance.choice([0, 1, 20, 60]))
         page.details.tabs.setCurrentIndex(self.chance.choice([0, 0, 1, 2]))
         for widget in (page.counts, page.table, page.lengths.histogram):
@@ -262,7 +262,7 @@ class Monkey:
         page = self.app.window.page("corpus")
         if page.audit is None:
             page.sources.choose([SAMPLES / "corpus", SAMPLES / "prose.txt"])
-            self.app.settle()
+            self.settle()
         page.panel.tabs.setCurrentIndex(self.chance.randrange(page.panel.tabs.count()))
         self.app.bot.wait(self.chance.choice([0, 200]))
         self.chance.choice([self.press_keys, self.fill_in, self.choose, self.slide])()
@@ -324,10 +324,10 @@ class Monkey:
         self.rest()
         assert self.sources() == self.as_saved
         self.app.window.saver.save()
-        self.app.settle()
+        self.settle()
         if (dialog := self.app.save_dialog) and dialog.save.isEnabled():
             dialog.save.click()
-            self.app.settle()
+            self.settle()
             assert self.app.save_dialog or not self.app.session.editing.is_modified
         before = self.as_saved
         self.as_saved = self.sources()
@@ -339,14 +339,18 @@ class Monkey:
         self.rest()
         self.means_to_restore = True
         self.app.window.saver.restore()
-        self.app.settle()
+        self.settle()
         self.means_to_restore = False
         self.as_saved = self.sources()
 
-    def rest(self):
+    def settle(self):
+        """A paused training run would keep the window busy for ever."""
         if (train := self.app.window._pages.get("train")) and train.run.paused:
             train.run.toggle_pause()
         self.app.settle()
+
+    def rest(self):
+        self.settle()
         self.close_dialogs()
         self.launch_if_closed()
 
