@@ -333,7 +333,7 @@ class Monkey:
         self.as_saved = self.sources()
         if self.as_saved != before and self.chance.random() < 0.5:
             self.restore()
-            assert self.as_saved == before
+            assert self.as_saved == before, f"{self.app.session.tokenizer_name}: {self.app.message}"
 
     def restore(self):
         self.rest()
