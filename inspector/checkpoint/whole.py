@@ -60,6 +60,7 @@ class Checkpoint:
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
     is_edited: bool = False  # since it was opened
+    is_extension: bool = False  # It was trained on from its origin, and takes the configs from there.
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None  # as a config or a GGUF's keys give it
@@ -137,6 +138,11 @@ class Checkpoint:
     def __getstate__(self) -> dict[str, Any]:
         """Another process builds its own pipeline sooner than it could be sent one."""
         return {name: value for name, value in vars(self).items() if name != "pipeline"}
+
+    @property
+    def own_origin(self) -> Origin | None:
+        """The files that a save or a restore may replace. An extension's origin belongs to its base."""
+        return None if self.is_extension else self.origin
 
     @property
     def format(self) -> str:

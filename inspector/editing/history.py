@@ -142,7 +142,7 @@ def _follow_rows(draft: Draft, checkpoint: Checkpoint, rows: RowPlan) -> None:
 def begin(checkpoint: Checkpoint) -> Work[History]:
     """Return a history with no edits."""
     yield Progress("Reading the files", 0, 0)
-    origin = checkpoint.origin
+    origin = checkpoint.own_origin
     if origin and origin.format == GGUF.title:
         _, header = read_header(origin.main)
         return _unedited(checkpoint, origin, {origin.main.name: header})

@@ -85,10 +85,10 @@ class EditRunner(QObject):
     def origin_on_disk(self) -> Origin | None:
         """The files of the open tokenizer, without the edits that have not been saved."""
         if self.state is None or self.state.opened is None:
-            return self._opened.checkpoint.origin if self._opened else None
+            return self._opened.checkpoint.own_origin if self._opened else None
         history = self.state.history
         # An edited GGUF is read from its header alone, so only the first step describes the whole file.
-        return (history.steps[0] if history.is_gguf else history.saved).checkpoint.origin
+        return (history.steps[0] if history.is_gguf else history.saved).checkpoint.own_origin
 
     @property
     def unedited(self) -> Opened | None:

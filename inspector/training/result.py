@@ -333,7 +333,9 @@ class TrainingResult:
         """An extension is an edit of the checkpoint that it extends, so it keeps the configs and the template."""
         definition = self.definition(size)
         if extended := self.options.extend:
-            return replace(extended, definition=definition, name=name, merge_counts=(), notices=())
+            return replace(
+                extended, definition=definition, name=name, is_extension=True, merge_counts=(), notices=()
+            )
         counts = list(self.counts[: self._kept(size)]) if definition.model.has_merges else []
         return Checkpoint(
             definition, name=name, roles=definitions.roles_of(self.options), merge_counts=counts

@@ -7,12 +7,12 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QInputDialog, QLineEdit, QScrollArea
 
-from inspector.editing.edits import SetRole
+from inspector.editing.edits import AddStop, SetRole
 from inspector.editing.surgery import AddToken
 from inspector.gui import dialogs
 from inspector.library import trained
 
-from checkpoints import auto
+from checkpoints import auto, chat_model, contents, gguf_model
 from helpers import SAMPLES
 
 RELEASED = Path(__file__).parents[1] / "released" / "864adf0"
@@ -204,3 +204,31 @@ def test_nothing_can_be_exported_or_used_until_a_run_has_ended(app, page):
     assert app.session.checkpoint is before
     train(app, page)
     assert all(each.isEnabled() for each in actions)
+
+
+@pytest.mark.parametrize("new_tokens", [0, 20])
+@pytest.mark.parametrize("is_gguf", [True, False])
+def test_an_edited_extension_keeps_its_tokens_and_is_never_saved_over_its_base(
+    app, page, tmp_path, monkeypatch, is_gguf, new_tokens
+):
+    folder = tmp_path / "base"
+    folder.mkdir()
+    base = gguf_model(folder / "model.gguf") if is_gguf else chat_model(folder)
+    app.session.open_tokenizer(str(base))
+    app.settle()
+    before, base_size = contents(folder), len(app.session.checkpoint.pipeline.vocabulary)
+    page.take_files([SAMPLES / "hindi.txt"])
+    page.options.model.choose("extend")
+    page.options.new_merges.setValue(20)
+    page.start_button.click()
+    app.settle()
+    page.progress.size_slider.setValue(base_size + new_tokens)
+    app.settle()
+    app.session.editing.apply([AddStop(70)])
+    app.settle()
+
+    monkeypatch.setattr(dialogs, "ask", lambda *question: question[-1])
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "copy")
+    app.save()
+    assert contents(folder) == before
+    assert len(auto(tmp_path / "copy")) == base_size + new_tokens
