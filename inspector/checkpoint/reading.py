@@ -104,7 +104,7 @@ def as_files_say(origin: Origin, documents: Folder | None = None) -> Checkpoint:
 
 def has_two_readings(checkpoint: Checkpoint) -> bool:
     """Say whether `AutoTokenizer` would open these same files, and has configs to go by."""
-    origin = checkpoint.origin
+    origin = checkpoint.own_origin
     if origin is None or not origin.owns_folder:
         return False
     if origin.main.name.lower() == TOKENIZER_JSON.main_name:

@@ -43,9 +43,9 @@ def config_of(checkpoint: Checkpoint, name: str) -> dict[str, Any]:
 
 def against_other_files(checkpoint: Checkpoint) -> Work[list[Case]]:
     """Hold the file that was read against each other format of the tokenizer that lay beside it."""
-    if checkpoint.origin is None:
+    if checkpoint.own_origin is None:
         return []
-    folder = checkpoint.origin.as_read()
+    folder = checkpoint.own_origin.as_read()
     ours = _listing_of(checkpoint)
     cases = []
     for source in _other_files(checkpoint, folder):

@@ -108,8 +108,8 @@ def _in_place(history: History) -> SavePlan:
 
 def _as_copy(history: History, target: Path) -> Work[SavePlan]:
     checkpoint = history.checkpoint
-    if checkpoint.as_transformers and checkpoint.origin:  # That is only a way to look at the files.
-        checkpoint = replace(reading.as_files_say(checkpoint.origin), name=checkpoint.name)
+    if checkpoint.as_transformers and checkpoint.own_origin:  # That is only a way to look at the files.
+        checkpoint = replace(reading.as_files_say(checkpoint.own_origin), name=checkpoint.name)
     result = yield from plan_save(checkpoint, target, keep_formats=not history.is_converted)
     result.refuse_inputs(list(history.steps[0].checkpoint.files))
     return with_surgery_noted(result, history.checkpoint)

@@ -12,8 +12,8 @@ from inspector.editing import edits, history, restoring, saving
 from inspector.library import catalog
 from inspector.progress import finish
 
-from checkpoints import TEMPLATE, chat_model, contents, gguf_model, patch, read
-from helpers import write
+from checkpoints import TEMPLATE, auto, chat_model, contents, gguf_model, patch, read
+from helpers import SAMPLES, write
 
 
 @pytest.fixture(params=["folder", "gguf"])
@@ -160,3 +160,12 @@ def test_a_copy_has_the_formats_of_its_source_and_no_others(tmp_path):
     (chat_model(tmp_path / "in") / "tokenizer.json").unlink()
     with_padding(tmp_path / "in").save(tmp_path / "out")
     assert set(contents(tmp_path / "out")) == set(contents(tmp_path / "in"))
+
+
+@pytest.mark.parametrize("preset", [None, "transformers"])
+def test_an_extension_is_neither_checked_against_its_bases_files_nor_saved_from_them(tmp_path, preset):
+    base = inspector.load(chat_model(tmp_path / "base"), preset=preset)
+    extension = inspector.train(SAMPLES / "hindi.txt", extend=base, new_merges=20)
+    assert "files-disagree" not in {each.code for each in inspector.check(extension)}
+    inspector.edit(extension).save(tmp_path / "copy")
+    assert len(auto(tmp_path / "copy")) == len(auto(tmp_path / "base")) + 20
