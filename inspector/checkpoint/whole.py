@@ -60,7 +60,7 @@ class Checkpoint:
     tokenizer_class: str = ""  # by which `transformers` reads it
     as_transformers: bool = False  # It was read as that class reads it, and not as the files say.
     is_edited: bool = False  # since it was opened
-    is_extension: bool = False  # It was trained on from its origin, and takes the configs from there.
+    is_extension: bool = False  # Training added merges to it, so its origin is that of its base.
     padding_side: str = ""  # if a config gives one
     context_length: int | None = None
     embedding_rows: int | None = None  # as a config or a GGUF's keys give it

@@ -35,7 +35,7 @@ def _may_follow(role: str, previous: str | None) -> bool:
         return previous != "user"
     if role == "assistant":
         return not is_opening and previous != "assistant"
-    return role in _TOOL_ROLES and previous in ("assistant", *_TOOL_ROLES)
+    return previous in ("assistant", *_TOOL_ROLES)  # Only a tool's role is left.
 
 
 def role_order(roles: Sequence[str]) -> Iterator[Finding]:

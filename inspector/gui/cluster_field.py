@@ -1,9 +1,9 @@
 """The field for a cluster's address. It stays behind a link, since most corpora need none."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
-from inspector.gui.controls import basics
+from inspector.gui.controls import basics, forms
 
 _TIP = (
     "The address of a Dask scheduler. Its workers read the files themselves, so they need them at the same paths. "
@@ -21,11 +21,13 @@ class ClusterField(QWidget):
         self.setObjectName("plain")
         self.link = basics.tool_button("Use a cluster…", self._open, "link")
         self.link.setToolTip(basics.tooltip(_TIP))
-        self.field = QLineEdit(placeholderText="Scheduler, like tcp://host:8786", clearButtonEnabled=True)
+        self.field = forms.Line()
+        self.field.setPlaceholderText("Scheduler, like tcp://host:8786")
+        self.field.setClearButtonEnabled(True)
         self.field.setAccessibleName("Address of the cluster's scheduler")
         self.field.setToolTip(basics.tooltip(_TIP))
         self.field.hide()
-        self.field.editingFinished.connect(self._announce)
+        self.field.entered.connect(self.changed)
         row = basics.row(self.link, self.field)
         row.setAlignment(self.link, Qt.AlignmentFlag.AlignLeft)
         basics.column(self, row)
@@ -38,9 +40,3 @@ class ClusterField(QWidget):
         self.field.show()
         self.field.setFocus()
         self.link.hide()
-
-    def _announce(self) -> None:
-        # Qt also reports that editing has finished when the field merely loses the focus.
-        if self.field.isModified():
-            self.field.setModified(False)
-            self.changed.emit()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from inspector.corpus.csv_layout import AmbiguousTable
 from inspector.corpus.documents import Reading
@@ -69,9 +69,9 @@ class Sources(QWidget):
         folder = basics.tool_button("Folder…", self._ask_for_folder, "link")
         self.clear = basics.tool_button("Clear", lambda: self._set_paths(()), "link")
         self.skipped = basics.tool_button("", lambda: list_skipped(self, self._skipped), "warning")
-        self.field = QLineEdit()
+        self.field = forms.Line()
         self.encoding = forms.Choice(ENCODINGS, self.changed.emit)
-        self.field.editingFinished.connect(self._field_typed)
+        self.field.entered.connect(self.changed)
         self.preview = RowPreview(session)
         self.preview.header_changed.connect(self._header_changed)
         self.preview.field_clicked.connect(self._use_field)
@@ -95,12 +95,6 @@ class Sources(QWidget):
 
     def _ask_for_folder(self) -> None:
         self.choose([dialogs.choose_folder(self, "Choose a folder")])
-
-    def _field_typed(self) -> None:
-        # Qt also reports that editing has finished when the field merely loses the focus.
-        if self.field.isModified():
-            self.field.setModified(False)
-            self.changed.emit()
 
     def _use_field(self, name: str) -> None:
         self.field.setText(name)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFormLayout,
     QLabel,
+    QLineEdit,
     QSlider,
     QSpinBox,
     QToolButton,
@@ -84,6 +85,22 @@ class Number(QSpinBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+class Line(QLineEdit):
+    """A line of text that takes effect on Enter, or when it loses the focus."""
+
+    entered = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.editingFinished.connect(self._announce)
+
+    def _announce(self) -> None:
+        # Qt also reports that editing has finished when nothing was typed.
+        if self.isModified():
+            self.setModified(False)
+            self.entered.emit()
 
 
 def slider(name: str, changed: Callable[[], object]) -> QSlider:

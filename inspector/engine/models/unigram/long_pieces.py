@@ -67,28 +67,28 @@ class _Walk:
     def through(self, words: Pieces, alone: PieceTokens, sure_below: Scores) -> PieceTokens:
         """Return the words' paths: those that they have alone, but where the total may change them."""
         scores = self._scores[alone.ids]
-        edges = np.append(alone.firsts, len(scores))
+        bounds = np.append(alone.firsts, len(scores))
         redone: dict[int, Sequence[Token]] = {}  # by the word's row
         row = 0
         while row < len(words):
             stop = min(row + _WORDS_AHEAD, len(words))
-            row += self._pass_sure_words(scores, edges[row : stop + 1], sure_below[row:stop])
+            row += self._pass_sure_words(scores, bounds[row : stop + 1], sure_below[row:stop])
             if row < stop:
                 redone[row] = self._exactly(words.text[words.starts[row] : words.ends[row]])
                 row += 1
         return alone.replacing(indices(list(redone)), PieceTokens.of(list(redone.values())))
 
-    def _pass_sure_words(self, scores: Scores, edges: Indices, sure_below: Scores) -> int:
+    def _pass_sure_words(self, scores: Scores, bounds: Indices, sure_below: Scores) -> int:
         """Move the total on to the first word that it may change, and return how many words were passed.
 
-        A word's scores lie between two of the `edges`. A cumulative sum adds them one by one in the array's
+        A word's scores lie between two of the `bounds`. A cumulative sum adds them one by one in the array's
         precision, so it rounds just as the reference does.
         """
-        totals = np.concatenate((self._total, scores[edges[0] : edges[-1]])).cumsum()
-        at_edges = totals[edges - edges[0]]
-        is_sure = np.abs(at_edges[:-1]) < sure_below
+        totals = np.concatenate((self._total, scores[bounds[0] : bounds[-1]])).cumsum()
+        at_bounds = totals[bounds - bounds[0]]
+        is_sure = np.abs(at_bounds[:-1]) < sure_below
         count = len(is_sure) if is_sure.all() else int(is_sure.argmin())
-        self._total[0] = at_edges[count]
+        self._total[0] = at_bounds[count]
         return count
 
     def _exactly(self, word: str) -> Sequence[Token]:
