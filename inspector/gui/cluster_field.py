@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.gui.controls import basics, forms
 
+_MARGINS_AND_CLEAR_BUTTON = 48  # pixels
 _TIP = (
     "The address of a Dask scheduler. Its workers read the files themselves, so they need them at the same paths. "
     "Leave it empty to work on this machine."
@@ -37,6 +38,8 @@ class ClusterField(QWidget):
         return self.field.text().strip()
 
     def _open(self) -> None:
+        hint_width = self.field.fontMetrics().horizontalAdvance(self.field.placeholderText())
+        self.field.setMinimumWidth(hint_width + _MARGINS_AND_CLEAR_BUTTON)
         self.field.show()
         self.field.setFocus()
         self.link.hide()
